@@ -1,0 +1,51 @@
+"""An Analysis: all that decides how releases are judged. Changing one never replays a game."""
+
+from dataclasses import dataclass
+
+from audit_core.checks import InputError, check_between, check_choice
+from audit_core.privacy.claims import CLAIMS
+
+THREATS = ("hybrid", "black-box", "white-box")
+METHODS = {"tight": ("best", "rank"), "paper": ("xgboost", "bayes")}  # attack and estimator
+ATTACKS = ("best", "learned", "xgboost", "random-forest")
+ESTIMATORS = ("rank", "bayes", "clopper-pearson", "chi-squared")
+THRESHOLD_RULES = ("advantage", "mu")
+PROBES = ("none", "float")
+
+
+def check_confidence(confidence: float) -> None:
+    check_between("confidence", confidence, 0.5, 0.999999)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Analysis:
+    """`method` fills in `attack` and `estimator` where they are empty. An empty `claim` is the one that applies."""
+
+    threat: str = "hybrid"
+    method: str = "tight"
+    attack: str = ""
+    estimator: str = ""
+    threshold: str = "advantage"
+    confidence: float = 0.9
+    claim: str = ""
+    probe: str = "none"
+
+    def __post_init__(self) -> None:
+        check_choice("method", self.method, METHODS)
+        attack, estimator = METHODS[self.method]
+        if self.threshold == "mu":  # the rank bound has no threshold for the rule to choose
+            estimator = "bayes"
+        object.__setattr__(self, "attack", self.attack or attack)
+        object.__setattr__(self, "estimator", self.estimator or estimator)
+        check_choice("threat", self.threat, THREATS)
+        check_choice("attack", self.attack, ATTACKS)
+        check_choice("estimator", self.estimator, ESTIMATORS)
+        check_choice("threshold", self.threshold, THRESHOLD_RULES)
+        check_choice("probe", self.probe, PROBES)
+        check_confidence(self.confidence)
+        if self.claim:
+            check_choice("claim", self.claim, CLAIMS)
+        if self.threshold == "mu" and self.estimator in ("rank", "chi-squared"):
+            raise InputError(f"The {self.estimator} estimator has no threshold. Use bayes or clopper-pearson.")
+        if self.estimator == "chi-squared" and (self.threat == "black-box" or self.probe != "none"):
+            raise InputError("The χ² baseline reads one noisy count: it cannot be black-box or use a probe.")

@@ -1,0 +1,60 @@
+"""Attacks: from runs to scores, never letting a run that shaped the attack be scored."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from audit_core.analysis import Analysis
+from audit_core.arrays import Floats
+from audit_core.attacks import classifiers, known_graph
+from audit_core.attacks.inputs import attack_inputs
+from audit_core.checks import InputError
+from audit_core.game.runs import Runs
+from audit_core.game.streams import Stream, generator_for
+from audit_core.scenario import Scenario
+
+TRAINING_SHARE = 0.4
+
+_CLASSIFIERS: dict[str, Callable[..., classifiers.Trained]] = {
+    "best": classifiers.best_by_cross_validation,
+    "learned": classifiers.best_by_cross_validation,
+    "xgboost": partial(classifiers.boosted, depth=2, rate=0.05),
+    "random-forest": classifiers.forest,
+}
+
+
+@dataclass(frozen=True)
+class Attack:
+    description: str
+    scores: Floats  # one for each run; NaN for those that it was trained on
+    reads_rows: bool = True
+
+
+def run_attack(runs: Runs, analysis: Analysis, scenario: Scenario | None, seed: int) -> Attack:
+    if analysis.estimator == "chi-squared":
+        name = known_graph.one_target_count(runs, scenario)
+        return Attack(f"the single noisy count {name}", runs.columns([name])[:, 0], reads_rows=False)
+    if runs.score is not None:
+        return Attack("the recorded score", runs.score)
+    if analysis.attack == "best" and analysis.probe == "none" and scenario and known_graph.applies(scenario):
+        if analysis.threat == "black-box":
+            return Attack("XGBoost, trained on simulated runs", known_graph.black_box_scores(runs, scenario, seed))
+        return Attack("the likelihood ratio", known_graph.log_likelihood_ratio(runs, scenario), reads_rows=False)
+    return _learn(runs, analysis, seed)
+
+
+def _learn(runs: Runs, analysis: Analysis, seed: int) -> Attack:
+    rng = generator_for(seed, Stream.SPLIT)
+    sides = [rng.permutation(np.flatnonzero(runs.member == member)) for member in (False, True)]
+    if (fewest := min(map(len, sides))) < 10:
+        raise InputError(f"Learning an attack needs at least 10 runs on each side; got {fewest}.")
+    training = np.zeros(len(runs), dtype=bool)
+    for side in sides:
+        training[side[: round(TRAINING_SHARE * len(side))]] = True
+    inputs = attack_inputs(runs, analysis, training)
+    trained = _CLASSIFIERS[analysis.attack](inputs[training], runs.member[training], seed)
+    scores = np.full(len(runs), np.nan)
+    scores[~training] = trained.score(inputs[~training])
+    return Attack(f"{trained.name}, trained on {TRAINING_SHARE:.0%} of the runs", scores)

@@ -1,0 +1,81 @@
+"""Learned scores. Each runs on one thread and loads its library only when used."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from audit_core.arrays import Array, Floats
+
+_FOLDS = 3
+_MOST_RUNS_TO_CHOOSE = 30_000
+_CLEAR_SHIFT = 3.5  # standard errors
+
+
+@dataclass(frozen=True)
+class Trained:
+    name: str
+    score: Callable[[Floats], Floats]  # the probability of "member"
+
+
+def boosted(inputs: Floats, labels: Array, seed: int, *, depth: int, rate: float, trees: int = 100) -> Trained:
+    """Labels may be probabilities. XGBoost's own depth of 6 and rate of 0.3 overfit a leak this faint."""
+    import xgboost
+
+    settings = {"objective": "reg:logistic", "max_depth": depth, "eta": rate, "nthread": 1, "seed": seed}
+    booster = xgboost.train(settings, xgboost.QuantileDMatrix(inputs, labels.astype(float), nthread=1), trees)
+    return Trained("XGBoost", lambda unseen: np.asarray(booster.inplace_predict(unseen), dtype=float))
+
+
+def forest(inputs: Floats, labels: Array, seed: int) -> Trained:
+    from sklearn.ensemble import RandomForestClassifier
+
+    model = RandomForestClassifier(
+        n_estimators=60, min_samples_leaf=0.005, max_samples=min(len(labels), 20_000), random_state=seed
+    ).fit(inputs, labels)
+    return Trained("a random forest", lambda unseen: model.predict_proba(unseen)[:, 1])
+
+
+def linear(inputs: Floats, labels: Array, seed: int, *, sparse: bool = False) -> Trained:
+    """Logistic regression. The sparse one keeps only the features whose means clearly differ."""
+    from sklearn.linear_model import LogisticRegression
+
+    known = np.ma.masked_invalid(inputs.astype(float))
+    centre, spread = known.mean(axis=0).filled(0), known.std(axis=0).filled(0)
+    spread[spread == 0] = np.inf
+    sometimes_missing = np.isnan(inputs).any(axis=0)
+
+    def standardised(raw: Floats) -> Floats:
+        return np.hstack([np.nan_to_num((raw - centre) / spread), np.isnan(raw[:, sometimes_missing])])
+
+    design = standardised(inputs)
+    shifts = np.abs((labels - labels.mean()) @ design) / (design.std(axis=0) * labels.std() + 1e-12)
+    kept = shifts >= (min(_CLEAR_SHIFT * len(labels) ** 0.5, shifts.max()) if sparse else 0)
+    with warnings.catch_warnings(action="ignore"):  # an unconverged fit is still a valid attack
+        model = LogisticRegression(C=0.1).fit(design[:, kept], labels)
+    return Trained("a linear model", lambda unseen: model.predict_proba(standardised(unseen)[:, kept])[:, 1])
+
+
+def best_by_cross_validation(inputs: Floats, labels: Array, seed: int) -> Trained:
+    """Linear or XGBoost, whichever predicts better within the training runs."""
+    from sklearn.metrics import log_loss
+    from sklearn.model_selection import StratifiedKFold
+
+    splitter = StratifiedKFold(_FOLDS, shuffle=True, random_state=seed)
+    rng = np.random.default_rng(seed)
+    folds = [[rng.permutation(rows)[:_MOST_RUNS_TO_CHOOSE] for rows in fold] for fold in splitter.split(inputs, labels)]
+
+    def loss(train: Callable[..., Trained]) -> float:
+        return sum(
+            log_loss(labels[held], train(inputs[fit], labels[fit], seed).score(inputs[held]), labels=[False, True])
+            for fit, held in folds
+        )
+
+    candidates: list[Callable[..., Trained]] = [
+        linear,
+        partial(linear, sparse=True),
+        partial(boosted, depth=3, rate=0.1, trees=60),
+    ]
+    return min(candidates, key=loss)(inputs, labels, seed)

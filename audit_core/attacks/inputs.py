@@ -1,0 +1,36 @@
+"""The matrix that a learned attack sees: the features of its threat model, errors and probes."""
+
+import numpy as np
+
+from audit_core.analysis import Analysis
+from audit_core.arrays import Bools, Floats
+from audit_core.checks import InputError
+from audit_core.game.runs import BLACK_BOX, WHITE_BOX, Runs
+
+_LARGEST = 1e30  # the tree libraries work in single precision
+_MOST_ERROR_KINDS = 20
+
+
+def finest_bit(values: Floats) -> Floats:
+    """The k for which each value is an odd multiple of 2^k; NaN for zero, infinity and NaN."""
+    usable = np.isfinite(values) & (values != 0)
+    mantissa, exponent = np.frexp(np.where(usable, values, 1.0))
+    digits = (np.abs(mantissa) * 2.0**53).astype(np.int64)
+    return np.where(usable, exponent - 53 + np.log2(digits & -digits), np.nan)
+
+
+def attack_inputs(runs: Runs, analysis: Analysis, training: Bools) -> Floats:
+    names = runs.visible_to(analysis.threat)
+    if not names and not runs.failed.any():
+        needed = {"black-box": BLACK_BOX, "white-box": WHITE_BOX}.get(analysis.threat, f"{BLACK_BOX}* or {WHITE_BOX}")
+        raise InputError(f"A {analysis.threat} attack needs {needed}* features, and these runs have none.")
+    features = runs.columns(names)
+    # Which columns exist is part of the attack, so only the training runs decide it.
+    present = ~np.isnan(features[training]).all(axis=0)
+    features = features if present.all() else features[:, present]
+    blocks = [np.clip(features, -_LARGEST, _LARGEST).astype(np.float32), runs.failed[:, np.newaxis]]
+    if analysis.probe == "float":
+        blocks.append(finest_bit(features[:, (features[training] != np.round(features[training])).any(axis=0)]))
+    kinds = np.unique(runs.errors[training & runs.failed])[:_MOST_ERROR_KINDS]
+    blocks += [(runs.errors == kind)[:, np.newaxis] for kind in kinds]
+    return np.hstack(blocks, dtype=np.float32)

@@ -1,0 +1,1 @@
+"""From scores to a lower bound on μ and a verdict."""

@@ -1,0 +1,82 @@
+"""Scores of the two sides, and the error counts they give at a threshold."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import ndtri
+
+from audit_core.arrays import Floats, Ints
+from audit_core.checks import InputError, check_count
+
+
+@dataclass(frozen=True, kw_only=True)
+class Counts:
+    tp: int
+    fn: int
+    fp: int
+    tn: int
+
+    def __post_init__(self) -> None:
+        for name, count in vars(self).items():
+            check_count(name, count, 0, 10**12)
+        if self.tp + self.fn == 0 or self.fp + self.tn == 0:
+            raise InputError("Both sides need runs: tp + fn and fp + tn must each be at least 1.")
+
+    @property
+    def mu_hat(self) -> float:
+        return float(mu_estimate(tp=self.tp, fp=self.fp, n_in=self.tp + self.fn, n_out=self.fp + self.tn))
+
+
+def mu_estimate(*, tp: ArrayLike, fp: ArrayLike, n_in: int, n_out: int) -> Floats:
+    """Φ⁻¹(TPR) − Φ⁻¹(FPR). A rate of 0 or 1 is moved in by half a run, to keep it finite."""
+    return ndtri(np.clip(tp, 0.5, n_in - 0.5) / n_in) - ndtri(np.clip(fp, 0.5, n_out - 0.5) / n_out)
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """Each side in ascending order, so that nothing computed from it depends on row order."""
+
+    outs: Floats
+    ins: Floats
+
+    @classmethod
+    def of(cls, out_scores: ArrayLike, in_scores: ArrayLike) -> Self:
+        return cls(_sorted("out_scores", out_scores), _sorted("in_scores", in_scores))
+
+    @property
+    def sizes(self) -> tuple[int, int]:
+        return len(self.outs), len(self.ins)
+
+    def negated(self) -> "Scores":
+        return Scores(-self.outs[::-1], -self.ins[::-1])
+
+    def swapped(self) -> "Scores":
+        return Scores(self.ins, self.outs)
+
+    def above(self, thresholds: ArrayLike) -> tuple[Ints, Ints]:
+        """False and true positives when a score strictly above the threshold means member."""
+        fp, tp = (len(side) - np.searchsorted(side, thresholds, "right") for side in (self.outs, self.ins))
+        return np.asarray(fp), np.asarray(tp)
+
+    def counts(self, threshold: float) -> Counts:
+        fp, tp = (int(count) for count in self.above(threshold))
+        return Counts(tp=tp, fn=len(self.ins) - tp, fp=fp, tn=len(self.outs) - fp)
+
+    def wrong_pairs(self) -> float:
+        """The Mann–Whitney count of (out, in) pairs in the wrong order, a tie counting one half."""
+        below = np.searchsorted(self.ins, self.outs, "left").sum()
+        return float(below + np.searchsorted(self.ins, self.outs, "right").sum()) / 2
+
+
+def _sorted(name: str, scores: ArrayLike) -> Floats:
+    try:
+        values = np.asarray(scores, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must be numbers: {error}.") from error
+    if values.ndim != 1 or not values.size:
+        raise InputError(f"{name} must be one non-empty list of numbers; got shape {values.shape}.")
+    if np.isnan(values).any():
+        raise InputError(f"{name} contains NaN. Give every run a score, failed runs too.")
+    return np.sort(values)

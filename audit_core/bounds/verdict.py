@@ -1,0 +1,167 @@
+"""The frequentist test of a claim: ranks for a leak in every run, tails for a rare and total one."""
+
+from bisect import bisect_left
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import bdtri, ndtri
+
+from audit_core.arrays import Floats, Ints
+from audit_core.bounds.at_threshold import mu_from_errors, rate_upper
+from audit_core.bounds.rank import WrongShare
+from audit_core.bounds.scores import Scores
+from audit_core.privacy.claims import Claim
+
+FALSE_ALARMS = 0.001
+POWER = 0.8
+VIOLATION, NONE_FOUND, INCONCLUSIVE = "violation", "none-found", "inconclusive"
+# Half of the false alarms go to the ranks and half to the tails.
+_RANK_SHARE = 0.5 / 2  # two directions
+_TAIL_SHARE = 0.5 / 4  # two tails in two directions
+_NORMAL_FROM = 200  # runs on the smaller side
+
+
+@dataclass(frozen=True, kw_only=True)
+class RankEvidence:
+    auc: float
+    auc_allowed: float
+    p_value: float
+
+    def __str__(self) -> str:
+        return (
+            f"A run with the target outscores a run without it in {self.auc:.1%} of pairs; "
+            f"the claim allows {1 - self.auc_allowed:.1%} to {self.auc_allowed:.1%}."
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class TailEvidence:
+    side: str  # "above" or "below"
+    threshold: float
+    count_out: int
+    runs_out: int
+    count_in: int
+    runs_in: int
+    rate_at_least: float  # of the event, on the side where it is commoner
+    rate_allowed: float
+    mu_at_least: float
+
+    def __str__(self) -> str:
+        return (
+            f"The score is {self.side} {self.threshold:.4g} in {self.count_out:,} of {self.runs_out:,} runs "
+            f"without the target and {self.count_in:,} of {self.runs_in:,} with it. The higher rate is at "
+            f"least {self.rate_at_least:.2%}, and the claim allows at most {self.rate_allowed:.2%}."
+        )
+
+
+Evidence = RankEvidence | TailEvidence
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verdict:
+    outcome: str
+    evidence: tuple[Evidence, ...] = ()
+    advertised_broken: bool = False
+    detectable_mu: float | None = None
+    detectable_share: float | None = None
+
+
+def judge(scores: Scores, claim: Claim) -> Verdict:
+    evidence = evidence_against(scores, claim)
+    mu, share = detectable_mu(claim, *scores.sizes), _detectable_share(claim, *scores.sizes)
+    outcome = VIOLATION if evidence else NONE_FOUND if catches_total_leak(claim, *scores.sizes) else INCONCLUSIVE
+    return Verdict(
+        outcome=outcome,
+        evidence=evidence,
+        # Asked only after a violation, so it adds no false alarms.
+        advertised_broken=bool(evidence and evidence_against(scores, replace(claim, kind="approx"))),
+        detectable_mu=mu,
+        detectable_share=share,
+    )
+
+
+def evidence_against(scores: Scores, claim: Claim, level: float = FALSE_ALARMS) -> tuple[Evidence, ...]:
+    """Empty with probability at least 1 − `level` if the claim holds."""
+    found = _rank_evidence(scores, claim, level * _RANK_SHARE), _tail_evidence(scores, claim, level * _TAIL_SHARE)
+    return tuple(evidence for evidence in found if evidence)
+
+
+def catches_total_leak(claim: Claim, n_out: int, n_in: int, level: float = FALSE_ALARMS) -> bool:
+    return bool(evidence_against(Scores(np.zeros(n_out), np.ones(n_in)), claim, level))
+
+
+def _rank_p(share: float, claim: Claim, n_out: int, n_in: int) -> float:
+    law = WrongShare.on_curve(claim.fnr_at_nodes, n_out, n_in)
+    if law.smaller_side < _NORMAL_FROM:
+        return law.hoeffding_p(share)
+    return min(law.hoeffding_p(share), law.normal_p(share + 0.5 / (n_out * n_in)))
+
+
+def _rank_evidence(scores: Scores, claim: Claim, level: float) -> RankEvidence | None:
+    n_out, n_in = scores.sizes
+    share = scores.wrong_pairs() / (n_out * n_in)
+    p_value = _rank_p(min(share, 1 - share), claim, n_out, n_in)
+    if p_value > level:
+        return None
+    allowed = 1 - WrongShare.on_curve(claim.fnr_at_nodes, n_out, n_in).mean
+    return RankEvidence(auc=1 - share, auc_allowed=allowed, p_value=p_value)
+
+
+@lru_cache(maxsize=256)
+def _tail_plan(claim: Claim, n_rare: int, level: float) -> tuple[Ints, Floats, Floats, float]:
+    """Thresholds sit at the 1st, 2nd, 4th, … highest score of the side where the event is rare.
+
+    The ranks are fixed beforehand, so each has an exact limit on that side's rate, and the count
+    on the other side is binomial given the threshold. Each of those limits gets an equal share.
+    """
+    ranks = 2 ** np.arange(max(1, n_rare.bit_length() - 1))
+    each = level / (2 * len(ranks))
+    rare_rates = rate_upper(ranks - 1, n_rare, each)
+    return ranks, rare_rates, claim.least_fnr(rare_rates), each
+
+
+def _tail_evidence(scores: Scores, claim: Claim, level: float) -> TailEvidence | None:
+    found = []
+    for side, sign, signed in (("above", 1, scores), ("below", -1, scores.negated())):
+        for rare_first in (signed, signed.swapped()):
+            n_rare, n_common = rare_first.sizes
+            ranks, rare_rates, least_misses, each = _tail_plan(claim, n_rare, level)
+            thresholds = rare_first.outs[-ranks]
+            misses = rate_upper(n_common - rare_first.above(thresholds)[1], n_common, each)
+            for step in np.flatnonzero(misses < least_misses):
+                counts = signed.counts(thresholds[step])
+                found.append(
+                    TailEvidence(
+                        side=side,
+                        threshold=float(sign * thresholds[step]),
+                        count_out=counts.fp,
+                        runs_out=len(scores.outs),
+                        count_in=counts.tp,
+                        runs_in=len(scores.ins),
+                        rate_at_least=float(1 - misses[step]),
+                        rate_allowed=float(1 - least_misses[step]),
+                        mu_at_least=mu_from_errors(fpr=rare_rates[step], fnr=misses[step]),
+                    )
+                )
+    return max(found, key=lambda evidence: evidence.mu_at_least, default=None)
+
+
+def detectable_mu(claim: Claim, n_out: int, n_in: int, level: float = FALSE_ALARMS) -> float | None:
+    """The least Gaussian separation of the scores that the rank test catches with probability POWER."""
+
+    def excess(mu: float) -> float:
+        law = WrongShare.gaussian(mu, n_out, n_in)
+        return _rank_p(min(law.mean + ndtri(POWER) * law.sd, 1.0), claim, n_out, n_in) - level * _RANK_SHARE
+
+    return float(brentq(excess, 0, 15, xtol=1e-6)) if excess(15) < 0 else None
+
+
+def _detectable_share(claim: Claim, n_out: int, n_in: int) -> float | None:
+    """The least share of runs that must give the target away for the tails to show it with probability POWER."""
+    _, _, least_misses, each = _tail_plan(claim, n_out, FALSE_ALARMS * _TAIL_SHARE)
+    needed = bisect_left(
+        range(n_in + 1), True, key=lambda hits: bool(rate_upper(n_in - hits, n_in, each) < least_misses[0])
+    )
+    return float(bdtri(needed - 1, n_in, 1 - POWER)) if needed <= n_in else None

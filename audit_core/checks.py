@@ -1,0 +1,41 @@
+"""The one error for bad input, and the checks that raise it."""
+
+import math
+import os
+from collections.abc import Collection
+from numbers import Integral, Real
+
+
+class InputError(ValueError):
+    """A setting, file or mechanism that cannot be used. The message says what to change."""
+
+
+def check_choice(name: str, value: object, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(f"{name} must be one of {', '.join(choices)}; got {value!r}.")
+
+
+def check_count(name: str, value: object, low: int, high: int) -> None:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
+        raise InputError(f"{name} must be a whole number from {low:,} to {high:,}; got {value!r}.")
+
+
+def check_between(name: str, value: object, low: float, high: float) -> None:
+    if not low <= _as_float(value) <= high:
+        raise InputError(f"{name} must be a number from {low:g} to {high:g}; got {value!r}.")
+
+
+def check_probability(name: str, value: object) -> None:
+    if not 0 < _as_float(value) < 1:
+        raise InputError(f"{name} must be a number strictly between 0 and 1; got {value!r}.")
+
+
+def _as_float(value: object) -> float:
+    """NaN, which fails every comparison, for anything that is no number."""
+    return float(value) if isinstance(value, Real) and not isinstance(value, bool) else math.nan
+
+
+def count_from_environment(name: str, default: int, *, low: int = 1) -> int:
+    text = os.environ.get(name, "").strip() or str(default)
+    check_count(name, int(text) if text.isdecimal() else text, low, 10**9)
+    return int(text)

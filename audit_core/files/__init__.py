@@ -1,0 +1,1 @@
+"""Files that users bring: recorded runs and their own tables."""

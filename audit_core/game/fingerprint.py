@@ -1,0 +1,35 @@
+"""Which code played a run: the versions that results name, and the digest that keys the cache."""
+
+import hashlib
+import platform
+from contextlib import suppress
+from functools import cache
+from importlib import metadata
+from importlib.util import find_spec
+from pathlib import Path
+
+from audit_core.version import __version__
+
+_LIBRARIES = ("dpmm", "opendp", "numpy", "scipy", "pandas", "scikit-learn", "xgboost", "xgboost-cpu")
+
+
+@cache
+def library_versions() -> dict[str, str]:
+    versions = {"tight-audit": __version__, "python": platform.python_version()}
+    for name in _LIBRARIES:
+        with suppress(metadata.PackageNotFoundError):
+            versions[name] = metadata.version(name)
+    return versions
+
+
+@cache
+def code_digest() -> str:
+    """It covers source text too: a dpmm edited in place keeps its version number but must be audited anew."""
+    digest = hashlib.sha256(repr({**library_versions(), "python": platform.python_version_tuple()[:2]}).encode())
+    for package in ("audit_core", "dpmm"):
+        if (spec := find_spec(package)) and spec.origin:
+            root = Path(spec.origin).parent
+            # An installed copy carries the pages in site/, and a checkout does not.
+            for source in sorted(set(root.rglob("*.py")) - set(root.glob("site/**/*.py"))):
+                digest.update(source.read_bytes())
+    return digest.hexdigest()

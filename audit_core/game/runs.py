@@ -1,0 +1,69 @@
+"""Runs: one row for each release, with the side it came from and the numbers that an attack may read."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from audit_core.arrays import Array, Bools, Floats, Ints
+
+BLACK_BOX, WHITE_BOX = "synthetic_", "measured_"
+MAX_VALUES = 60_000_000  # runs times features
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Runs:
+    member: Bools
+    names: tuple[str, ...]
+    values: Floats  # run × feature; NaN where a run has no such feature
+    errors: Array  # text, empty where the run raised nothing
+    score: Floats | None = None  # only recorded runs bring their own
+
+    def __len__(self) -> int:
+        return len(self.member)
+
+    @classmethod
+    def from_records(cls, member: int, records: Sequence[Mapping[str, float]], errors: Sequence[str]) -> Self:
+        names = tuple(dict.fromkeys(name for record in records for name in record))
+        values = np.array([[record.get(name, np.nan) for name in names] for record in records], dtype=float)
+        return cls(member=np.full(len(records), bool(member)), names=names, values=values, errors=np.array(errors))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Runs"]) -> Self:
+        names = tuple(dict.fromkeys(name for part in parts for name in part.names))
+        return cls(
+            member=np.concatenate([part.member for part in parts]),
+            names=names,
+            values=np.vstack([part.columns(names) for part in parts]),
+            errors=np.concatenate([part.errors for part in parts]),
+        )
+
+    @classmethod
+    def alternating(cls, outs: "Runs", ins: "Runs") -> "Runs":
+        """Out, in, out, in, so that every even prefix holds both sides equally."""
+        pairs = np.arange(len(ins))
+        return cls.joined([outs, ins]).take(np.column_stack([pairs, pairs + len(outs)]).ravel())
+
+    def take(self, rows: slice | Ints | Bools) -> "Runs":
+        score = None if self.score is None else self.score[rows]
+        return Runs(
+            member=self.member[rows], names=self.names, values=self.values[rows], errors=self.errors[rows], score=score
+        )
+
+    def columns(self, names: Sequence[str]) -> Floats:
+        if tuple(names) == self.names:
+            return self.values
+        positions = {name: position for position, name in enumerate(self.names)}
+        picked = np.full((len(self), len(names)), np.nan)
+        found = [slot for slot, name in enumerate(names) if name in positions]
+        picked[:, found] = self.values[:, [positions[names[slot]] for slot in found]]
+        return picked
+
+    def visible_to(self, threat: str) -> tuple[str, ...]:
+        prefixes = {"black-box": BLACK_BOX, "white-box": WHITE_BOX, "hybrid": (BLACK_BOX, WHITE_BOX)}[threat]
+        return tuple(name for name in self.names if name.startswith(prefixes))
+
+    @property
+    def failed(self) -> Bools:
+        return self.errors != ""

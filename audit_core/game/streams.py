@@ -1,0 +1,29 @@
+"""Random streams. A run is identified by Scenario, seed, stream, repeat, side and index."""
+
+from enum import IntEnum
+
+import numpy as np
+
+from audit_core.checks import check_count
+
+
+class Stream(IntEnum):
+    AUDIT = 0
+    TRAIN = 1
+    SCREEN = 2
+    CONFIRM = 3
+    BISECT = 4
+    SPLIT = 5
+    THRESHOLD = 6
+    CALIBRATE = 7
+    DEMONSTRATE = 8
+
+
+def check_seed(seed: int) -> None:
+    check_count("seed", seed, 0, 2**32 - 1)
+
+
+def generator_for(seed: int, stream: Stream, *, scope: str = "", place: tuple[int, ...] = ()) -> np.random.Generator:
+    """`scope` is a Scenario's digest. Each part fills its own words of the key, so no two keys can coincide."""
+    words = np.frombuffer(bytes.fromhex(scope.ljust(64, "0")), dtype="<u4").tolist()
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(int(stream), *words, len(place), *place)))

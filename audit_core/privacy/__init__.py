@@ -1,0 +1,1 @@
+"""Privacy parameters, their tradeoff curves and the claim that a verdict tests."""

@@ -1,0 +1,1 @@
+"""Work that takes many audits: ablation, marginal orders, sweeps, calibration and the leak hunt."""

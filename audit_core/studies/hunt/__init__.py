@@ -1,0 +1,1 @@
+"""The leak hunt: a battery of neighbouring tables, and detectors that know no library."""
