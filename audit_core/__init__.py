@@ -1,0 +1,22 @@
+"""Tight Audit: does a differentially private synthetic data generator keep its promise?
+
+The names below are the public API. They load on first use, so that the command starts quickly.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from audit_core.checks import InputError
+from audit_core.version import __version__
+
+if TYPE_CHECKING:
+    from audit_core.api import HuntResult, Result, analyze, audit, hunt
+    from audit_core.bounds.rank import mu_lower_bound
+
+__all__ = ["HuntResult", "InputError", "Result", "__version__", "analyze", "audit", "hunt", "mu_lower_bound"]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module("audit_core.bounds.rank" if name == "mu_lower_bound" else "audit_core.api"), name)

@@ -32,6 +32,7 @@ class Audit:
     cached: int = 0
     halt: str = ""
     warnings: tuple[str, ...] = ()
+    origin: dict[str, object] = field(default_factory=dict)  # the arguments that name a user's file and its use
     attack: Attack | None = field(default=None, repr=False)
     scores: Scores | None = field(default=None, repr=False)
     bound: Bound | None = None
@@ -51,6 +52,12 @@ class Audit:
     @property
     def mu_emp(self) -> float:
         return self.bound.mu if self.bound else 0.0
+
+
+def check_analysis(analysis: Analysis, scenario: Scenario) -> None:
+    """Refuse before the game what could only be refused after it."""
+    if analysis.estimator == "chi-squared" and not scenario.is_fixed_graph:
+        raise InputError("The χ² baseline needs a fixed graph, where the target's cell is known.")
 
 
 def audit_runs(runs: Runs, analysis: Analysis, claim: Claim, seed: int, scenario: Scenario | None = None) -> Audit:
@@ -75,14 +82,14 @@ def audit_runs(runs: Runs, analysis: Analysis, claim: Claim, seed: int, scenario
     )
 
 
-def audit_play(play: Play, analysis: Analysis, runs: Runs | None = None) -> Audit:
-    """Judge what has been played so far, or the part of it in `runs`."""
+def audit_play(play: Play, analysis: Analysis, at_most: int = MAX_RUNS) -> Audit:
+    """Judge what has been played so far."""
     scenario, seed = play.game.scenario, play.game.seed
     claim = scenario.claim(analysis.claim)
     if play.halt and not play.hang and not play.done:
         raise InputError(play.halt)
-    runs = runs or (play.runs(MAX_RUNS) if play.done else None)
-    if runs and play.complete and runs.failed.all():
+    runs = play.runs(at_most) if play.done and at_most else None
+    if runs and len(runs) == play.planned and runs.failed.all():
         raise InputError(f"The generator failed on every run, so nothing was audited. {play.failure}".strip())
     if runs and len(runs) >= MIN_RUNS:
         audit = audit_runs(runs, analysis, claim, seed, scenario)
@@ -92,3 +99,19 @@ def audit_play(play: Play, analysis: Analysis, runs: Runs | None = None) -> Audi
         # Whoever stopped it may have been watching the figures, which would void the false-alarm rate.
         audit = replace(audit, verdict=Verdict(outcome=INCONCLUSIVE))
     return replace(audit, planned=play.planned, cached=play.cached, halt=play.halt, warnings=tuple(play.warnings))
+
+
+def audit_recorded(
+    recorded: tuple[Runs, list[str]], analysis: Analysis, claim: Claim, seed: int, *, use_score: bool
+) -> Audit:
+    runs, warnings = recorded
+    if not use_score:
+        runs = replace(runs, score=None)
+    if runs.failed.all():
+        raise InputError("Every run in the file has an error, so there is nothing to audit.")
+    if runs.score is not None and (blank := int(np.isnan(runs.score).sum())):
+        warnings = [
+            *warnings,
+            f"{blank:,} runs have no score. They are taken for training runs and left out.",
+        ]
+    return replace(audit_runs(runs, analysis, claim, seed), warnings=tuple(warnings))

@@ -58,8 +58,6 @@ def black_box_scores(runs: Runs, scenario: Scenario, seed: int) -> Floats:
 
 def one_target_count(runs: Runs, scenario: Scenario | None) -> str:
     """The count that the χ² baseline reads: the target's cell of the first marginal."""
-    if scenario and not scenario.is_fixed_graph:
-        raise InputError("The χ² baseline needs a fixed graph, where the target's cell is known.")
     name = target_cell_names(scenario)[0] if scenario else "measured_A1"
     name = next((own for own in runs.names if own.lower() == name.lower()), name)
     if np.isnan(runs.columns([name])).any():

@@ -2,13 +2,11 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit
+from scipy.special import expit
 
 from audit_core.arrays import Floats
 from audit_core.bounds.at_threshold import rate_lower, rate_upper
 from audit_core.bounds.scores import Scores, mu_estimate
-
-_BAND_STEPS = 60
 
 
 def tradeoff_curve(scores: Scores, confidence: float) -> pd.DataFrame:
@@ -18,15 +16,14 @@ def tradeoff_curve(scores: Scores, confidence: float) -> pd.DataFrame:
     them; a tradeoff curve never rises, which carries each limit to the rates beside it.
     """
     n_out, n_in = scores.sizes
-    edge = logit(0.5 / (n_out + 1))
-    ranks = np.unique(np.clip(np.round(expit(np.linspace(edge, -edge, _BAND_STEPS)) * n_out), 1, n_out))
+    ranks = np.unique(np.round(np.append(np.geomspace(1, n_out, 40), np.linspace(1, n_out, 150))))
     each = (1 - confidence) / (4 * len(ranks))
     misses = _misses_at(scores, ranks, spread=1)
     fpr_high, fpr_low = rate_upper(ranks - 1, n_out, each), rate_lower(ranks, n_out, each)
     fnr_high = rate_upper(np.ceil(misses), n_in, each)
     fnr_low = rate_lower(np.floor(misses), n_in, each)
 
-    fp = np.unique(np.round(np.concatenate([np.linspace(0, n_out, 101), np.geomspace(1, n_out, 60), ranks])))
+    fp = np.append(0, ranks)
     fpr = fp / n_out
     return pd.DataFrame(
         {

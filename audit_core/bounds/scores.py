@@ -25,6 +25,10 @@ class Counts:
             raise InputError("Both sides need runs: tp + fn and fp + tn must each be at least 1.")
 
     @property
+    def smallest(self) -> int:
+        return min(self.tp, self.fn, self.fp, self.tn)
+
+    @property
     def mu_hat(self) -> float:
         return float(mu_estimate(tp=self.tp, fp=self.fp, n_in=self.tp + self.fn, n_out=self.fp + self.tn))
 

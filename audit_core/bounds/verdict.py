@@ -84,7 +84,10 @@ def judge(scores: Scores, claim: Claim) -> Verdict:
 
 def evidence_against(scores: Scores, claim: Claim, level: float = FALSE_ALARMS) -> tuple[Evidence, ...]:
     """Empty with probability at least 1 − `level` if the claim holds."""
-    found = _rank_evidence(scores, claim, level * _RANK_SHARE), _tail_evidence(scores, claim, level * _TAIL_SHARE)
+    found = (
+        _rank_evidence(scores, claim, level * _RANK_SHARE),
+        _tail_evidence(scores, claim, level * _TAIL_SHARE),
+    )
     return tuple(evidence for evidence in found if evidence)
 
 

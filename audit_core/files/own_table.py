@@ -32,7 +32,9 @@ class BinnedTable:
     levels: dict[str, list[str]]  # these quote the data, so they stay out of reports
 
     def describe(self, row: int) -> dict[str, str]:
-        return {name: levels[code] for (name, levels), code in zip(self.levels.items(), self.codes[row - 1], strict=True)}
+        return {
+            name: levels[code] for (name, levels), code in zip(self.levels.items(), self.codes[row - 1], strict=True)
+        }
 
     @property
     def synthetic_rows(self) -> int:
@@ -134,4 +136,7 @@ def _by_frequency(values: list[str], bins: int) -> tuple[Ints, list[str]]:
     kept = ranked if len(ranked) <= bins else ranked[: bins - 1]
     positions = {key: position for position, key in enumerate(kept)}
     others = [f"{len(ranked) - len(kept):,} others"] if kept != ranked else []
-    return np.array([positions.get(key, len(kept)) for key in keys]), [*(spelling[key] for key in kept), *others]
+    return np.array([positions.get(key, len(kept)) for key in keys]), [
+        *(spelling[key] for key in kept),
+        *others,
+    ]

@@ -63,7 +63,9 @@ def read_runs(data: bytes, *, decimal: str = "") -> tuple[Runs, list[str]]:
     used = {*features.values(), *(named.get(name) for name in ("member", "score", "error"))}
     unused = [name for name in sheet.columns if name not in used]
     warnings = [f"These columns were not used: {', '.join(unused[:12])}."] if unused else []
-    return _scoring_failures(Runs(member=member, names=tuple(features), values=values, errors=errors, score=score)), warnings
+    return _scoring_failures(
+        Runs(member=member, names=tuple(features), values=values, errors=errors, score=score)
+    ), warnings
 
 
 def _membership(sheet: Sheet, name: str) -> Bools:

@@ -122,7 +122,10 @@ def read_features(releases: Batch | Sequence[Release], member: int, scenario: Sc
     measured = releases.measured
     return Runs(
         member=np.full(count, bool(member)),
-        names=(*names, *(n for label, y in measured.items() for n in cell_names(WHITE_BOX + label, y.shape[1:]))),
+        names=(
+            *names,
+            *(n for label, y in measured.items() for n in cell_names(WHITE_BOX + label, y.shape[1:])),
+        ),
         values=np.hstack([counts, *(y.reshape(count, -1) for y in measured.values())], dtype=float),
         errors=np.full(count, ""),
     )

@@ -47,11 +47,16 @@ class Play:
     failure: str = ""
     warnings: list[str] = field(default_factory=list)
     _parts: dict[int, Runs] = field(default_factory=dict, repr=False)
+    token: object = field(default_factory=object, repr=False)  # stands for this play without keeping its runs alive
     _workers: int = 1
 
     @property
     def complete(self) -> bool:
         return self.done == self.planned
+
+    @property
+    def nbytes(self) -> int:
+        return sum(part.values.nbytes for part in self._parts.copy().values())
 
     def runs(self, at_most: int = MAX_RUNS) -> Runs:
         parts, count = [], 0
@@ -95,7 +100,9 @@ class Play:
             if held < chunk.wanted:
                 yield chunk.first, replace(chunk, held=held)
 
-    def _play(self, workers: Workers, missing: dict[int, Chunk], store: ChunkCache | None) -> Generator[None, None, None]:
+    def _play(
+        self, workers: Workers, missing: dict[int, Chunk], store: ChunkCache | None
+    ) -> Generator[None, None, None]:
         closed = Event()
         for _ in range(_MOST_LOST_POOLS):
             if self.halt or not missing:

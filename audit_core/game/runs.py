@@ -48,7 +48,11 @@ class Runs:
     def take(self, rows: slice | Ints | Bools) -> "Runs":
         score = None if self.score is None else self.score[rows]
         return Runs(
-            member=self.member[rows], names=self.names, values=self.values[rows], errors=self.errors[rows], score=score
+            member=self.member[rows],
+            names=self.names,
+            values=self.values[rows],
+            errors=self.errors[rows],
+            score=score,
         )
 
     def columns(self, names: Sequence[str]) -> Floats:

@@ -58,7 +58,7 @@ class WholeFit:
 
     def _observe(self, subject: Any, mechanism: Any, synthetic: pd.DataFrame) -> Release:
         domain = mechanism.model.domain
-        model = {f"levels of {column}": np.array([domain[column]], dtype=float) for column in domain.attrs}
+        model = {f"bins or levels of {column}": np.array([domain[column]], dtype=float) for column in domain.attrs}
         if self._is_pipeline:
             model |= {f"bin edges of {c}": np.array(b.bins, dtype=float) for c, b in subject.proc.binners.items()}
         measured, seen = {}, Counter[str]()

@@ -7,6 +7,7 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain, combinations_with_replacement
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,7 @@ from audit_core.scenario import Scenario
 from audit_core.tables import Neighbours
 
 ROWS, MODEL, MEASUREMENTS = "rows", "model", "raw measurements"
+_MORE_NOISE = "Check the noise scale, and that all steps together stay within the budget."
 _MOST_VALUES = 64  # read one by one from each released array
 
 
@@ -36,15 +38,16 @@ ASPECTS = {
     "row count": Aspect(ROWS, "Release a public number of rows, or one estimated from noisy counts.", True),
     "types": Aspect(ROWS, "Take columns and their types from a public schema, not from the data."),
     "missing values": Aspect(ROWS, "Declare missing as a level in advance, whether or not the data has any."),
+    "repeated output": Aspect(ROWS, "Draw fresh randomness for every run; do not fix the seed."),
     "constant column": Aspect(ROWS, "Treat every column alike, whatever its values; declare its domain in advance."),
     "values": Aspect(ROWS, "Declare the domain in advance, clip records to it, and check the noise scale."),
-    "repeated output": Aspect(ROWS, "Draw fresh randomness for every run; do not fix the seed."),
     "row order": Aspect(ROWS, "Shuffle the synthetic rows, and do not build them from the real ones."),
+    "counts": Aspect(ROWS, _MORE_NOISE),
     "graph": Aspect(MODEL, "Check the sensitivity of the score by which marginals are selected."),
     "model shape": Aspect(MODEL, "Fix sizes and bin counts in advance, or derive them from noisy values.", True),
     "model values": Aspect(MODEL, "Take bounds and bin edges from public knowledge, or pay budget for them."),
     "measurement shape": Aspect(MEASUREMENTS, "Take the number of cells from a public domain.", True),
-    "measurements": Aspect(MEASUREMENTS, "Check the noise scale, and that all steps together stay within the budget."),
+    "measurements": Aspect(MEASUREMENTS, _MORE_NOISE),
     "float bits": Aspect(
         MEASUREMENTS, "Let the noise library take the count itself, or round noisy values to a coarse grid."
     ),
@@ -69,29 +72,42 @@ def _fingerprint(arrays: Sequence[Array]) -> float:
     return float(int.from_bytes(hashlib.blake2b(content, digest_size=6).digest()))
 
 
-def _of_rows(release: Release, tables: Neighbours) -> Iterator[tuple[str, float]]:
-    yield "row count|the number of synthetic rows", len(release.rows[tables.columns[0]])
+def _of_columns(release: Release, rows: Floats, columns: Sequence[str]) -> Iterator[tuple[str, float]]:
+    yield "row count|the number of synthetic rows", rows.shape[1]
     yield f"types|the columns are {', '.join(release.rows)}?", 1
-    yield "repeated output|the whole synthetic table", _fingerprint(list(release.rows.values()))
     for column, kind in release.types.items():
         yield f"types|{column} has type {kind}?", 1
-    numbers = {column: as_numbers(values) for column, values in release.rows.items()}
     for column, values in release.rows.items():
-        yield f"missing values|{column} has a missing value?", pd.isna(values).any()
-        if (known := numbers[column][~np.isnan(numbers[column])]).size:
-            yield f"constant column|{column} is constant?", known.min() == known.max()
-            yield f"values|the largest value of {column}", known.max()
-            yield f"values|the smallest value of {column}", known.min()
-            yield f"values|the number of distinct values of {column}", len(np.unique(known))
-            if (known != np.round(known)).any():
-                yield f"values|the finest binary digit used in {column}", np.nanmin(finest_bit(known), initial=0)
+        yield (
+            f"missing values|{column} has a missing value?",
+            values.dtype.kind in "fO" and pd.isna(values).any(),
+        )
+    if not rows.size:
+        return
+    ordered = np.sort(rows, axis=1)  # NaN last
+    distinct = 1 + (ordered[:, 1:] > ordered[:, :-1]).sum(axis=1)
+    largest, fractional = np.fmax.reduce(rows, axis=1), (rows != np.floor(rows)).any(axis=1)
+    for at, column in enumerate(columns):
+        yield f"constant column|{column} is constant?", distinct[at] == 1
+        yield f"values|the largest value of {column}", largest[at]
+        yield f"values|the smallest value of {column}", ordered[at, 0]
+        yield f"values|the number of distinct values of {column}", distinct[at]
+        if fractional[at]:
+            yield f"values|the finest binary digit of {column}", np.fmin.reduce(finest_bit(rows[at]))
+    if distinct.max() > 1:  # a table of one repeated row comes up again by chance
+        yield "repeated output|the whole synthetic table", _fingerprint(list(release.rows.values()))
 
-    rows, real = np.array([numbers[column] for column in tables.columns]), _real_rows(tables)
+
+def _of_likeness(rows: Floats, tables: Neighbours) -> Iterator[tuple[str, float]]:
+    """How the synthetic rows resemble the target and the real rows, which an attacker knows."""
+    real = _real_rows(tables)
     agrees = rows == real[:, -1:]
-    together = agrees.astype(int) @ agrees.T
-    for first, second in zip(*np.triu_indices(len(rows)), strict=True):
-        where = " and ".join(dict.fromkeys((tables.columns[first], tables.columns[second])))
-        yield f"values|the number of rows with the target's {where}", together[first, second]
+    together = (agrees.astype(float) @ agrees.T).tolist()
+    for (first, a), (second, b) in combinations_with_replacement(enumerate(tables.columns), 2):
+        yield (
+            f"values|the number of rows with the target's {a if a == b else f'{a} and {b}'}",
+            together[first][second],
+        )
     yield "values|the number of rows equal to the target", agrees.all(axis=0).sum()
     if count := rows.shape[1]:
         shared = min(count, real.shape[1])
@@ -100,7 +116,10 @@ def _of_rows(release: Release, tables: Neighbours) -> Iterator[tuple[str, float]
             yield f"row order|the number of the target's values in the {words}", agrees[:, position].sum()
         in_place = (rows[:, :shared] == real[:, :shared]).sum()
         yield "row order|the number of values equal to the real one in the same place", in_place
-        yield "row order|the number of rows equal to the one before", (np.diff(rows) == 0).all(axis=0).sum()
+        yield (
+            "row order|the number of rows equal to the one before",
+            (rows[:, 1:] == rows[:, :-1]).all(axis=0).sum(),
+        )
 
 
 def _of_model(release: Release) -> Iterator[tuple[str, float]]:
@@ -123,22 +142,23 @@ def _of_measurements(release: Release) -> Iterator[tuple[str, float]]:
     yield "measurement shape|the number of released numbers", everything.size
     yield "measurements|the sum of the released numbers", everything.sum()
     bits = finest_bit(everything)
-    yield "float bits|some released number", np.nanmin(bits, initial=0)
+    yield "float bits|some released number", np.fmin.reduce(bits)
     cells = [cell for label, values in release.measured.items() for cell in cell_names(label, values.shape)]
-    for cell, value, bit in list(zip(cells, everything, bits, strict=True))[: 4 * _MOST_VALUES]:
+    for cell, value, bit in list(zip(cells, everything.tolist(), bits.tolist(), strict=True))[: 4 * _MOST_VALUES]:
         yield f"measurements|the released number {cell}", value
         yield f"float bits|the released number {cell}", bit
 
 
 def observe(releases: Batch | Sequence[Release], member: int, scenario: Scenario) -> Runs:
     """`member` only labels the runs. No observable depends on it."""
-    records, errors = [], []
+    records, errors, tables = [], [], scenario.tables
     for release in releases:
         errors.append(error_text(release))
         if release.error:
             records.append({f"exception|the run raises {release.error}?": 1.0})
         else:
+            rows = np.array([as_numbers(release.rows[column]) for column in tables.columns])
+            parts = _of_columns(release, rows, tables.columns), _of_likeness(rows, tables), _of_model(release)
             with np.errstate(invalid="ignore", over="ignore"):
-                observed = [*_of_rows(release, scenario.tables), *_of_model(release), *_of_measurements(release)]
-            records.append(dict(observed))
+                records.append(dict(chain(*parts, _of_measurements(release))))
     return Runs.from_records(member, records, errors)

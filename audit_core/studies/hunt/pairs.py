@@ -65,17 +65,10 @@ def _correlated() -> Neighbours:
 
 PAIRS: dict[str, Callable[[], Neighbours]] = {
     "paper": worst_case,
-    "missing": _missing,
     "constant": _constant,
     "unseen": _unseen,
+    "missing": _missing,
     "outlier": _outlier,
     "boundary": boundary,
     "correlated": _correlated,
 }
-
-
-def target_outside_domain(tables: Neighbours, *, missing_is_declared: bool) -> bool:
-    return any(
-        not missing_is_declared if math.isnan(value) else value >= size
-        for value, size in zip(tables.target, tables.sizes, strict=True)
-    )

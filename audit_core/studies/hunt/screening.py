@@ -10,12 +10,16 @@ from audit_core.attacks.classifiers import linear
 from audit_core.game.runs import Runs
 from audit_core.privacy.claims import Claim
 from audit_core.privacy.curves import FPR_NODES
-from audit_core.studies.hunt.observables import ASPECTS, aspect_of, words_of
+from audit_core.studies.hunt.observables import aspect_of, words_of
 
 _LEAST_PROMISE = 1.5  # standard errors beyond the claim
 _SAME_EVENT = 0.9  # share of runs on which two events agree
 _MOST_THRESHOLDS = 40
-_SUMMED = {"values": "the counts in the synthetic rows", "measurements": "the released numbers"}
+# The aspect of a weighted sum, the aspect whose observables it sums, and those in words.
+_SUMS = (
+    ("counts", "values", "counts in the synthetic rows"),
+    ("measurements", "measurements", "released numbers"),
+)
 
 
 @dataclass(frozen=True)
@@ -45,7 +49,7 @@ class _Event:
         if words.endswith("?"):
             return words[:-1]
         if aspect == "repeated output":
-            return f"{words} is identical to that of an earlier run"
+            return f"{words} is one particular table, which came up again and again"
         if aspect == "float bits":
             return f"{words} is no multiple of 2^{self.value + 1:g}"
         return f"{words} is {self.relation} {self.value:.6g}"
@@ -87,11 +91,11 @@ def _best_event(runs: Runs, aspect: str, claim: Claim) -> _Event | None:
     return events[int(np.argmax(promises))][0] if promises.max() > _LEAST_PROMISE else None
 
 
-def _weighted_sum(runs: Runs, aspect: str, seed: int) -> Candidate | None:
+def _weighted_sum(runs: Runs, aspect: str, summed: str, words: str, seed: int, sparse: bool) -> Candidate | None:
     names = [
         name
         for name, values in zip(runs.names, runs.values.T, strict=True)
-        if aspect_of(name) == aspect and np.isfinite(values).mean() > 0.9
+        if aspect_of(name) == summed and np.isfinite(values).mean() > 0.9
     ]
     if not names:
         return None
@@ -99,11 +103,11 @@ def _weighted_sum(runs: Runs, aspect: str, seed: int) -> Candidate | None:
     def inputs(some: Runs) -> Floats:
         return np.clip(some.columns(names), -1e30, 1e30)
 
-    trained = linear(inputs(runs), runs.member, seed)
+    trained = linear(inputs(runs), runs.member, seed, sparse=sparse)
     middle = np.median(trained.score(inputs(runs)))
     return Candidate(
         aspect,
-        f"a weighted sum of {_SUMMED[aspect]} is above its median",
+        f"a weighted sum of the {words} is above its median",
         happens=lambda fresh: trained.score(inputs(fresh)) > middle,
         score=lambda fresh: trained.score(inputs(fresh)),
     )
@@ -118,5 +122,6 @@ def screen(runs: Runs, claim: Claim, aspects: list[str], *, weighted_sums: bool,
             if all(max(share, 1 - share) < _SAME_EVENT for share in agreements):
                 candidates.append(Candidate(aspect, str(event), event))
     if weighted_sums:
-        candidates += [found for aspect in _SUMMED if (found := _weighted_sum(runs, aspect, seed))]
-    return sorted(candidates, key=lambda candidate: list(ASPECTS).index(candidate.aspect))
+        sums = (_weighted_sum(runs, *kind, seed, sparse) for kind in _SUMS for sparse in (True, False))
+        candidates += filter(None, sums)
+    return candidates

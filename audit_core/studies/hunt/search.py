@@ -25,11 +25,11 @@ from audit_core.privacy.claims import Claim
 from audit_core.scenario import Scenario
 from audit_core.studies.hunt import pairs
 from audit_core.studies.hunt.confirming import Confirmed, confirm, worth_more_runs
-from audit_core.studies.hunt.observables import ASPECTS, aspect_of, observe, words_of
+from audit_core.studies.hunt.observables import ASPECTS, ROWS, aspect_of, observe, words_of
 from audit_core.studies.hunt.screening import screen
 from audit_core.tables import Neighbours
 
-DEFAULT_RUNS = 6400
+DEFAULT_RUNS = 12_800
 RUNS_RANGE = (100, 100_000)
 _FIRST_LOOK = 100
 _SCREENING_RUNS = 80
@@ -37,7 +37,7 @@ _BISECTION_RUNS = 12
 _FEWEST_ROWS = 10
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Finding:
     pair: str
     tables: str
@@ -124,7 +124,22 @@ class Hunt:
     def detectable_mu(self) -> float | None:
         """The faint leak that confirming would probably catch, if screening had found the best score for it."""
         each = self._looks[-1] // 2
-        return detectable_mu(self.claim, each, each, self._level / 3) if "paper" in self.pair_names else None
+        return detectable_mu(self.claim, each, each, self._level / 5) if "paper" in self.pair_names else None
+
+    @property
+    def usual_seconds(self) -> float:
+        """A rough CPU time for screening and a first confirmation; 0 if the generator's cost is unknown."""
+        return sum(
+            Game(replace(self.subject, tables=pairs.PAIRS[name]())).seconds(
+                self._screening_runs(name) + 2 * _FIRST_LOOK
+            )
+            or 0
+            for name in self.pair_names
+        )
+
+    def _screening_runs(self, pair: str) -> int:
+        usual = min(_SCREENING_RUNS, self.most_runs // 4 * 2)
+        return max(usual, self.most_runs // 32 * 2) if pair == "paper" else usual
 
     def steps(self, workers: Workers, *, fresh: bool = False) -> Generator["Hunt", None, None]:
         self._workers, self._fresh = workers, fresh
@@ -164,15 +179,12 @@ class Hunt:
         # The paper's pair is the worst case for noisy counts, so faint leaks are sought there.
         deep = name == "paper"
         self.activity = f"Screening the {name} pair"
-        size = max(_SCREENING_RUNS, self.most_runs // 16 * 2) if deep else _SCREENING_RUNS
-        screened = yield from self._play(tables, Stream.SCREEN, size)
+        screened = yield from self._play(tables, Stream.SCREEN, self._screening_runs(name))
         if screened.failed.all():
             self.untested.append(f"The {name} pair: the generator failed on every run of both tables.")
-        # Low-order bits belong to the noise, not to a pair, so one finding about them is enough.
-        skip_bits = self.probe == "none" or any(finding.aspect == "float bits" for finding in self.findings)
-        aspects = [aspect for aspect in ASPECTS if not (skip_bits and aspect == "float bits")]
+        outside = self._outside_domain(tables)
         with threadpool_limits(1):
-            pending = screen(screened, self.claim, aspects, weighted_sums=deep, seed=self.seed)
+            pending = screen(screened, self.claim, self._open_aspects(outside), weighted_sums=deep, seed=self.seed)
         level = self._level / max(1, len(pending))
         parts: list[Runs] = []
         for look, total in enumerate(self._looks):
@@ -181,30 +193,36 @@ class Hunt:
             self.activity = f"Confirming on the {name} pair"
             parts.append((yield from self._play(tables, Stream.CONFIRM, total - sum(map(len, parts)), look)))
             fresh = Runs.joined(parts)
-            for candidate in pending:
-                if not self._found(name, candidate.aspect) and (evidence := confirm(candidate, fresh, self.claim, level)):
-                    self._report(name, tables, candidate.aspect, candidate.words, evidence)
+            for event in pending:
+                if self._is_news(name, event.aspect) and (evidence := confirm(event, fresh, self.claim, level)):
+                    self.findings.append(
+                        Finding(name, tables.description, event.aspect, event.words, evidence, outside)
+                    )
             pending = [
-                candidate
-                for candidate in pending
-                if not self._found(name, candidate.aspect)
-                and worth_more_runs(candidate, fresh, self.claim, self._looks[-1])
+                event
+                for event in pending
+                if self._is_news(name, event.aspect) and worth_more_runs(event, fresh, self.claim, self._looks[-1])
             ]
             yield self
 
-    def _found(self, pair: str, aspect: str) -> bool:
-        return any((finding.pair, finding.aspect) == (pair, aspect) for finding in self.findings)
+    def _open_aspects(self, outside_domain: bool) -> list[str]:
+        """Low-order bits belong to the noise, not to a pair, and a known leak needs no record outside the domain."""
+        found = {finding.aspect for finding in self.findings if not finding.outside_domain}
+        closed = found if outside_domain else found & {"float bits"}
+        return [a for a in ASPECTS if a not in closed and (a != "float bits" or self.probe == "float")]
 
-    def _report(self, pair: str, tables: Neighbours, aspect: str, event: str, evidence: Confirmed) -> None:
-        declared = self.subject.interface == "pipeline"
-        outside = pairs.target_outside_domain(tables, missing_is_declared=declared)
-        if self.subject.domain == "inferred":  # nothing is declared, but a model takes no missing values
-            outside = not declared and bool(np.isnan(tables.target).any())
-        self.findings.append(
-            Finding(
-                pair=pair, tables=tables.description, aspect=aspect, event=event, evidence=evidence, outside_domain=outside
-            )
+    def _is_news(self, pair: str, aspect: str) -> bool:
+        """Once the rows give a pair's target away, most other events on that pair are echoes of it."""
+        return not any(
+            finding.pair == pair
+            and (finding.aspect == aspect or (finding.visible_in == ROWS and aspect != "float bits"))
+            for finding in self.findings
         )
+
+    def _outside_domain(self, tables: Neighbours) -> bool:
+        """A pipeline's domain includes missing values. One of integer codes never does."""
+        missing = bool(np.isnan(tables.target).any()) and self.subject.interface == "model"
+        return missing or (self.subject.domain == "given" and bool(np.greater_equal(tables.target, tables.sizes).any()))
 
     def _find_boundary(self) -> Generator["Hunt", None, Neighbours]:
         """Bisect for the row count at which some released shape steps to the value it has in a large table."""

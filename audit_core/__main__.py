@@ -1,0 +1,3 @@
+from audit_core.cli import main
+
+main()

@@ -1,0 +1,98 @@
+"""Following long work on standard error, and turning Ctrl-C into an orderly stop."""
+
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, contextmanager, suppress
+from typing import TypeVar
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn
+
+from audit_core.game.play import Play, finish
+from audit_core.report import records, text
+from audit_core.report.wording import duration
+from audit_core.studies.hunt.search import Hunt
+
+Work = TypeVar("Work")
+_LONG_SECONDS = 10
+_SECONDS_BETWEEN_LINES = 15
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+@contextmanager
+def _stop_on_interrupt() -> Iterator[threading.Event]:
+    """The first Ctrl-C lets the chunks under way finish; the second does not wait."""
+    stop = threading.Event()
+    if threading.current_thread() is not threading.main_thread():
+        yield stop
+        return
+
+    def interrupted(*_: object) -> None:
+        if stop.is_set():
+            raise KeyboardInterrupt
+        stop.set()
+        say("\nStopping after the runs under way. Press Ctrl-C again not to wait.")
+
+    previous = signal.signal(signal.SIGINT, interrupted)
+    try:
+        with suppress(KeyboardInterrupt):
+            yield stop
+    finally:
+        signal.signal(signal.SIGINT, previous)
+
+
+def _follow(steps: Generator[Work, None, None], status: Callable[[Work], tuple[float, str]]) -> None:
+    console = Console(stderr=True)
+    columns = BarColumn(bar_width=24), TextColumn("{task.description}", markup=False)
+    bar = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+    with _stop_on_interrupt() as stop, bar, closing(steps):
+        task, last_line = bar.add_task("Starting", total=1), time.monotonic()
+        for work in steps:
+            share, words = status(work)
+            bar.update(task, completed=share, description=words)
+            if not console.is_terminal and time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
+                last_line = time.monotonic()
+                say(words)
+            if stop.is_set():
+                break
+
+
+def follow_play(steps: Generator[Play, None, None], *, progress: bool) -> None:
+    announced = False
+
+    def status(play: Play) -> tuple[float, str]:
+        nonlocal announced
+        words = f"{play.done:,} of {play.planned:,} runs"
+        if play.seconds_left is not None:
+            if not announced and play.seconds_left > _LONG_SECONDS:
+                announced = True
+                say(f"Playing {play.planned - play.done:,} runs will take about {duration(play.seconds_left)}.")
+            words += f", about {duration(play.seconds_left)} left"
+        return play.done / play.planned, words
+
+    if progress:
+        _follow(steps, status)
+    else:
+        finish(steps)
+
+
+def follow_hunt(steps: Generator[Hunt, None, None], *, progress: bool) -> None:
+    shown = 0
+
+    def status(hunt: Hunt) -> tuple[float, str]:
+        nonlocal shown
+        for finding in hunt.findings[shown:]:
+            shown += 1
+            say(f"Found: {text.finding_text(records.finding_record(finding, hunt)).splitlines()[1]}")
+        return hunt.pairs_done / len(hunt.pair_names), f"{hunt.activity}; {hunt.runs:,} runs so far"
+
+    if progress:
+        _follow(steps, status)
+    else:
+        finish(steps)

@@ -1,0 +1,99 @@
+"""The options that the commands share. Their values are checked by the library, once."""
+
+import csv
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from audit_core.checks import InputError
+
+_WHAT, _TABLES, _JUDGING, _WORK = "What is audited", "The tables", "How it is judged", "Work and output"
+
+
+def _option(panel: str, words: str, *names: str, **settings: Any) -> Any:
+    return typer.Option(*names, help=words, rich_help_panel=panel, **settings)
+
+
+Engine = Annotated[str | None, _option(_WHAT, "simulated, dpmm or dpmm-stock.", show_default="dpmm")]
+Generator = Annotated[str | None, _option(_WHAT, "mst, aim or, with full dpmm, privbayes.", show_default="mst")]
+Graph = Annotated[str | None, _option(_WHAT, "fixed, or adaptive for selection too.", show_default="fixed")]
+Interface = Annotated[str | None, _option(_WHAT, "dpmm's model or its whole pipeline.", show_default="model")]
+Domain = Annotated[str | None, _option(_WHAT, "given, or inferred from the data.", show_default="given")]
+Epsilon = Annotated[float, _option(_WHAT, "The advertised ε, from 0.001 to 100.")]
+Delta = Annotated[float, _option(_WHAT, "The advertised δ, between 0 and 1.")]
+Order = Annotated[int | None, _option(_WHAT, "A fixed graph's marginals: 1, 2 or 3.", show_default="1")]
+SyntheticRows = Annotated[
+    int | None, _option(_WHAT, "Rows in each release.", show_default="50; with --data its rows, up to 1,000")
+]
+Options = Annotated[
+    list[str] | None,
+    _option(_WHAT, "A setting of the generator, such as rounds=1.", "--option", metavar="KEY=VALUE"),
+]
+Mechanism = Annotated[str | None, _option(_WHAT, "Your own generator.", metavar="FILE.py:FUNCTION")]
+Python = Annotated[str | None, _option(_WHAT, "Another interpreter for the mechanism.", metavar="PATH")]
+Timeout = Annotated[float | None, _option(_WHAT, "Seconds after which one run counts as hung.", show_default="300")]
+
+OutSize = Annotated[int | None, _option(_TABLES, "Rows in D_out.", show_default="10")]
+Columns = Annotated[
+    str | None,
+    _option(_TABLES, "How many; with --data, their names, joined by commas.", show_default="3, or all"),
+]
+Data = Annotated[Path | None, _option(_TABLES, "Your own table.", metavar="TABLE.csv")]
+Bins = Annotated[int | None, _option(_TABLES, "Levels in each column of --data, beside missing.", show_default="4")]
+TargetRow = Annotated[int | None, _option(_TABLES, "The target's row in --data, from 1.", show_default="the rarest")]
+Decimal = Annotated[str | None, _option(_TABLES, "point or comma, where the file leaves it open.")]
+Pair = Annotated[
+    str | None,
+    _option(_TABLES, "paper, constant, unseen, missing, outlier, boundary or correlated.", show_default="all"),
+]
+
+_THREATS = "hybrid, black-box or white-box."
+Threat = Annotated[str, _option(_JUDGING, _THREATS)]
+RecordedThreat = Annotated[str | None, _option(_JUDGING, f"Learn a score from the features: {_THREATS}")]
+Method = Annotated[str, _option(_JUDGING, "tight, or the paper's recipe: paper.")]
+Attack = Annotated[
+    str | None, _option(_JUDGING, "best, learned, xgboost or random-forest.", show_default="the method's")
+]
+Estimator = Annotated[
+    str | None, _option(_JUDGING, "rank, bayes, clopper-pearson or chi-squared.", show_default="the method's")
+]
+Threshold = Annotated[str, _option(_JUDGING, "Choose the threshold by greatest advantage or mu.")]
+Confidence = Annotated[float, _option(_JUDGING, "Of μ_emp. The verdict's is always 99.9%.")]
+Claim = Annotated[str | None, _option(_JUDGING, "gdp, zcdp or approx.", show_default="the one that applies")]
+RecordedClaim = Annotated[str, _option(_JUDGING, "gdp, zcdp or approx.")]
+Probe = Annotated[str | None, _option(_JUDGING, "float reads the low-order bits of released numbers; or none.")]
+
+Runs = Annotated[int, _option(_WORK, "Both sides together.")]
+HuntRuns = Annotated[int, _option(_WORK, "The most runs spent confirming on one pair.")]
+Seed = Annotated[int, _option(_WORK, "Fixes everything but dpmm's noise.")]
+Jobs = Annotated[int | None, _option(_WORK, "Worker processes.", show_default="one for each core")]
+Scheduler = Annotated[str | None, _option(_WORK, "Play on this Dask cluster.", metavar="ADDRESS")]
+Fresh = Annotated[bool, _option(_WORK, "Play anew instead of using cached runs.", "--fresh")]
+Save = Annotated[Path | None, _option(_WORK, "Write the runs here.", metavar="RUNS.csv")]
+Report = Annotated[Path | None, _option(_WORK, "Write a report here.", metavar="FILE.html")]
+Json = Annotated[bool, _option(_WORK, "Print one JSON object.", "--json")]
+
+
+def parse_options(pairs: list[str] | None) -> dict[str, Any]:
+    parsed = {}
+    for pair in pairs or []:
+        key, equals, text = (part.strip() for part in pair.partition("="))
+        if not (key and equals):
+            raise InputError(f"--option must look like KEY=VALUE; got {pair!r}.")
+        parsed[key] = parse_value(text)
+    return parsed
+
+
+def parse_value(text: str) -> Any:
+    for number in (int, float):
+        with suppress(ValueError):
+            return number(text)
+    return {"true": True, "false": False, "none": None}.get(text.lower(), text)
+
+
+def parse_columns(text: str | None, *, names: bool) -> Any:
+    if text is None:
+        return None
+    return next(csv.reader([text], skipinitialspace=True), []) if names else parse_value(text)

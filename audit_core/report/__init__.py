@@ -1,0 +1,1 @@
+"""Results in words, charts, JSON and HTML, shared by the app and the command line."""

@@ -1,0 +1,78 @@
+"""The game played by hand, one run at a time."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+
+from audit_core.attacks.known_graph import log_likelihood_ratio
+from audit_core.bounds.scores import Scores
+from audit_core.game.chunks import generator_of
+from audit_core.game.features import read_features
+from audit_core.game.streams import Stream, generator_for
+from audit_core.generators.graphs import fixed_graph
+from audit_core.generators.releases import Batch
+from audit_core.scenario import Scenario
+
+
+@dataclass(frozen=True)
+class Round:
+    member: bool
+    best_guess: bool
+    counts: pd.DataFrame  # every measured cell: its noisy count, and its true one in each table
+    rows: pd.DataFrame
+
+
+@lru_cache(maxsize=1024)
+def play_round(scenario: Scenario, seed: int, number: int) -> Round:
+    rng = generator_for(seed, Stream.DEMONSTRATE, scope=scenario.digest, place=(number,))
+    member = int(rng.integers(2))
+    batch = generator_of(scenario).release(member, 1, rng)
+    assert isinstance(batch, Batch)
+    graph, tables = fixed_graph(scenario), scenario.tables
+    counts = [
+        {
+            "cell": f"{graph.label(clique)} = {''.join(map(str, cell))}",
+            "noisy": float(batch.measured[graph.label(clique)][0][cell]),
+            "out": float(graph.count(tables.table(0), clique)[position]),
+            "in": float(graph.count(tables.table(1), clique)[position]),
+        }
+        for clique in graph.cliques
+        for position, cell in enumerate(np.ndindex(graph.shape(clique)))
+    ]
+    return Round(
+        member=bool(member),
+        best_guess=bool(log_likelihood_ratio(read_features(batch, member, scenario), scenario)[0] > 0),
+        counts=pd.DataFrame(counts),
+        rows=tally(pd.DataFrame(batch.rows[0].T, columns=list(tables.columns))),
+    )
+
+
+def tally(table: pd.DataFrame) -> pd.DataFrame:
+    """Each distinct row once, with its count."""
+    return table.value_counts().sort_index().rename("rows").reset_index()
+
+
+def tallied_tables(scenario: Scenario) -> list[pd.DataFrame]:
+    return [tally(pd.DataFrame(scenario.tables.table(m), columns=list(scenario.tables.columns))) for m in (0, 1)]
+
+
+@dataclass(frozen=True)
+class Tally:
+    yours: int
+    best: int
+    last_was_right: bool
+
+
+def score(scenario: Scenario, seed: int, guesses: list[bool]) -> Tally:
+    rounds = [play_round(scenario, seed, number) for number in range(len(guesses))]
+    right = [guess == played.member for guess, played in zip(guesses, rounds, strict=True)]
+    return Tally(sum(right), sum(played.best_guess == played.member for played in rounds), right[-1])
+
+
+def errors_at(scores: Scores, percentile: float) -> tuple[float, float, float]:
+    """The threshold at that percentile of all scores, its FPR and its FNR."""
+    threshold = float(np.percentile(np.concatenate([scores.outs, scores.ins]), percentile))
+    counts = scores.counts(threshold)
+    return threshold, counts.fp / len(scores.outs), counts.fn / len(scores.ins)

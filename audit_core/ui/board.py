@@ -1,0 +1,144 @@
+"""Work that outlives a script run, shared among visitors.
+
+Heavy jobs use the worker processes, one job at a time. Light jobs take turns, a step each, on one thread.
+A job ends early only when nobody is left watching it.
+"""
+
+import logging
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Hashable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import count
+from typing import Any
+
+from cachetools import Cache, LRUCache
+
+from audit_core.checks import InputError
+
+Steps = Generator[Any, None, None]
+_LIGHT_PER_HEAVY = 4  # light jobs are short, so more of them may wait
+_numbers = count(1)
+
+
+@dataclass(eq=False)
+class Job:
+    key: Hashable
+    steps: Steps
+    heavy: bool
+    owner: str = ""  # set for a job on private data, which goes when its owner does
+    number: int = field(default_factory=lambda: next(_numbers))
+    latest: Any = None  # what `steps` last yielded
+    watchers: dict[str, float] = field(default_factory=dict)  # when each was last known to be there
+    started: bool = False
+    ended: threading.Event = field(default_factory=threading.Event)
+    finished: bool = False  # ended, and not early
+    error: str = ""
+
+    def advance(self) -> bool:
+        """Whether there is more to do."""
+        try:
+            self.latest = next(self.steps)
+            return True
+        except StopIteration:
+            self.finished = True
+        except InputError as error:
+            self.error = str(error)
+        except Exception as error:  # one job's fault must not end the lane for everyone
+            logging.getLogger(__name__).exception("A job failed")
+            self.error = f"This work failed with {type(error).__name__}. The server's log has the details."
+        return False
+
+
+class Board:
+    def __init__(
+        self,
+        *,
+        most_queued: int,
+        memory_bytes: int,
+        size_of: Callable[[Job], int],
+        is_present: Callable[[str], bool],
+        grace_seconds: float = 20.0,
+    ) -> None:
+        self._most_queued, self._is_present, self._grace = most_queued, is_present, grace_seconds
+        self._changed = threading.Condition()
+        self._lanes: dict[bool, deque[Job]] = {True: deque(), False: deque()}
+        self._ended: LRUCache[int, Job] = LRUCache(memory_bytes, lambda job: min(size_of(job), memory_bytes // 2))
+        for heavy in self._lanes:
+            threading.Thread(target=self._serve, args=(heavy,), daemon=True, name="board-lane").start()
+
+    def join(self, job: Job, visitor: str, *, reuse_finished: bool) -> Job:
+        """`job`, now queued, or the one with the same key that is already there."""
+        with self._changed:
+            lane = self._lanes[job.heavy]
+            known = [other for other in lane if other.watchers]
+            known += [other for other in self._all_ended() if other.finished and reuse_finished]
+            if not (same := next((other for other in known if other.key == job.key), None)):
+                waiting = sum(bool(other.watchers) for other in lane)
+                if waiting >= self._most_queued * (1 if job.heavy else _LIGHT_PER_HEAVY):
+                    raise InputError(f"The server is busy: {waiting} jobs are queued. Try again shortly.")
+                lane.append(same := job)
+            same.watchers[visitor] = time.monotonic()
+            self._changed.notify_all()
+            return same
+
+    def keep(self, job: Job) -> None:
+        with self._changed:
+            self._ended[job.number] = job
+            job.ended.set()
+
+    def leave(self, job: Job, visitor: str) -> None:
+        with self._changed:
+            job.watchers.pop(visitor, None)
+
+    def find(self, number: int) -> Job | None:
+        """None once an ended job has made room for newer ones."""
+        with self._changed:
+            queued = (job for lane in self._lanes.values() for job in lane if job.number == number)
+            return self._ended.get(number) or next(queued, None)
+
+    def ahead_of(self, job: Job) -> int:
+        with self._changed:
+            lane = list(self._lanes[job.heavy])
+            return sum(bool(other.watchers) for other in lane[: lane.index(job)]) if job in lane else 0
+
+    def _all_ended(self) -> list[Job]:
+        """Without counting as a use of each, which reading through the LRUCache would."""
+        return [Cache.__getitem__(self._ended, number) for number in self._ended]
+
+    def _serve(self, heavy: bool) -> None:
+        lane = self._lanes[heavy]
+        while True:
+            with self._changed:
+                self._forget_the_absent()
+                if not lane:
+                    self._changed.wait(min(self._grace, 5))
+                    continue
+                job = lane[0]
+                wanted = bool(job.watchers)
+            job.started |= wanted
+            more = wanted and job.advance()
+            if not more:
+                with suppress(Exception):
+                    job.steps.close()  # waits for the chunks under way, and caches them
+                self.keep(job)
+            with self._changed:
+                if not more:
+                    lane.popleft()
+                elif not heavy:
+                    lane.rotate(-1)
+
+    def _forget_the_absent(self) -> None:
+        now = time.monotonic()
+        private = [job for job in self._all_ended() if job.owner]
+        for job in (*self._lanes[True], *self._lanes[False], *private):
+            for visitor, seen in list(job.watchers.items()):
+                if self._is_present(visitor):
+                    job.watchers[visitor] = now
+                elif now - seen > self._grace:
+                    del job.watchers[visitor]
+        for job in private:
+            if not job.watchers:
+                del self._ended[job.number]

@@ -1,0 +1,257 @@
+"""Every control of the app: its name in a link, its default, its help and the values it may take."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from audit_core.analysis import Analysis
+from audit_core.checks import InputError, check_between, check_choice, check_count, check_probability
+from audit_core.files.own_table import BINS_RANGE
+from audit_core.game.chunks import Game
+from audit_core.game.play import MIN_RUNS
+from audit_core.generators.simulated import FAULTS
+from audit_core.privacy.accounting import EPSILON_RANGE
+from audit_core.scenario import MAX_SYNTHETIC_ROWS, Scenario
+from audit_core.studies.hunt.pairs import PAIRS
+from audit_core.studies.repeats import SWEEPS
+from audit_core.tables import MAX_COLUMNS, MAX_ROWS, worst_case
+from audit_core.ui import limits
+
+Values = Mapping[str, Any]
+MOST_PINS = 5
+
+
+@dataclass(frozen=True)
+class Number:
+    label: str
+    help: str
+    default: float
+    stops: tuple[float, ...]  # on the slider; any other allowed value can be typed or linked
+    check: Callable[[str, object], None]
+
+    def parse(self, text: str) -> float:
+        value: object = text
+        try:
+            value = float(text)
+            value = int(value) if isinstance(self.default, int) and value.is_integer() else value
+        except ValueError:
+            pass
+        self.check(self.label, value)
+        assert isinstance(value, int | float)
+        return value
+
+
+@dataclass(frozen=True)
+class Choice:
+    label: str
+    help: str
+    options: Mapping[str, str]  # the first is the default
+
+    @property
+    def default(self) -> str:
+        return next(iter(self.options))
+
+    def parse(self, text: str) -> str:
+        check_choice(self.label, text, self.options)
+        return text
+
+
+@dataclass(frozen=True)
+class Pins:
+    """Pinned settings, as name:value joined by commas, and pins joined by semicolons."""
+
+    default: str = ""
+    names: tuple[str, ...] = ()
+
+    def parse(self, text: str) -> str:
+        check_count("The number of pins", len(self.unpack(text)), 0, MOST_PINS)
+        return text
+
+    def pack(self, pins: list[Values]) -> str:
+        return ";".join(",".join(f"{name}:{pin[name]}" for name in self.names) for pin in pins)
+
+    def unpack(self, text: str) -> list[Values]:
+        pins: list[Values] = []
+        for packed in filter(None, text.split(";")):
+            given = {name: value for name, _, value in (item.partition(":") for item in packed.split(","))}
+            for name in given:
+                check_choice("A pin's setting", name, self.names)
+            pins.append(defaults() | {name: CONTROLS[name].parse(value) for name, value in given.items()})
+        return pins
+
+
+def _whole(low: int, high: int) -> Callable[[str, object], None]:
+    return partial(check_count, low=low, high=high)
+
+
+def _within(low: float, high: float) -> Callable[[str, object], None]:
+    return partial(check_between, low=low, high=high)
+
+
+def _check_runs(name: str, value: object) -> None:
+    check_count(name, value, MIN_RUNS, limits.most_runs())
+    if isinstance(value, int) and value % 2:
+        raise InputError(f"{name} counts both sides together, so it must be even; got {value:,}.")
+
+
+GAME = ("epsilon", "delta", "runs", "out_size", "order", "generator", "columns", "synthetic_rows", "seed")
+PINS = Pins(names=(*GAME, "threat", "method"))
+
+# fmt: off
+CONTROLS: dict[str, Number | Choice | Pins] = {
+    "epsilon": Number(
+        "ε", "The privacy budget that the generator is given. Smaller means more noise.",
+        1.0, (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0, 2.0, 3.0, 5.0, 10.0, 20.0), _within(*EPSILON_RANGE)),
+    "delta": Number(
+        "δ", "The slack in (ε, δ)-DP. The paper uses 0.01; real releases use far less.",
+        0.01, (1e-12, 1e-9, 1e-6, 1e-5, 1e-4, 1e-3, 0.01, 0.1), check_probability),
+    "runs": Number(
+        "Runs", "Games played, both tables together. Four times the runs halve the uncertainty.",
+        10_000, (100, 300, 1000, 3000, 10_000, 30_000, 100_000, 300_000, 1_000_000), _check_runs),
+    "out_size": Number(
+        "D_out size", "Identical rows in the table without the target.",
+        10, (1, 2, 5, 10, 30, 100, 1000), _whole(1, MAX_ROWS)),
+    "columns": Number(
+        "Columns", "Binary columns in the tables. The budget is split among more marginals.",
+        3, (1, 2, 3, 4, 5, 6, 8), _whole(1, MAX_COLUMNS)),
+    "synthetic_rows": Number(
+        "Synthetic rows", "Rows in each release. Few rows blur what a black-box attacker sees.",
+        50, (5, 10, 20, 50, 100, 300, 1000), _whole(1, MAX_SYNTHETIC_ROWS)),
+    "seed": Number(
+        "Seed", "Another seed is another, independent audit. No seed fixes dpmm's noise.",
+        0, tuple(range(10)), _whole(0, 2**32 - 1)),
+    "order": Choice(
+        "Marginal order", "The widest marginals measured: single columns, pairs or triples.",
+        {"1": "1", "2": "2", "3": "3"}),
+    "generator": Choice(
+        "Generator", "On a fixed graph MST measures a chain of marginals and AIM all of them. At order 1 they are alike.",
+        {"mst": "MST", "aim": "AIM"}),
+    "threat": Choice(
+        "Threat model", "What the attacker sees: the synthetic rows (black-box), the noisy counts (white-box) or both.",
+        {"hybrid": "Hybrid", "black-box": "Black-box", "white-box": "White-box"}),
+    "method": Choice(
+        "Method", "Tight: the best attack and a bound from ranks. Paper: XGBoost, one threshold and a Bayesian bound.",
+        {"tight": "Tight", "paper": "Paper"}),
+    "attack": Choice(
+        "Paper's classifier", "What learns the score in the paper's recipe.",
+        {"xgboost": "XGBoost", "random-forest": "Random forest"}),
+    "threshold": Choice(
+        "Paper's threshold", "What the threshold maximises on the validation runs.",
+        {"advantage": "Advantage", "mu": "μ̂"}),
+    "estimator": Choice(
+        "Paper's estimator", "How the test counts become a bound. The χ² baseline reads one noisy count instead.",
+        {"bayes": "Bayesian", "clopper-pearson": "Clopper–Pearson", "chi-squared": "χ² baseline"}),
+    "claim": Choice(
+        "Claim to test", "μ-GDP is what Gaussian noise on a fixed graph promises. The other two are weaker.",
+        {"gdp": "μ-GDP", "zcdp": "ρ-zCDP", "approx": "(ε, δ)"}),
+    "axes": Choice(
+        "Axes", "Log axes show the corner where the attacker is rarely wrong.",
+        {"linear": "Linear", "log": "Log"}),
+    "cut": Number(
+        "Threshold", "Call a run “in” if its score is higher than this percentage of all scores.",
+        50, tuple(range(1, 100)), _whole(1, 99)),
+    "repeats": Number(
+        "Repeats", "Independent audits of each variant. Their spread is the luck in any one of them.",
+        5, (1, 3, 5, 10, 20), _whole(1, 50)),
+    "sweep": Choice(
+        "Vary", "The setting that changes along the axis. The others stay as in the sidebar.",
+        {name: title for name, (title, _) in SWEEPS.items()}),
+    "pins": PINS,
+    "tightness": Number(
+        "Share of the implied μ to reach (%)", "How close a typical tight bound should come to the truth.",
+        95, (50, 80, 90, 95, 98, 99), _whole(1, 99)),
+    "noise": Number(
+        "Share of its due noise that a faulty generator adds (%)", "A smaller fault takes more runs to catch.",
+        80, (30, 50, 67, 80, 90, 95, 99), _whole(1, 99)),
+    "given": Choice(
+        "Start from", "The notation in which you know the guarantee.",
+        {"budget": "(ε, δ)", "rho": "ρ", "mu": "μ"}),
+    "rho": Number(
+        "ρ", "The zCDP budget, which MST and AIM spend internally.",
+        0.1, (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0), _within(1e-8, 1000)),
+    "mu": Number(
+        "μ", "How many standard deviations apart the two tables' releases are.",
+        0.5, (0.05, 0.1, 0.25, 0.5, 1.0, 2.0, 3.0, 6.0), _within(1e-4, 40)),
+    "accuracy": Number(
+        "Highest acceptable attacker accuracy (%)", "A coin is right 50% of the time.",
+        60.0, (51.0, 52.0, 55.0, 60.0, 65.0, 70.0, 75.0, 80.0, 90.0, 95.0, 99.0), _within(50.01, 99.99)),
+    "truth": Number(
+        "True μ", "The scores are drawn with exactly this leak.",
+        0.45, (0.0, 0.45, 1.0, 3.0, 6.0), _within(0, 10)),
+    "each": Number(
+        "Runs a side", "The size of each repeated audit.",
+        500, (50, 500, 5000), _whole(10, 50_000)),
+    "audits": Number(
+        "Audits", "How often the audit is repeated.",
+        300, (100, 300, 1000), _whole(10, 1000)),
+    "scores": Choice(
+        "Scores", "Gaussian scores are the best attack's. The others are what a poor attack might give.",
+        {"gaussian": "Gaussian", "tied": "Heavily tied", "reversed": "Reversed", "constant": "Constant"}),
+    "subject": Choice(
+        "Hunt in", "A simulated generator with a fault planted takes seconds. Real dpmm takes minutes.",
+        {"planted": "Planted fault", "dpmm": "Real dpmm"}),
+    "fault": Choice(
+        "Planted fault", "The detectors are not told which fault was planted.",
+        {name: FAULTS[name] for name in [*list(FAULTS)[1:], "none"]}),
+    "hunted": Choice(
+        "Generator", "Each runs whole, with its own selection of marginals.",
+        {"mst": "MST", "aim": "AIM", "privbayes": "PrivBayes"}),
+    "interface": Choice(
+        "Interface", "The model takes integer codes. The pipeline also bins and encodes a raw table.",
+        {"model": "Model", "pipeline": "Pipeline"}),
+    "domain": Choice(
+        "Domain", "Whether dpmm is told the possible values or reads them from the data.",
+        {"given": "Given", "inferred": "Inferred"}),
+    "rounds": Number(
+        "AIM's rounds (0 is its default)", "How many rounds AIM plans its budget for.",
+        0, (0, 1, 2, 3, 10), _whole(0, 1000)),
+    "pair": Choice(
+        "Pair of tables", "All seven, or one alone, which is quicker.",
+        {"all": "All pairs"} | {name: name.capitalize() for name in PAIRS}),
+    "bins": Number(
+        "Bins", "Levels in each column: quantiles of numbers, or the commonest categories. Missing is one more.",
+        4, (2, 3, 4, 5, 6, 8, 10, 20), _whole(*BINS_RANGE)),
+    "decimal": Choice(
+        "Decimal mark", "Needed only where the file leaves it open, as with 1,234.",
+        {"auto": "From the file", "point": "Point", "comma": "Comma"}),
+    "file_claim": Choice(
+        "Claim to test", "Choose μ-GDP only if every step of the generator is Gaussian, and ρ-zCDP if it accounts in ρ.",
+        {"approx": "(ε, δ)", "zcdp": "ρ-zCDP", "gdp": "μ-GDP"}),
+    "file_threat": Choice(
+        "Score", "Use the file's own score where it has one, or learn one from its features.",
+        {"score": "The file's own", "hybrid": "Learn: hybrid", "black-box": "Learn: black-box",
+         "white-box": "Learn: white-box"}),
+    "probe": Choice(
+        "Float probe", "Also read the low-order bits of the released numbers.",
+        {"none": "Off", "float": "On"}),
+}
+# fmt: on
+
+
+def defaults() -> dict[str, Any]:
+    values = {name: control.default for name, control in CONTROLS.items()}
+    return values | {"runs": min(10_000, limits.most_runs() // 2 * 2)}
+
+
+def scenario_of(values: Values, engine: str = "simulated") -> Scenario:
+    return Scenario(
+        epsilon=values["epsilon"],
+        delta=values["delta"],
+        tables=worst_case(out_size=values["out_size"], columns=values["columns"]),
+        engine=engine,
+        generator=values["generator"],
+        order=int(values["order"]),
+        synthetic_rows=values["synthetic_rows"],
+    )
+
+
+def game_of(values: Values, engine: str = "simulated") -> Game:
+    return Game(scenario_of(values, engine), values["seed"])
+
+
+def analyses_of(values: Values) -> dict[str, Analysis]:
+    """Both methods, the paper's with whichever of its alternatives are chosen."""
+    shared = {name: values[name] for name in ("threat", "claim")}
+    alternatives = {name: values[name] for name in ("attack", "threshold", "estimator")}
+    return {"tight": Analysis(**shared), "paper": Analysis(method="paper", **shared, **alternatives)}

@@ -1,0 +1,38 @@
+"""Showing text and charts."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+import streamlit as st
+
+from audit_core.checks import InputError
+from audit_core.report.style import Chart
+
+
+def plain(text: str) -> str:
+    """For Streamlit's labels and alerts, which render Markdown, images and emoji codes."""
+    # Links, addresses and emoji are found after escapes are undone; a word joiner breaks them invisibly.
+    joined = re.sub(r"([:@])(?=\S)|(www)(?=\.)", lambda match: match[0] + "\u2060", " ".join(text.split()))
+    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", joined)
+
+
+def bullets(lines: Iterable[str]) -> None:
+    st.markdown("\n".join(f"- {plain(line)}" for line in lines))
+
+
+def heading(title: str, notice: str) -> None:
+    st.title(title, anchor=False)
+    st.markdown(notice)
+
+
+def chart(drawn: Chart, description: str) -> None:
+    st.altair_chart(drawn, width="stretch", alt=description)
+
+
+@contextmanager
+def errors_shown_here() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        st.error(plain(str(error)))

@@ -1,0 +1,54 @@
+import pandas as pd
+import streamlit as st
+
+from audit_core.analysis import Analysis
+from audit_core.report import charts, study_charts
+from audit_core.studies import repeats
+from audit_core.ui import audits, controls, settings, shell, studies
+from audit_core.ui.text import chart, heading
+
+shell.enter(__file__)
+values = controls.sidebar(
+    ["epsilon", "delta", "runs", "repeats", "out_size", "order", "generator"],
+    ["columns", "synthetic_rows", "seed"],
+)
+heading(
+    "Which choices matter?",
+    "The paper's Figure 3, with a dot for each repeat: notice that luck moves one audit as much as most choices do.",
+)
+game = settings.game_of(values)
+points = repeats.ablation_points(game.scenario, values["runs"])
+
+
+def show(rows: pd.DataFrame) -> None:
+    chart(
+        study_charts.ablation_chart(rows, [point.labels["variant"] for point in points]),
+        "μ_emp for each variant",
+    )
+    studies.spread_table(rows, ["variant"])
+
+
+studies.fill_in(points, values["repeats"], game.seed, show)
+
+st.subheader("Why choosing the threshold by μ̂ can collapse the bound", anchor=False)
+play = audits.quick_play(game, min(values["runs"], 10_000) if audits.is_quick(game, 10_000) else 1000)
+bounds = [audits.judged(play, Analysis(method="paper", threshold=rule)).bound for rule in ("advantage", "mu")]
+steady, jumpy = (bound and bound.cut for bound in bounds)
+if steady and jumpy and bounds[0] and bounds[1]:
+    picture, words = st.columns([3, 2], gap="medium")
+    with picture:
+        chart(
+            charts.threshold_rules_chart(steady, jumpy),
+            "Advantage and μ̂ by threshold, with each one's maximum",
+        )
+    with words:
+        st.markdown(
+            "For Gaussian noise every threshold has about the same true μ, so the greatest μ̂ marks where its "
+            "*estimate* is noisiest: far out in a tail. There the test runs leave only a handful of cases on one "
+            "side, and an honest bound from a handful is low. Advantage peaks in the middle, where cases are many."
+        )
+        for rule, cut, bound in (("advantage", steady, bounds[0]), ("μ̂", jumpy, bounds[1])):
+            st.markdown(
+                f"**By {rule}:** the smallest test count is {cut.test.smallest:,}, and μ_emp is **{bound.mu:.3f}**."
+            )
+        st.caption(f"One audit of {play.planned:,} runs. Change the seed to see others.")

@@ -1,0 +1,47 @@
+import streamlit as st
+
+from audit_core.report import study_charts
+from audit_core.studies import calibration
+from audit_core.studies.repeats import Partial
+from audit_core.ui import controls, results, shell, work
+from audit_core.ui.text import chart, heading
+
+shell.enter(__file__)
+values = controls.sidebar(["truth", "each", "audits", "scores"], ["seed"])
+heading(
+    "Can the bounds be trusted?",
+    "Each dot is a whole audit: notice that a good 90% bound crowds up to the truth, yet passes it at most one time in ten.",
+)
+study = {
+    "mu": values["truth"],
+    "shape": values["scores"],
+    "each": values["each"],
+    "repeats": values["audits"],
+}
+
+
+def show(partial: Partial) -> None:
+    chart(
+        study_charts.calibration_chart(partial.rows, values["truth"]),
+        "Each estimator's bounds around the true μ",
+    )
+    alarms = calibration.alarm_count(partial.rows)
+    st.markdown(f"The verdict raised **{alarms}** false alarms in {partial.done:,} audits; it may raise 1 in 1,000.")
+    table = [
+        {
+            "Estimator": row.variant,
+            "Mean bound": f"{row.mean:.3f}",
+            "Above the truth": f"{row.above:.1%}",
+            "95% interval": f"{row.low:.1%} to {row.high:.1%}",
+        }
+        for row in calibration.coverage(partial.rows).itertuples()
+    ]
+    st.dataframe(table, hide_index=True)
+
+
+key = ("calibration", *study.values(), values["seed"])
+work.watch(work.follow(key, lambda: calibration.calibrate(**study, seed=values["seed"])), show)
+results.engine_badge("simulated")
+st.caption(
+    "The scores are drawn directly, so the truth is known. The χ² baseline appears only where its assumptions hold."
+)

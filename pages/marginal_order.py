@@ -1,0 +1,26 @@
+import pandas as pd
+
+from audit_core.report import study_charts
+from audit_core.studies import repeats
+from audit_core.ui import controls, settings, shell, studies
+from audit_core.ui.text import chart, heading
+
+shell.enter(__file__)
+values = controls.sidebar(
+    ["epsilon", "delta", "runs", "repeats", "out_size", "method"], ["columns", "synthetic_rows", "seed"]
+)
+heading(
+    "Do wider marginals leak more?",
+    "The paper's Figure 4: notice that the hybrid leak is the same at every order, since the budget is; "
+    "only how much of it reaches the synthetic rows changes.",
+)
+points = repeats.order_points(settings.scenario_of({**values, "order": 1}), values["runs"], values["method"])
+
+
+def show(rows: pd.DataFrame) -> None:
+    variants = list(dict.fromkeys(point.labels["variant"] for point in points))
+    chart(study_charts.order_chart(rows, variants), "μ_emp by marginal order, generator and threat model")
+    studies.spread_table(rows, ["variant", "threat"])
+
+
+studies.fill_in(points, values["repeats"], values["seed"], show)
