@@ -33,7 +33,7 @@ def show(play: Play) -> None:
     results.show_figures({"μ_emp, tight": both["tight"], "μ_emp, paper's recipe": both["paper"]})
     left, right = st.columns(2)
     with left:
-        results.show_tradeoff(audit)
+        results.show_tradeoff(audit, "Notice how near it is to implied μ.")
         controls.control("axes")
     with right:
         if (bound := both["paper"].bound) and bound.cut:
@@ -42,7 +42,6 @@ def show(play: Play) -> None:
             chart(charts.threshold_chart(bound.cut), "Error rates and advantage by threshold")
         else:
             st.caption("The χ² baseline uses no threshold.")
-        st.caption("Notice how near the measured curve comes to the implied μ: the nearer, the tighter the audit.")
     if not playing:
         results.show_details(audit)
 

@@ -10,7 +10,7 @@ shell.enter(__file__)
 values = controls.sidebar(["truth", "each", "audits", "scores"], ["seed"])
 heading(
     "Can the bounds be trusted?",
-    "Each dot is a whole audit: notice that a good 90% bound crowds up to the truth, yet passes it at most one time in ten.",
+    "Each dot is an audit: notice that a good 90% bound crowds up to the truth, yet passes it only one time in ten.",
 )
 study = {
     "mu": values["truth"],

@@ -6,9 +6,10 @@ from audit_core.analysis import Analysis
 from audit_core.auditing import audit_recorded
 from audit_core.files.runs_file import read_runs
 from audit_core.privacy.claims import Claim
+from audit_core.report import wording
 from audit_core.studies.samples import sample_runs
 from audit_core.ui import controls, results, shell, uploads
-from audit_core.ui.text import heading
+from audit_core.ui.text import heading, plain
 
 shell.enter(__file__)
 values = controls.sidebar(["epsilon", "delta", "file_claim", "file_threat", "probe", "method"], ["decimal", "seed"])
@@ -44,6 +45,7 @@ with choices:
     results.engine_badge("recorded")
     results.show_verdict(audit)
     results.show_figures({"μ_emp": audit})
+    st.caption(plain(wording.method(audit)))
 with outcome:
     results.show_tradeoff(audit)
     controls.control("axes")

@@ -17,7 +17,7 @@ shell.enter(__file__)
 values = controls.sidebar(["epsilon", "delta", "runs", "bins", "threat", "order", "generator"], ["decimal", "seed"])
 heading(
     "How exposed is a row of your table?",
-    "Notice that with the noisy counts in view every row is as exposed as the worst case; only the synthetic rows differ.",
+    "Notice that with the noisy counts in view every row is as exposed as the worst case.",
 )
 
 choices, outcome = st.columns(2, gap="medium")
@@ -64,7 +64,6 @@ simulated = replace(
 )
 key = (simulated, values["runs"], values["seed"])
 origin = {"data": file.name, "columns": columns, "bins": values["bins"], "target_row": row}
-details = st.container()
 
 
 def compare(engine: str) -> Comparison:
@@ -75,11 +74,9 @@ def show(comparison: Comparison) -> None:
     results.engine_badge(comparison.game.scenario.engine)
     if comparison.audits:
         chart(study_charts.risk_chart(comparison.rows), "The target's leak beside the worst case")
-    if comparison.complete and not ticket.live:
-        audit = comparison.audits[YOURS, values["threat"]]
-        results.show_verdict(audit)
-        with details:
-            results.show_details(replace(audit, origin=origin | ({"decimal": decimal} if decimal else {})))
+        st.caption("The worst case is the paper's pair. To a black-box attacker a real row can show more.")
+    if comparison.complete:
+        results.show_verdict(comparison.audits[YOURS, values["threat"]])
 
 
 with outcome:
@@ -95,3 +92,6 @@ with outcome:
     if st.button("Play on dpmm", disabled=busy, help=why_absent() or "The same comparison with dpmm's real code."):
         work.start("table", key, compare("dpmm").steps(Workers()), heavy=True, private=True)
         st.rerun()
+if (job := ticket.job) and job.finished:
+    audit = job.latest.audits[YOURS, values["threat"]]
+    results.show_details(replace(audit, origin=origin | ({"decimal": decimal} if decimal else {})))

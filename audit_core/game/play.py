@@ -76,12 +76,14 @@ class Play:
         nominal = self.game.seconds(self.planned - self.done)
         self.seconds_left = None if nominal is None else nominal / self._workers
         yield self
-        started = time.monotonic()
+        since, done_then = time.monotonic(), self.done
         try:
             with closing(self._play(workers, missing, store)) as chunks:
-                for _ in chunks:
-                    if (elapsed := time.monotonic() - started) > 4 and self.done > self.cached:
-                        self.seconds_left = elapsed / (self.done - self.cached) * (self.planned - self.done)
+                for finished, _ in enumerate(chunks, start=1):
+                    if finished <= 2 * self._workers:  # these include starting each worker
+                        since, done_then = time.monotonic(), self.done
+                    elif finished >= 3 * self._workers and (elapsed := time.monotonic() - since) > 2:
+                        self.seconds_left = elapsed / max(1, self.done - done_then) * (self.planned - self.done)
                     yield self
         finally:
             if store:

@@ -14,12 +14,12 @@ from audit_core.scenario import Scenario
 
 FAULTS = {
     "none": "No fault",
-    "little-noise": "Too little noise (two thirds of what is due)",
-    "unsplit-budget": "Budget not split among the marginals",
+    "little-noise": "Too little noise",
+    "unsplit-budget": "Budget not split",
     "fixed-seed": "Fixed seed",
-    "true-row-count": "As many synthetic rows as real ones",
+    "true-row-count": "True row count",
     "domain-from-data": "Domain read from the data",
-    "float-addition": "Unrounded floating-point addition",
+    "float-addition": "Unrounded float addition",
 }
 _GRID = 2.0**-30
 

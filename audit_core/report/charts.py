@@ -173,14 +173,14 @@ def traced_chart(audit: Audit, *, fpr: float, fnr: float) -> Chart:
 
 
 def noisy_counts_chart(counts: pd.DataFrame) -> Chart:
-    cell = alt.Y("cell:N", title=None, sort=None)
+    cell = alt.Y("cell:N", title=None, sort=None, axis=alt.Axis(labelOverlap=False))
     true = counts.rename(columns={"out": style.WITHOUT, "in": style.WITH}).melt(["cell", "noisy"], var_name="side")
-    noisy_label = "Released, with noise"
-    colours = style.colours("side", {noisy_label: style.MEASURED, **style.SIDE_COLOURS})
+    noisy_label = "Released"
+    colours = style.colours("side", {noisy_label: style.MEASURED, **style.SIDE_COLOURS}, 3)
     tips = [alt.Tooltip("side:N", title="Count"), tip("value", "Value", ".2f")]
     x = alt.X("value:Q", title="Count", axis=alt.Axis(tickCount=6))
     bars = alt.Chart(counts.assign(side=noisy_label, value=counts["noisy"])).mark_bar(height={"band": 0.5})
     ticks = alt.Chart(true).mark_tick(thickness=3, opacity=1)
     return (bars.encode(x, cell, colours, tooltip=tips) + ticks.encode(x, cell, colours, tooltip=tips)).properties(
-        height=110 + 22 * len(counts)
+        height=120 + 22 * len(counts)
     )

@@ -38,7 +38,7 @@ def ablation_chart(rows: pd.DataFrame, order: list[str]) -> Chart:
     colours = {_METHOD_NAMES[method]: colour for method, colour in style.METHOD_COLOURS.items()}
     named = rows.assign(method=rows["method"].map(_METHOD_NAMES))
     means, repeats = _mean_and_repeats(named, y=_rows(order), color=style.colours("method", colours, 1))
-    return (means + repeats + _implied(rows)).properties(height=420)
+    return (means + repeats + _implied(rows)).properties(height=440)
 
 
 def order_chart(rows: pd.DataFrame, order: list[str]) -> Chart:
@@ -49,13 +49,9 @@ def order_chart(rows: pd.DataFrame, order: list[str]) -> Chart:
         yOffset=alt.YOffset("threat:N", scale=alt.Scale(domain=threats)),
         color=alt.value(style.METHOD_COLOURS[rows["method"].iloc[0]]),
     )
-    shade = alt.Opacity("threat:N", scale=alt.Scale(domain=threats, range=[0.5, 0.18]), legend=None)
+    shade = alt.Opacity("threat:N", scale=alt.Scale(domain=threats, range=[0.32, 0.12]), legend=None)
     ink = style.METHOD_COLOURS[rows["method"].iloc[0]]
-    shape = alt.Shape(
-        "threat:N",
-        scale=alt.Scale(domain=threats, range=["circle", "triangle"]),
-        legend=style.legend(symbolFillColor=ink),
-    )
+    shape = alt.Shape("threat:N", scale=alt.Scale(domain=threats, range=["circle", "triangle"]), legend=None)
     labels = (
         alt.Chart(rows.drop_duplicates(["variant", "threat"]))
         .mark_text(align="left", dx=6, color=ink, fontWeight="bold")
@@ -66,7 +62,7 @@ def order_chart(rows: pd.DataFrame, order: list[str]) -> Chart:
             text="threat:N",
         )
     )
-    return (means.encode(shade) + repeats.encode(shape) + labels + _implied(rows)).properties(height=420)
+    return (means.encode(shade) + repeats.encode(shape) + labels + _implied(rows)).properties(height=440)
 
 
 def _implied(rows: pd.DataFrame) -> Chart:
@@ -94,22 +90,21 @@ def sweep_chart(rows: pd.DataFrame, title: str, values: list[float]) -> Chart:
 
 def calibration_chart(rows: pd.DataFrame, truth: float) -> Chart:
     order = list(rows["variant"].unique())
-    kinds = {"Tight bound": style.MEASURED, "Other bounds": style.PAPER, "Above the truth": style.PROMISED}
-    kind = rows["variant"].eq(order[0]).map({True: "Tight bound", False: "Other bounds"})
+    method = rows["variant"].eq(order[0]).map({True: "tight", False: "paper"})
     # The golden ratio spreads the dots evenly over their row.
-    dots = rows.assign(kind=kind.mask(rows["above"], "Above the truth"), spread=rows["repeat"] * 0.618034 % 1)
+    dots = rows.assign(method=method, spread=rows["repeat"] * 0.618034 % 1)
     chart = (
-        alt.Chart(dots[["variant", "repeat", "mu_emp", "kind", "spread"]])
+        alt.Chart(dots[["variant", "repeat", "mu_emp", "method", "spread"]])
         .mark_circle(size=22, opacity=0.7)
         .encode(
             alt.X("mu_emp:Q", title=_MU_TITLE, scale=alt.Scale(zero=False), axis=alt.Axis(tickCount=6)),
             _rows(order),
             alt.YOffset("spread:Q", scale=alt.Scale(domain=[-0.3, 1.3])),
-            style.colours("kind", kinds),
+            style.colours("method", style.METHOD_COLOURS).legend(None),
             tooltip=["variant:N", "repeat:Q", tip("mu_emp", "μ_emp")],
         )
     )
-    return (chart + style.marker(truth, f"true μ = {truth:.3g}", style.PROMISED)).properties(height=style.HEIGHT)
+    return (chart + style.marker(truth, f"true μ = {truth:.3g}", style.PROMISED)).properties(height=250)
 
 
 def detour_chart(costs: pd.DataFrame, epsilon: float, extra: float) -> Chart:

@@ -16,7 +16,7 @@ APPROX = "#CC79A7"
 NEUTRAL = "#8A8F98"  # also the table without the target
 MEMBER = "#8B6CE0"
 METHOD_COLOURS = {"tight": MEASURED, "paper": PAPER}
-WITHOUT, WITH = "Without the target", "With the target"
+WITHOUT, WITH = "Target out", "Target in"
 SIDE_COLOURS = {WITHOUT: NEUTRAL, WITH: MEMBER}
 
 SOLID, DASHED, DOTTED, DASH_DOT = [1, 0], [7, 4], [2, 3], [8, 3, 2, 3]

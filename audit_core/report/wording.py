@@ -60,7 +60,8 @@ def above_implied(audit: Audit) -> str:
         )
     return (
         f"μ_emp is above the implied μ. A tight bound lands above the truth in up to "
-        f"{100 * (1 - audit.analysis.confidence):.4g}% of honest audits; only the verdict says whether it is more than luck."
+        f"{100 * (1 - audit.analysis.confidence):.4g}% of honest audits; "
+        "only the verdict says whether it is more than luck."
     )
 
 

@@ -23,6 +23,14 @@ def _values() -> dict[str, Any]:
 def change(**settings: Any) -> None:
     _values().update(settings)
     st.session_state["problems"] = []
+    _write_link()  # here too, because a control inside a fragment reruns nothing else
+
+
+def _write_link() -> None:
+    usual = defaults()
+    link = st.session_state["link"] = {name: str(value) for name, value in _values().items() if value != usual[name]}
+    if st.query_params.to_dict() != link:
+        st.query_params.from_dict(link)
 
 
 def follow_link(page: str) -> None:
@@ -30,7 +38,7 @@ def follow_link(page: str) -> None:
     linked, state = st.query_params.to_dict(), st.session_state
     moved = state.get("page", page) != page  # changing page empties the URL, but the settings stay
     if linked != state.get("link") and (linked or not moved):
-        change(**defaults())
+        state.update(values=defaults(), problems=[])
         for name, text in linked.items():
             try:
                 if name not in CONTROLS:
@@ -38,11 +46,8 @@ def follow_link(page: str) -> None:
                 _values()[name] = CONTROLS[name].parse(text)
             except InputError as error:
                 state["problems"].append(f"The link's {name[:40]} was not used. {str(error)[:300]}")
-    usual = defaults()
     state["page"] = page
-    state["link"] = {name: str(value) for name, value in _values().items() if value != usual[name]}
-    if linked != state["link"]:
-        st.query_params.from_dict(state["link"])
+    _write_link()
     for problem in state["problems"]:
         st.warning(plain(problem), icon=":material/error:")
 

@@ -64,10 +64,10 @@ def show_figures(measured: dict[str, Audit]) -> None:
         st.metric("Direct μ", f"{claim.mu_direct:.3f}", help="What (ε, δ) would allow without the detour through ρ.")
 
 
-def show_tradeoff(audit: Audit) -> None:
+def show_tradeoff(audit: Audit, notice: str = "") -> None:
     log_axes = controls.current("axes") == "log"
     st.markdown(
-        f"**Tradeoff curve.** {'Higher' if log_axes else 'Lower'} is leakier.",
+        f"**{'Higher' if log_axes else 'Lower'} is leakier.** {notice}",
         help=(
             "Each point is one threshold of the attack. The band holds the attack's true curve everywhere at once, "
             "with 90% confidence. No attack may cross the claim's curve."
@@ -108,7 +108,7 @@ def _show_take_away(audit: Audit) -> None:
         ("Report (HTML)", "report.html", "text/html", "One file that opens offline.", lambda: audit_html(audit)),
         ("Result (JSON)", "result.json", "application/json", "Every figure and setting.",
          lambda: records.to_json(records.audit_record(audit))),
-        ("Runs (CSV)", "runs.csv", "text/csv", "One row for each run, as analyze reads them.", lambda: _runs_csv(audit)),
+        ("Runs (CSV)", "runs.csv", "text/csv", "One row for each run.", lambda: _runs_csv(audit)),
     )  # fmt: skip
     with st.container(horizontal=True):
         for label, name, mime, words, make in downloads if audit.runs else downloads[:2]:

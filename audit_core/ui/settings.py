@@ -125,7 +125,7 @@ CONTROLS: dict[str, Number | Choice | Pins] = {
         "Marginal order", "The widest marginals measured: single columns, pairs or triples.",
         {"1": "1", "2": "2", "3": "3"}),
     "generator": Choice(
-        "Generator", "On a fixed graph MST measures a chain of marginals and AIM all of them. At order 1 they are alike.",
+        "Generator", "On a fixed graph MST measures a chain of marginals and AIM all. At order 1 they are alike.",
         {"mst": "MST", "aim": "AIM"}),
     "threat": Choice(
         "Threat model", "What the attacker sees: the synthetic rows (black-box), the noisy counts (white-box) or both.",
@@ -216,11 +216,11 @@ CONTROLS: dict[str, Number | Choice | Pins] = {
         "Decimal mark", "Needed only where the file leaves it open, as with 1,234.",
         {"auto": "From the file", "point": "Point", "comma": "Comma"}),
     "file_claim": Choice(
-        "Claim to test", "Choose μ-GDP only if every step of the generator is Gaussian, and ρ-zCDP if it accounts in ρ.",
+        "Claim to test", "Choose μ-GDP only if every step is Gaussian, and ρ-zCDP if the generator accounts in ρ.",
         {"approx": "(ε, δ)", "zcdp": "ρ-zCDP", "gdp": "μ-GDP"}),
     "file_threat": Choice(
         "Score", "Use the file's own score where it has one, or learn one from its features.",
-        {"score": "The file's own", "hybrid": "Learn: hybrid", "black-box": "Learn: black-box",
+        {"score": "The file's own, if any", "hybrid": "Learn: hybrid", "black-box": "Learn: black-box",
          "white-box": "Learn: white-box"}),
     "probe": Choice(
         "Float probe", "Also read the low-order bits of the released numbers.",

@@ -13,11 +13,13 @@ _SECTIONS = {
     "Studies": {"ablation": "Ablation", "marginal_order": "Marginal order", "calibration": "Calibration"},
     "Real leaks": {"leak_hunt": "Leak hunt", "your_table": "Your table", "recorded_runs": "Recorded runs"},
 }
+_SIDEBAR_PIXELS = 320
 _routing = threading.local()
 
 
 def navigate(pages: Path) -> None:
-    st.set_page_config("Tight Audit", str(Path(__file__).with_name("icon.svg")), layout="wide")
+    icon = str(Path(__file__).with_name("icon.svg"))
+    st.set_page_config("Tight Audit", icon, layout="wide", initial_sidebar_state=_SIDEBAR_PIXELS)
     sections = {
         section: [st.Page(pages / f"{name}.py", title=title, default=name == "audit") for name, title in titles.items()]
         for section, titles in _SECTIONS.items()

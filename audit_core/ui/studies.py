@@ -24,7 +24,14 @@ def fill_in(points: list[repeats.Point], count: int, seed: int, show: Callable[[
     check_study_runs(max(point.runs for point in points))
     key = (tuple((point.scenario, point.analysis, point.runs) for point in points), count, seed)
     ticket = work.follow(key, lambda: repeats.study(points, count, seed))
-    work.watch(ticket, lambda partial: show(partial.rows) if partial.done else None)
+
+    def show_so_far(partial: repeats.Partial) -> None:
+        if partial.done:
+            show(partial.rows)
+            if (partial.rows["mu_emp"] > partial.rows["mu_implied"]).any():
+                st.caption("Some dots lie above the implied μ. A 90% bound may, in up to one honest audit of ten.")
+
+    work.watch(ticket, show_so_far)
     results.engine_badge("simulated")
 
 

@@ -1,0 +1,31 @@
+"""python -m benchmarks [SECTION ...]: print the tables of docs/figures.md."""
+
+import argparse
+import platform
+
+import joblib
+from threadpoolctl import threadpool_limits
+
+from audit_core.game.fingerprint import library_versions
+from benchmarks import fidelity, speed, tightness, validity
+
+SECTIONS = {
+    "speed": speed.engines,
+    "workers": speed.workers,
+    "scaling": speed.scaling,
+    "tightness": tightness.main,
+    "fidelity": fidelity.main,
+    "validity": validity.main,
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sections", nargs="*", help=f"any of {', '.join(SECTIONS)}; all by default")
+    chosen = parser.parse_args().sections or list(SECTIONS)
+    if unknown := set(chosen) - set(SECTIONS):
+        parser.error(f"no such section: {', '.join(unknown)}")
+    print(f"{joblib.cpu_count()} cores, {platform.machine()}, {library_versions()}")
+    with threadpool_limits(1):
+        for name in chosen:
+            print(f"\n## {name}\n", flush=True)
+            SECTIONS[name]()
