@@ -41,14 +41,14 @@ def forest(inputs: Floats, labels: Array, seed: int) -> Trained:
 def linear(inputs: Floats, labels: Array, seed: int, *, sparse: bool = False) -> Trained:
     """Logistic regression. The sparse one keeps only the features whose means clearly differ."""
     from sklearn.linear_model import LogisticRegression
+    from sklearn.preprocessing import StandardScaler
 
-    known = np.ma.masked_invalid(inputs.astype(float))
-    centre, spread = known.mean(axis=0).filled(0), known.std(axis=0).filled(0)
-    spread[spread == 0] = np.inf
+    with np.errstate(invalid="ignore"):  # a feature that these runs never have
+        scaler = StandardScaler().fit(inputs.astype(float))
     sometimes_missing = np.isnan(inputs).any(axis=0)
 
     def standardised(raw: Floats) -> Floats:
-        return np.hstack([np.nan_to_num((raw - centre) / spread), np.isnan(raw[:, sometimes_missing])])
+        return np.hstack([np.nan_to_num(scaler.transform(raw.astype(float))), np.isnan(raw[:, sometimes_missing])])
 
     design = standardised(inputs)
     shifts = np.abs((labels - labels.mean()) @ design) / (design.std(axis=0) * labels.std() + 1e-12)

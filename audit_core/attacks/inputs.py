@@ -5,7 +5,7 @@ import numpy as np
 from audit_core.analysis import Analysis
 from audit_core.arrays import Bools, Floats
 from audit_core.checks import InputError
-from audit_core.game.runs import BLACK_BOX, WHITE_BOX, Runs
+from audit_core.game.runs import PREFIXES, Runs
 
 _LARGEST = 1e30  # the tree libraries work in single precision
 _MOST_ERROR_KINDS = 20
@@ -22,8 +22,8 @@ def finest_bit(values: Floats) -> Floats:
 def attack_inputs(runs: Runs, analysis: Analysis, training: Bools) -> Floats:
     names = runs.visible_to(analysis.threat)
     if not names and not runs.failed.any():
-        needed = {"black-box": BLACK_BOX, "white-box": WHITE_BOX}.get(analysis.threat, f"{BLACK_BOX}* or {WHITE_BOX}")
-        raise InputError(f"A {analysis.threat} attack needs {needed}* features, and these runs have none.")
+        needed = " or ".join(f"{prefix}*" for prefix in PREFIXES[analysis.threat])
+        raise InputError(f"A {analysis.threat} attack needs {needed} features, and these runs have none.")
     features = runs.columns(names)
     # Which columns exist is part of the attack, so only the training runs decide it.
     present = ~np.isnan(features[training]).all(axis=0)

@@ -168,7 +168,8 @@ def hunt(
     as_json: o.Json = False,
 ) -> None:
     """Seek the leaks that one game cannot see, on a battery of neighbouring tables."""
-    settings = _library_settings(locals()) | {"options": o.parse_options(options)}
+    settings = _library_settings(locals())
+    settings["options"] = o.parse_options(options)
     result = audit_core.hunt(**settings, progress=True)
     _show(result, as_json)
     raise typer.Exit(EXIT_STATUS[result.verdict])

@@ -48,7 +48,7 @@ class BinnedTable:
             sizes=tuple(map(len, self.levels.values())),
             rows=np.delete(self.codes, target_row - 1, axis=0),
             target=tuple(self.codes[target_row - 1].tolist()),
-            description=f"row {target_row} of your {len(self.codes):,} rows, in {len(self.levels)} columns, is the target",
+            description=f"row {target_row} of your {len(self.codes):,} rows is the target; {len(self.levels)} columns",
             private=True,
         )
 

@@ -9,6 +9,7 @@ import numpy as np
 from audit_core.arrays import Array, Bools, Floats, Ints
 
 BLACK_BOX, WHITE_BOX = "synthetic_", "measured_"
+PREFIXES = {"black-box": (BLACK_BOX,), "white-box": (WHITE_BOX,), "hybrid": (BLACK_BOX, WHITE_BOX)}
 MAX_VALUES = 60_000_000  # runs times features
 
 
@@ -65,8 +66,7 @@ class Runs:
         return picked
 
     def visible_to(self, threat: str) -> tuple[str, ...]:
-        prefixes = {"black-box": BLACK_BOX, "white-box": WHITE_BOX, "hybrid": (BLACK_BOX, WHITE_BOX)}[threat]
-        return tuple(name for name in self.names if name.startswith(prefixes))
+        return tuple(name for name in self.names if name.startswith(PREFIXES[threat]))
 
     @property
     def failed(self) -> Bools:

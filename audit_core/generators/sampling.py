@@ -1,6 +1,7 @@
 """dpmm's sampler for a batch of runs: randomised rounding, one column at a time. It is not multinomial."""
 
 from collections.abc import Sequence
+from string import ascii_lowercase
 
 import numpy as np
 
@@ -63,8 +64,8 @@ def _shares(graph: Graph, model: dict[Clique, Floats], parents: Clique, column: 
     """P(column | parents), by run, parents' cell and value."""
     block = graph.block_of((*parents, column))
     table = model[block].reshape(-1, *graph.shape(block))
-    axes = {c: axis for axis, c in enumerate(block, start=1)}
-    joint = np.einsum(table, [0, *axes.values()], [0, *(axes[c] for c in parents), axes[column]])
+    axis = dict(zip(block, ascii_lowercase, strict=False))
+    joint = np.einsum(f"R{''.join(axis.values())}->R{''.join(axis[c] for c in (*parents, column))}", table)
     joint = joint.reshape(len(table), -1, graph.sizes[column]) + 1e-30
     return joint / joint.sum(axis=2, keepdims=True)
 

@@ -15,6 +15,7 @@ from audit_core.studies.hunt.observables import aspect_of, words_of
 _LEAST_PROMISE = 1.5  # standard errors beyond the claim
 _SAME_EVENT = 0.9  # share of runs on which two events agree
 _MOST_THRESHOLDS = 40
+_RELATIONS: dict[str, np.ufunc] = {"at least": np.greater_equal, "at most": np.less_equal, "exactly": np.equal}
 # The aspect of a weighted sum, the aspect whose observables it sums, and those in words.
 _SUMS = (
     ("counts", "values", "counts in the synthetic rows"),
@@ -37,9 +38,7 @@ class _Event:
     value: float
 
     def of(self, values: Floats) -> Bools:
-        return {"at least": np.greater_equal, "at most": np.less_equal, "exactly": np.equal}[self.relation](
-            values, self.value
-        )
+        return _RELATIONS[self.relation](values, self.value)
 
     def __call__(self, runs: Runs) -> Bools:
         return self.of(runs.columns([self.name])[:, 0])

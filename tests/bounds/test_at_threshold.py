@@ -1,0 +1,53 @@
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+from sklearn.metrics import roc_curve
+
+from audit_core.bounds.at_threshold import bayes_bound, choose_threshold, clopper_pearson_bound, rate_lower, rate_upper
+from audit_core.bounds.scores import Counts, Scores
+
+PAPER = Counts(tp=1257, fn=743, fp=949, tn=1051)
+counts = st.integers(1, 10**6) | st.integers(1, 5)
+
+
+def test_reference_values():
+    assert PAPER.mu_hat == pytest.approx(0.3918, abs=5e-5)
+    assert bayes_bound(PAPER, 0.9) == pytest.approx(0.3405, abs=5e-5)
+    assert clopper_pearson_bound(PAPER, 0.95) == pytest.approx(0.27962, abs=5e-6)
+    assert bayes_bound(Counts(tp=1000, fn=1000, fp=1000, tn=1000), 0.9) == 0
+    assert bayes_bound(Counts(tp=1900, fn=100, fp=100, tn=1900), 0.9) == pytest.approx(3.204, abs=5e-4)
+
+
+@pytest.mark.parametrize("cells", [(100, 0, 0, 100), (9, 1, 2, 8), (3, 7, 0, 100_000), (60_000, 40_000, 1, 9)])
+def test_bayes_bound_is_the_posterior_quantile(cells):
+    tp, fn, fp, tn = cells
+    rng = np.random.default_rng(0)
+    draws = stats.norm.isf(rng.beta(fp + 0.5, tn + 0.5, 400_000)) + stats.norm.isf(
+        rng.beta(fn + 0.5, tp + 0.5, 400_000)
+    )
+    assert bayes_bound(Counts(tp=tp, fn=fn, fp=fp, tn=tn), 0.9) == pytest.approx(np.quantile(draws, 0.1), abs=0.01)
+
+
+@pytest.mark.parametrize("count", [0, 7, 50])
+def test_limits_are_scipys_exact_ones(count):
+    interval = stats.binomtest(count, 50).proportion_ci(0.9)
+    assert (rate_lower(count, 50, 0.05), rate_upper(count, 50, 0.05)) == pytest.approx(interval)
+
+
+@given(counts, counts, counts, counts, st.sampled_from([bayes_bound, clopper_pearson_bound]))
+def test_bounds_are_finite_and_monotone(tp, fn, fp, tn, bound):
+    here = bound(Counts(tp=tp, fn=fn, fp=fp, tn=tn), 0.9)
+    assert 0 <= bound(Counts(tp=tp, fn=fn, fp=fp, tn=tn), 0.99) <= here < math.inf
+    assert here <= bound(Counts(tp=tp + 1, fn=fn - 1, fp=fp, tn=tn), 0.9) + 1e-8
+
+
+def test_the_threshold_has_the_greatest_advantage():
+    rng = np.random.default_rng(0)
+    outs, ins = rng.normal(size=300).round(1), rng.normal(1, size=200).round(1)
+    fpr, tpr, _ = roc_curve([0] * 300 + [1] * 200, np.concatenate([outs, ins]))
+    threshold = choose_threshold(Scores.of(outs, ins), "advantage")
+    assert np.mean(ins > threshold) - np.mean(outs > threshold) == pytest.approx(max(tpr - fpr))

@@ -1,0 +1,150 @@
+"""The app as a visitor meets it. TIGHT_AUDIT_COMMAND points these tests at an installed copy."""
+
+import json
+import os
+import re
+
+import psutil
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks import browser as tools
+from tests.helpers import COMMAND, ROOT
+
+PAGES = sorted(path.stem for path in (ROOT / "pages").glob("*.py"))
+SMALL = "runs=1000&repeats=1&audits=25&pair=unseen&fault=true-row-count"
+DRAWN = "[data-testid=stVegaLiteChart] .mark-group path, [data-testid=stVegaLiteChart] canvas"
+
+pytestmark = [
+    pytest.mark.skipif(not tools.find_chromium(), reason="Chromium is not on PATH, and CHROMIUM is not set"),
+    pytest.mark.xdist_group("browser"),
+]
+expect.set_options(timeout=90_000)
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("elsewhere")
+    command = [os.environ["TIGHT_AUDIT_COMMAND"]] if "TIGHT_AUDIT_COMMAND" in os.environ else COMMAND
+    with tools.server(command, folder) as started:
+        yield started
+    assert "Traceback" not in (folder / "server.log").read_text()
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    with tools.chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def visit(server, chromium):
+    """Opens a link as a new visitor. Any request for another host is blocked, and fails the test."""
+    address, outside, pages = server[0], [], []
+
+    def open_link(link):
+        page = chromium.new_context(viewport={"width": 1280, "height": 720}).new_page()
+        pages.append(page)
+        page.set_default_timeout(90_000)
+        page.route(
+            re.compile(rf"^(?!{re.escape(address)}/)"), lambda route: (outside.append(route.request.url), route.abort())
+        )
+        page.on("websocket", lambda socket: socket.url.startswith("ws://127.0.0.1:") or outside.append(socket.url))
+        page.goto(f"{address}/{link}")
+        return page
+
+    yield open_link
+    for page in pages:
+        assert not page.get_by_test_id("stException").all_inner_texts()
+        page.context.close()
+    assert not outside
+
+
+def metric(page, label):
+    return page.get_by_test_id("stMetric").filter(has_text=label).get_by_test_id("stMetricValue")
+
+
+def nudge(page, label, key="ArrowRight"):
+    page.get_by_role("slider", name=label, exact=True).press(key)
+
+
+def test_a_link_works_on_a_cold_server_which_listens_on_loopback_only(visit, server):
+    page = visit("accounting?epsilon=2&delta=7")
+    expect(metric(page, "ε, through ρ")).to_have_text("2")
+    expect(page.get_by_text("strictly between 0 and 1")).to_be_visible()
+    expect(page.get_by_role("link", name="How it works")).to_be_visible()
+    listening = [each for each in psutil.Process(server[1]).net_connections() if each.status == "LISTEN"]
+    assert {each.laddr.ip for each in listening} == {"127.0.0.1"}
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_every_page_is_drawn(visit, name):
+    page = visit(f"{'' if name == 'audit' else name}?{SMALL}")
+    expect(
+        page.get_by_text("Likely remedy").first if name == "leak_hunt" else page.locator(DRAWN).first
+    ).to_be_attached()
+    expect(page.get_by_test_id("stProgress")).to_have_count(0)
+
+
+def test_a_control_redraws_the_charts_and_survives_a_page_change(visit):
+    page = visit("")
+    expect(page.get_by_test_id("stVegaLiteChart").filter(has=page.locator("path, canvas"))).to_have_count(2)
+    before = page.get_by_test_id("stVegaLiteChart").first.screenshot()
+    nudge(page, "ε")
+    expect(metric(page, "Implied μ")).to_have_text("0.795")
+    expect(page.get_by_text("What was not tested")).to_be_attached()
+    page.get_by_role("radio", name="Log").click()
+    expect(page).to_have_url(re.compile(r"epsilon=2\.0&axes=log"))
+    expect(page.get_by_text("True-positive rate")).to_be_attached()
+    assert page.get_by_test_id("stVegaLiteChart").first.screenshot() != before
+    page.get_by_role("link", name="Accounting").click()
+    expect(metric(page, "ε, through ρ")).to_have_text("2")
+    expect(page).to_have_url(re.compile(r"accounting\?epsilon=2\.0"))
+
+
+def test_downloads(visit, tmp_path):
+    page = visit("?runs=1000")
+    for label in ("Result (JSON)", "Runs (CSV)", "Report (HTML)"):
+        with page.expect_download() as download:
+            page.get_by_role("button", name=label).click()
+        download.value.save_as(tmp_path / download.value.suggested_filename)
+    record = json.loads((tmp_path / "tight-audit-result.json").read_text())
+    expect(metric(page, "tight")).to_have_text(f"{record['mu_emp']:.3f}")
+    assert len((tmp_path / "tight-audit-runs.csv").read_text().splitlines()) == 1001
+    page.set_content((tmp_path / "tight-audit-report.html").read_text())
+    expect(page.locator("figure svg")).to_have_count(2)
+
+
+def test_two_visitors_share_a_dpmm_game_and_one_stop_ends_only_one_view(visit):
+    first, second = (visit("?runs=100000") for _ in range(2))
+    for page in (first, second):
+        page.get_by_role("button", name="Play on dpmm").click()
+        expect(page.get_by_text(re.compile(r"Playing on dpmm: [1-9].* left"))).to_be_visible()
+    expect(first.locator(DRAWN).first).to_be_attached()
+    first.get_by_role("button", name="Stop").click()
+    expect(first.get_by_text("Inconclusive.")).to_be_visible()
+    progress = second.get_by_test_id("stProgress")
+    for _ in range(2):
+        expect(progress).not_to_have_text(progress.inner_text())
+    second.get_by_role("button", name="Stop").click()
+    expect(second.get_by_role("button", name="Resume on dpmm")).to_be_enabled()
+
+
+def test_uploads_stay_text_and_stay_private(visit):
+    name = "![x](/picture.png) :smile: **b** <b>c</b>"
+    table = f"{name},size\n" + "a,1\n" * 20 + "b,1\n" + "a,2\n" * 3
+    page = visit("your_table?runs=1000")
+    page.locator("input[type=file]").set_input_files(
+        {"name": "t.csv", "mimeType": "text/csv", "buffer": table.encode()}
+    )
+    expect(page.get_by_text("--data t.csv")).to_be_attached()
+    other = visit("your_table?runs=1000")
+    expect(other.get_by_text("--data made-up-table.csv")).to_be_attached()
+
+    page = visit("recorded_runs")
+    page.locator("input[type=file]").set_input_files(
+        {"name": "t.csv", "mimeType": "text/csv", "buffer": table.encode()}
+    )
+    error = page.get_by_test_id("stAlert").filter(has_text="needs a member column")
+    assert name in error.inner_text().replace("\u2060", "")
+    assert error.locator("img, a, strong, b").count() == 0

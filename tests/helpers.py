@@ -1,0 +1,39 @@
+"""Shared by the tests."""
+
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from audit_core.scenario import Scenario
+
+ROOT = Path(__file__).resolve().parents[1]
+COMMAND = [sys.executable, "-m", "audit_core"]
+MECHANISMS = Path(__file__).with_name("mechanisms.py")
+
+
+def simulated(**settings):
+    return Scenario(engine="simulated", **settings)
+
+
+def mechanism(name):
+    return f"{MECHANISMS}:{name}"
+
+
+def cli(*words, **settings):
+    return subprocess.run([*COMMAND, *map(str, words)], capture_output=True, text=True, timeout=300, **settings)
+
+
+def cli_json(*words, status=0, **settings):
+    done = cli(*words, "--json", **settings)
+    assert done.returncode == status, done.stderr
+    return json.loads(done.stdout)
+
+
+def wait_until(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.05)
+    return value

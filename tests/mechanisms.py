@@ -1,0 +1,91 @@
+"""Users' mechanisms, honest and not. Options name files through which a test steers them."""
+
+import os
+import signal
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+
+def honest(data, domain, epsilon, delta, rng, shrink=1.0):
+    """Discrete Laplace noise on one-way counts: pure ε-DP."""
+    success = 1 - np.exp(-epsilon / len(domain) / shrink)
+    rows, released = {}, []
+    for column, size in domain.items():
+        values = data[column].to_numpy()
+        counts = (values[:, None] == np.arange(size)).sum(axis=0)
+        noisy = counts + rng.geometric(success, size) - rng.geometric(success, size)
+        weights = np.maximum(noisy, 0) + 1e-9
+        rows[column] = rng.choice(size, 20, p=weights / weights.sum())
+        released.extend(noisy)
+    return pd.DataFrame(rows), np.array(released)
+
+
+def true_row_count(data, domain, epsilon, delta, rng):
+    return pd.DataFrame({column: rng.integers(size, size=len(data)) for column, size in domain.items()})
+
+
+def target_last(data, domain, epsilon, delta, rng):
+    """The same rows in distribution whether or not the target is in, but then they are sorted."""
+    table = pd.DataFrame({column: rng.integers(size, size=30) for column, size in domain.items()})
+    return table.sort_values(list(domain)) if len(data) % 2 else table
+
+
+def raises_on_target(data, *rest):
+    if len(data) % 2:
+        raise type("=cmd", (ValueError,), {})("secret row")
+    return honest(data, *rest)
+
+
+def refuses_outside_domain(data, domain, *rest):
+    if not all(data[column].isin(range(size)).all() for column, size in domain.items()):
+        raise ValueError("outside the domain")
+    return honest(data, domain, *rest)
+
+
+def passes_missing_on(data, *rest):
+    table, _ = honest(data, *rest)
+    return table.where(np.tile(data.notna().all(), (len(table), 1)))
+
+
+def always_raises(*_):
+    raise KeyError("no such column")
+
+
+def chatty(*arguments):
+    print('{"rows": 1}')
+    print("warning", file=sys.stderr)
+    os.write(1, b"\xff raw bytes")
+    time.sleep(0.01)
+    return honest(*arguments)
+
+
+def _calls(log):
+    with Path(log).open("a") as file:
+        file.write(f"{os.getpid()}\n")
+    return len(Path(log).read_text().split())
+
+
+def misbehaves(*arguments, log, how, at):
+    if _calls(log) == at:
+        if how == "hang":
+            time.sleep(600)
+        if how == "crash":
+            os._exit(7)
+        if how == "killed":
+            os.kill(os.getpid(), signal.SIGKILL)
+        if how == "worker-killed":
+            os.kill(os.getppid(), signal.SIGKILL)
+            time.sleep(600)
+        if how == "wrong":
+            return [1, 2, 3]
+    return honest(*arguments)
+
+
+def slow(*arguments, log):
+    _calls(log)
+    time.sleep(0.02)
+    return honest(*arguments)

@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+
+from audit_core import mu_lower_bound
+from audit_core.analysis import Analysis
+from audit_core.bounds.scores import Scores
+from audit_core.bounds.verdict import evidence_against
+from audit_core.game.play import finish
+from audit_core.privacy.claims import Claim
+from audit_core.studies import guessing, planning, repeats
+from tests.helpers import simulated
+
+CLAIM = Claim(kind="gdp", epsilon=1, delta=0.01)
+
+
+def test_the_ablation_has_every_variant_and_independent_repeats():
+    rows = finish(repeats.study(repeats.ablation_points(simulated(), 4000), 2, 0)).rows.set_index("variant")
+    assert len(rows) == 18 and rows.loc["Tight method", "mu_emp"].nunique() == 2
+    assert rows.loc["χ² baseline", "mu_emp"].tolist() == pytest.approx([CLAIM.mu_implied / 3**0.5] * 2, abs=0.015)
+    assert (rows.loc["Clopper–Pearson", "mu_emp"] < rows.loc["Paper's default", "mu_emp"]).all()
+
+
+@pytest.mark.parametrize("swept", repeats.SWEEPS)
+def test_a_sweep_varies_its_setting(swept):
+    points = repeats.sweep_points(simulated(order=2), Analysis(), 100, swept)
+    assert len({(point.scenario, point.runs) for point in points}) == len(points) >= 6
+
+
+def test_planned_runs_deliver():
+    rng, mu = np.random.default_rng(0), CLAIM.mu_implied
+    each = planning.runs_for_tightness(mu=mu, share=0.8) // 2
+    typical = np.median([mu_lower_bound(rng.normal(size=each), rng.normal(mu, size=each)) for _ in range(400)])
+    assert typical / mu == pytest.approx(0.8, abs=0.03)
+    each = planning.runs_to_catch(CLAIM, noise_share=0.6) // 2
+    caught = [
+        evidence_against(Scores.of(rng.normal(size=each), rng.normal(mu / 0.6, size=each)), CLAIM) for _ in range(300)
+    ]
+    assert 0.73 < np.mean(list(map(bool, caught))) < 0.92
+
+
+def test_the_epsilon_for_an_accuracy_gives_that_accuracy():
+    gaussian, anything = planning.epsilons_for_accuracy(accuracy=0.6, delta=0.01)
+    for kind, epsilon in (("gdp", gaussian.epsilon_via_rho), ("approx", anything)):
+        assert Claim(kind=kind, epsilon=epsilon, delta=0.01).best_accuracy == pytest.approx(0.6, abs=2e-4)
+    assert planning.epsilons_for_accuracy(accuracy=0.51, delta=0.1)[1] is None
+
+
+def test_the_best_guesses_score_what_theory_says():
+    scenario = simulated(epsilon=3)
+    tally = guessing.score(scenario, 0, [True] * 600)
+    assert tally.best / 600 == pytest.approx(scenario.claim().best_accuracy, abs=0.06)
+    assert tally.yours / 600 == pytest.approx(0.5, abs=0.07)

@@ -1,0 +1,132 @@
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from audit_core import audit
+from audit_core.ui import work
+from tests.helpers import ROOT, wait_until
+
+PAGES = sorted(path.stem for path in (ROOT / "pages").glob("*.py"))
+SMALL = {"runs": "1000", "repeats": "1", "audits": "25", "pair": "unseen", "fault": "true-row-count"}
+
+
+def opened(page="audit", **link):
+    app = AppTest.from_file(ROOT / "app.py", default_timeout=120)
+    app.query_params.update(link)
+    if page != "audit":
+        app.run().switch_page(f"pages/{page}.py")
+    return settled(app.run())
+
+
+def settled(app):
+    for slot in ("page", "dpmm"):
+        if f"ticket:{slot}" in app.session_state:
+            assert work.board().find(app.session_state[f"ticket:{slot}"].number).ended.wait(120)
+            app.run()
+    assert not app.exception
+    return app
+
+
+def figures(app):
+    return {metric.label: metric.value for metric in app.metric}
+
+
+def button(app, label):
+    return next(each for each in app.button if each.label == label)
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_every_page_opens_on_a_result_with_a_notice_and_help(page):
+    app = opened(page, **SMALL)
+    assert len(app.title) == 1 and not app.warning
+    assert [error.value[:13] for error in app.error] == (["**Violation.*"] if page == "leak_hunt" else [])
+    assert page == "leak_hunt" or app.get("vega_lite_chart")
+    assert any("notice" in text.value.lower() for text in app.markdown)
+    controls = [*app.select_slider, *app.selectbox, *app.button, *app.button_group, *app.text_input, *app.radio]
+    assert controls and all(control.help for control in controls)
+
+
+def test_the_audit_page_shows_the_librarys_figures_and_follows_the_controls():
+    app = opened()
+    assert figures(app) == {
+        "μ_emp, tight": f"{audit(engine='simulated').mu_emp:.3f}",
+        "μ_emp, paper's recipe": f"{audit(engine='simulated', method='paper').mu_emp:.3f}",
+        "Implied μ": "0.455",
+        "Direct μ": "0.533",
+    }
+    app.select_slider(key="widget:epsilon").set_value(2.0).run()
+    assert figures(app)["μ_emp, tight"] == f"{audit(engine='simulated', epsilon=2).mu_emp:.3f}"
+    app.switch_page("pages/accounting.py").run()
+    assert figures(app)["ε, through ρ"] == "2"
+    assert app.session_state["link"] == {"epsilon": "2.0"}
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("epsilon", "0", "from 0.001 to 100"),
+        ("epsilon", "nan", "from 0.001 to 100"),
+        ("delta", "1", "between 0 and 1"),
+        ("runs", "2", "from 20 to 1,000,000"),
+        ("runs", "1e12", "from 20 to 1,000,000"),
+        ("threat", "![x](y)", "must be one of"),
+        ("pins", "epsilon:-1", "from 0.001 to 100"),
+        ("epsilonn", "1", "no such setting"),
+    ],
+)
+def test_an_invalid_link_is_reported(name, text, message):
+    app = opened(**{name: text})
+    assert message in app.warning[0].value.replace("\\", "") and "![" not in app.warning[0].value
+    assert figures(app)["Implied μ"] == "0.455"
+
+
+def test_typed_values_are_checked_and_used():
+    app = opened()
+    app.text_input(key="typed:epsilon").set_value("-1").run()
+    assert "left as it was" in app.warning[0].value
+    app.text_input(key="typed:epsilon").set_value("0.7").run()
+    assert not app.warning and app.select_slider(key="widget:epsilon").value == 0.7
+
+
+def test_the_limit_on_runs_is_a_setting(monkeypatch):
+    monkeypatch.setenv("TIGHT_AUDIT_MAX_RUNS", "500")
+    app = opened(runs="1000")
+    assert "500" in app.warning[0].value and app.select_slider(key="widget:runs").options == ["100", "300", "500"]
+
+
+@pytest.mark.parametrize(
+    "link",
+    [
+        {"epsilon": "100", "delta": "1e-12", "runs": "20"},
+        {"epsilon": "0.001", "delta": "0.999", "runs": "100", "threat": "black-box", "axes": "log"},
+        {"estimator": "chi-squared", "method": "paper", "runs": "100"},
+        {"attack": "random-forest", "threshold": "mu", "estimator": "clopper-pearson", "runs": "100"},
+    ],
+)
+def test_extremes_and_alternatives(link):
+    assert len(figures(opened(**link))) == 4
+
+
+def test_a_dpmm_game_outlives_the_controls_and_is_not_replayed():
+    app = opened(runs="600", seed="9")
+    button(app, "Play on dpmm").click().run()
+    ticket = app.session_state["ticket:dpmm"]
+    app.select_slider(key="widget:epsilon").set_value(2.0).run()
+    assert "Simulated engine" in str([text.value for text in app.markdown])
+    wait_until(lambda: ticket.job.finished)
+    button(app.run(), "Back to your dpmm game").click().run()
+    hybrid = figures(app)
+    app.button_group(key="widget:threat").set_value("black-box").run()
+    assert "dpmm engine" in str([text.value for text in app.markdown])
+    assert app.session_state["ticket:dpmm"].number == ticket.number and figures(app) != hybrid
+
+
+def test_guesses_are_scored_and_pins_overlay():
+    app = opened("how_it_works", runs="1000")
+    for _ in range(3):
+        button(app, "The target is in").click().run()
+    assert " of 3**" in app.info[0].value
+    app = opened("what_if", runs="1000")
+    button(app, "Pin this result").click().run()
+    app.select_slider(key="widget:epsilon").set_value(2.0).run()
+    assert app.dataframe[0].value["Settings"].tolist() == ["ε 2.0", "ε 1.0"]
+    assert opened("what_if", **app.session_state["link"]).dataframe[0].value.equals(app.dataframe[0].value)
