@@ -77,9 +77,6 @@ def misbehaves(*arguments, log, how, at):
             os._exit(7)
         if how == "killed":
             os.kill(os.getpid(), signal.SIGKILL)
-        if how == "worker-killed":
-            os.kill(os.getppid(), signal.SIGKILL)
-            time.sleep(600)
         if how == "wrong":
             return [1, 2, 3]
     return honest(*arguments)

@@ -9,7 +9,7 @@ from scipy.special import expit, log_expit, logit, ndtr, ndtri
 from audit_core.arrays import Floats
 
 # Any set of Rényi orders gives a valid curve; a finer one only lifts it slightly.
-_ORDERS = 1 + np.geomspace(1e-3, 1e6, 90)[:, np.newaxis]
+_ORDERS = 1 + np.r_[np.geomspace(1e-3, 0.3, 12), np.geomspace(0.35, 30, 48), np.geomspace(36, 1e6, 40)][:, np.newaxis]
 
 
 def gdp_fnr(fpr: ArrayLike, *, mu: float) -> Floats:

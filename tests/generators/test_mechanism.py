@@ -1,6 +1,7 @@
 import site
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pandas as pd
@@ -67,10 +68,22 @@ def test_no_finished_run_is_an_error(tmp_path, how):
         misbehaving(tmp_path, how, at=1)
 
 
-@pytest.mark.parametrize(("how", "jobs"), [("killed", 1), ("worker-killed", 2)])
-def test_a_lost_process_is_replayed_not_counted(tmp_path, how, jobs):
-    result = misbehaving(tmp_path, how, jobs=jobs)
+def test_a_lost_host_is_replayed_not_counted(tmp_path):
+    result = misbehaving(tmp_path, "killed")
     assert (result.verdict, result.runs) == ("none-found", 200)
+    assert "exception" not in str(result)
+
+
+def test_a_lost_worker_is_replayed_not_counted(tmp_path):
+    log = tmp_path / "log"
+    with ThreadPoolExecutor(1) as thread:
+        playing = thread.submit(audit, mechanism("slow"), options={"log": str(log)}, runs=400, jobs=2)
+        wait_until(lambda: playing.done() or (log.exists() and len(log.read_text().split()) > 40))
+        worker = psutil.Process(int(log.read_text().split()[0])).parent()
+        assert worker in psutil.Process().children() and not playing.done()
+        worker.kill()
+        result = playing.result(timeout=120)
+    assert (result.verdict, result.runs) == ("none-found", 400)
     assert "exception" not in str(result)
 
 

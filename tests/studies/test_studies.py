@@ -17,7 +17,7 @@ def test_the_ablation_has_every_variant_and_independent_repeats():
     rows = finish(repeats.study(repeats.ablation_points(simulated(), 4000), 2, 0)).rows.set_index("variant")
     assert len(rows) == 18 and rows.loc["Tight method", "mu_emp"].nunique() == 2
     assert rows.loc["χ² baseline", "mu_emp"].tolist() == pytest.approx([CLAIM.mu_implied / 3**0.5] * 2, abs=0.015)
-    assert (rows.loc["Clopper–Pearson", "mu_emp"] < rows.loc["Paper's default", "mu_emp"]).all()
+    assert np.all(rows["mu_emp"]["Clopper–Pearson"].to_numpy() < rows["mu_emp"]["Paper's default"].to_numpy())
 
 
 @pytest.mark.parametrize("swept", repeats.SWEEPS)
