@@ -8,6 +8,7 @@ import time
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import joblib
@@ -51,12 +52,13 @@ class Workers:
         """In the order they finish. Only a few chunks are taken from `chunks` ahead of time."""
         if count == 1 and not self.on_cluster:
             return (play_chunk(game, chunk) for chunk in chunks)
-        settings: dict[str, Any] = {"backend": "dask", "n_jobs": -1}
-        if not self.on_cluster:
+        streaming = partial(joblib.Parallel, return_as="generator_unordered", batch_size=1)
+        if self.on_cluster:
+            with joblib.parallel_config("dask"):  # Parallel itself does not know this backend by name
+                parallel = streaming(-1)
+        else:
             # No memory mapping, which would put a user's table in a temporary file.
-            settings = {"backend": "loky", "n_jobs": count, "max_nbytes": None}
-            settings |= {"initializer": _start_worker, "initargs": (os.getpid(),)}
-        parallel = joblib.Parallel(return_as="generator_unordered", batch_size=1, **settings)
+            parallel = streaming(count, "loky", max_nbytes=None, initializer=_start_worker, initargs=(os.getpid(),))
         return parallel(joblib.delayed(play_chunk)(game, chunk) for chunk in chunks)
 
 
