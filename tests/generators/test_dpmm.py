@@ -53,6 +53,17 @@ def test_breaking_dpmms_calibration_moves_mu_emp(forgetful, monkeypatch):
     assert 1.0 < broken.mu_emp < 1.6 and broken.verdict == "violation"
 
 
+def test_a_noise_scale_that_depends_on_the_data_is_caught(forgetful, monkeypatch):
+    real = dpmm_mechanism.Mechanism.fit
+
+    def careless(self, df, *arguments, **settings):
+        real(self, df, *arguments, **settings)
+        self.sigma *= 5 ** (len(df) % 2)
+
+    monkeypatch.setattr(dpmm_mechanism.Mechanism, "fit", careless)
+    assert audit(runs=1000, jobs=1).verdict == "violation"
+
+
 def test_stock_runs_untouched_after_the_shortcuts(monkeypatch):
     steps, real = [], FactoredInference.mirror_descent
 
