@@ -7,7 +7,7 @@ import joblib
 from threadpoolctl import threadpool_limits
 
 from audit_core.game.fingerprint import library_versions
-from benchmarks import fidelity, speed, tightness, validity
+from benchmarks import fidelity, room, speed, tightness, validity
 
 SECTIONS = {
     "speed": speed.engines,
@@ -16,6 +16,7 @@ SECTIONS = {
     "tightness": tightness.main,
     "fidelity": fidelity.main,
     "validity": validity.main,
+    "room": room.main,
 }
 
 if __name__ == "__main__":

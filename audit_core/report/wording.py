@@ -29,7 +29,7 @@ def headline(audit: Audit) -> str:
     confidence = f"{100 * audit.analysis.confidence:.6g}% confidence"
     measured = f"{audit.run_count:,} runs show a leak of at least μ = {mu:.3f} ({confidence})"
     if audit.claim.kind == "gdp":
-        return f"{measured}: {mu / implied:.0%} of the {implied:.3f} that the accounting allows."
+        return f"{measured}, {mu / implied:.0%} of the promised {implied:.3f}."
     return f"{measured}. Gaussian noise with this budget would leak {implied:.3f}."
 
 

@@ -27,7 +27,9 @@ def heading(title: str, notice: str) -> None:
 
 
 def chart(drawn: Chart, description: str) -> None:
-    st.altair_chart(drawn, width="stretch", alt=description)
+    # Streamlit's own spacing would push the legends off a projector's screen.
+    compact = drawn.configure_axis(labelPadding=5, titlePadding=8).configure_legend(offset=6, padding=2)
+    st.altair_chart(compact, width="stretch", alt=description)
 
 
 @contextmanager

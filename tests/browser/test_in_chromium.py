@@ -6,6 +6,7 @@ import re
 
 import psutil
 import pytest
+from dpmm.models.base.mechanisms.mechanism import cdp_rho
 from playwright.sync_api import expect
 
 from benchmarks import browser as tools
@@ -65,7 +66,7 @@ def metric(page, label):
 
 
 def nudge(page, label, key="ArrowRight"):
-    page.get_by_role("slider", name=label, exact=True).press(key)
+    page.get_by_role("group", name=label, exact=True).get_by_role("slider").press(key)
 
 
 def test_a_link_works_on_a_cold_server_which_listens_on_loopback_only(visit, server):
@@ -91,7 +92,7 @@ def test_a_control_redraws_the_charts_and_survives_a_page_change(visit):
     expect(page.get_by_test_id("stVegaLiteChart").filter(has=page.locator("path, canvas"))).to_have_count(2)
     before = page.get_by_test_id("stVegaLiteChart").first.screenshot()
     nudge(page, "ε")
-    expect(metric(page, "Implied μ")).to_have_text("0.795")
+    expect(metric(page, "Implied μ")).to_have_text(f"{(2 * cdp_rho(2, 0.01)) ** 0.5:.3f}")
     expect(page.get_by_text("What was not tested")).to_be_attached()
     page.get_by_role("radio", name="Log").click()
     expect(page).to_have_url(re.compile(r"epsilon=2\.0&axes=log"))

@@ -1,0 +1,135 @@
+"""A room: twenty browser sessions on one server on loopback, for a bounded number of steps.
+
+Everyone opens the Audit page and moves ε. Then twelve visitors start three different dpmm games,
+four to a game, while the other eight go on with simulated what-ifs. One player stops, and the
+players of the last game close their tabs.
+"""
+
+import re
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import numpy as np
+import psutil
+from playwright.sync_api import Locator, Page, expect
+
+from benchmarks.browser import chromium, server
+from benchmarks.tables import header, row
+
+_VISITORS, _GAMES, _PLAYERS_A_GAME = 20, 3, 4
+_RUNS = (40_000, 10_000, 1_000_000)  # the last would take most of an hour, if it were not abandoned
+_PATIENCE_MS = 300_000
+_PLAYING = re.compile(r"Playing on dpmm: [1-9].* left")
+
+
+def _family(pid: int) -> list[psutil.Process]:
+    return [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]
+
+
+@contextmanager
+def _memory_samples(pid: int) -> Iterator[list[int]]:
+    samples: list[int] = []
+    ended = threading.Event()
+
+    def sample() -> None:
+        while not ended.wait(1):
+            with suppress(psutil.Error):
+                samples.append(sum(process.memory_info().rss for process in _family(pid)))
+
+    threading.Thread(target=sample, daemon=True).start()
+    try:
+        yield samples
+    finally:
+        ended.set()
+
+
+def _seconds_until_workers_rest(pid: int) -> float:
+    start, before = time.perf_counter(), -1.0
+    while (now := sum(worker.cpu_times().user for worker in _family(pid)[1:])) > before + 0.2:
+        if time.perf_counter() - start > _PATIENCE_MS / 1000:
+            raise TimeoutError("An abandoned game plays on.")
+        before = now
+        time.sleep(3)
+    return time.perf_counter() - start
+
+
+def _figure(page: Page) -> Locator:
+    return page.get_by_test_id("stMetric").filter(has_text="Implied μ").get_by_test_id("stMetricValue")
+
+
+def _settled(page: Page) -> None:
+    expect(page.get_by_text("What was not tested")).to_be_attached()
+    expect(page.get_by_test_id("stProgress")).to_have_count(0)
+
+
+def _what_if(page: Page) -> float:
+    """Seconds from a key press to the finished result. Each visitor has a seed of their own, so none is cached."""
+    before, start = _figure(page).inner_text(), time.perf_counter()
+    page.get_by_role("group", name="ε", exact=True).get_by_role("slider").press("ArrowRight")
+    expect(_figure(page)).not_to_have_text(before)
+    _settled(page)
+    return time.perf_counter() - start
+
+
+def _spread(seconds: list[float]) -> str:
+    return f"median {np.median(seconds):.1f} s, slowest {max(seconds):.1f} s"
+
+
+def _errors(pages: list[Page]) -> int:
+    shown = "[data-testid=stException], [data-testid=stAlertContentError]"
+    return sum(page.locator(shown).count() for page in pages if not page.is_closed())
+
+
+def _visit(pages: list[Page], address: str, pid: int) -> None:
+    for seed, page in enumerate(pages):
+        page.goto(f"{address}/?seed={seed + 1}")
+        _settled(page)
+    row("A what-if, with no game on dpmm", _spread([_what_if(page) for page in pages]))
+
+    groups = [pages[game * _PLAYERS_A_GAME : (game + 1) * _PLAYERS_A_GAME] for game in range(_GAMES)]
+    for group, runs in zip(groups, _RUNS, strict=True):
+        for page in group:
+            page.goto(f"{address}/?runs={runs}")
+            _settled(page)
+    for page in (page for group in groups for page in group):
+        page.get_by_role("button", name="Play on dpmm").click()
+    for ahead, group in enumerate(groups):
+        for page in group:
+            expect(page.get_by_text(f"Queued behind {ahead} other" if ahead else _PLAYING)).to_be_visible()
+    row("Twelve requests for three games", "one game plays and two are shown as queued")
+
+    leaver, *stayers = groups[0]
+    leaver.get_by_role("button", name="Stop").click()
+    expect(leaver.get_by_text("Inconclusive.")).to_be_visible()
+    row("A what-if, while dpmm plays", _spread([_what_if(page) for page in pages[_GAMES * _PLAYERS_A_GAME :]]))
+    for page in (*stayers, *groups[1]):
+        expect(page.get_by_role("button", name="Play fresh runs")).to_be_enabled()
+    row("One of four players stops", "the other three see the game finish")
+
+    expect(groups[-1][0].get_by_text(_PLAYING)).to_be_visible()
+    row("Errors shown to visitors", _errors(pages))
+    for page in groups[-1]:
+        page.close()
+    row("All players of a game close their tabs", f"the workers rest after {_seconds_until_workers_rest(pid):.0f} s")
+
+
+def main() -> None:
+    expect.set_options(timeout=_PATIENCE_MS)
+    header(f"{_VISITORS} browser sessions", "Measured")
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        server([sys.executable, "-m", "audit_core"], Path(folder)) as (address, pid),
+        _memory_samples(pid) as samples,
+        chromium() as browser,
+    ):
+        pages = [browser.new_context(viewport={"width": 1280, "height": 720}).new_page() for _ in range(_VISITORS)]
+        for page in pages:
+            page.set_default_timeout(_PATIENCE_MS)
+        _visit(pages, address, pid)
+        row("Tracebacks in the server's log", (Path(folder) / "server.log").read_text().count("Traceback"))
+        row("Peak memory of the server and its workers", f"{max(samples) / 2**20:,.0f} MB")
