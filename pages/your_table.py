@@ -55,6 +55,8 @@ with choices:
             for name, level in table.describe(row).items()
         ]
         st.dataframe(levels, hide_index=True)
+    for warning in table.warnings:
+        st.warning(plain(warning))
     st.caption("The binning is treated as public. The audit itself is not private: its figures depend on real rows.")
 
 simulated = replace(

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from audit_core.analysis import Analysis
 from audit_core.api.following import follow_hunt, follow_play, say
@@ -19,7 +19,10 @@ from audit_core.privacy.claims import Claim
 from audit_core.report.wording import duration
 from audit_core.scenario import Option, Scenario
 from audit_core.studies.hunt.search import DEFAULT_RUNS, Hunt
-from audit_core.tables import Neighbours, worst_case
+from audit_core.tables import worst_case
+
+if TYPE_CHECKING:
+    from audit_core.files.own_table import BinnedTable
 
 File = str | PathLike[str]
 Function = str | Callable[..., Any]
@@ -44,9 +47,9 @@ def _subject(mechanism: Function | None, python: File | None, timeout: float | N
     return {"engine": "mechanism", "mechanism": loaded}
 
 
-def _own_tables(
+def _own_table(
     data: File, columns: Sequence[str], bins: int, target_row: int | None, decimal: str, progress: bool
-) -> tuple[Neighbours, int, dict[str, object]]:
+) -> tuple["BinnedTable", int, dict[str, object]]:
     from audit_core.files import own_table
     from audit_core.files.sheet import read_file
 
@@ -60,7 +63,7 @@ def _own_tables(
             say("Suggested targets (the first is used; choose another with --target-row):")
             say("\n".join(f"  row {suggestion.row}: {suggestion.reason}" for suggestion in suggestions))
     origin = {"data": str(data), "columns": list(table.levels), "bins": bins, "target_row": target_row}
-    return table.neighbours(target_row), table.synthetic_rows, origin | _given(decimal=decimal or None)
+    return table, target_row, origin | _given(decimal=decimal or None)
 
 
 def audit(
@@ -111,6 +114,7 @@ def audit(
         synthetic_rows=synthetic_rows,
     )
     origin: dict[str, object] = {}
+    warnings: tuple[str, ...] = ()
     if data is None:
         _refuse("without data", bins=bins, target_row=target_row, decimal=decimal)
         tables = worst_case(**_given(out_size=out_size, columns=columns))
@@ -118,15 +122,16 @@ def audit(
         _refuse("with data, which is D_out itself", out_size=out_size)
         if isinstance(columns, int | str):
             raise InputError(f"With data, columns must be a list of column names; got {columns!r}.")
-        tables, rows, origin = _own_tables(
+        table, row, origin = _own_table(
             data, columns or (), 4 if bins is None else bins, target_row, decimal or "", progress
         )
-        settings.setdefault("synthetic_rows", rows)
+        tables, warnings = table.neighbours(row), table.warnings
+        settings.setdefault("synthetic_rows", table.synthetic_rows)
     scenario = Scenario(epsilon=epsilon, delta=delta, tables=tables, options=tuple((options or {}).items()), **settings)
     game = Game(scenario, seed)
     check_runs(game, runs)
     check_analysis(analysis, scenario)
-    play = Play(game, int(runs))
+    play = Play(game, int(runs), warnings=list(warnings))
     with open_workers(jobs, scheduler or "") as workers:
         follow_play(play.steps(workers, fresh=fresh), progress=progress)
     return Result(replace(audit_play(play, analysis), origin=origin))

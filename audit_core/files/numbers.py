@@ -14,6 +14,7 @@ from audit_core.files.sheet import Sheet
 DECIMAL_MARKS = {"point": (".", ","), "comma": (",", ".")}  # and the thousands mark that goes with each
 MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "?", "-", "–", "—", ".")
 _SAMPLE = 2000
+_BEFORE_UNIT = r"^([-+−]?[\d.,\s]*\d)[\s\x{a0}]*([\pL°][\pL/²³.]*)$"
 
 
 def is_missing(text: pa.ChunkedArray) -> Bools:
@@ -37,6 +38,13 @@ def _read_as(text: pa.ChunkedArray, mark: str) -> Floats:
     plain = pc.replace_substring(pc.replace_substring(text, thousands, ""), decimal, ".")
     values = pc.cast(pc.if_else(valid, plain, "nan"), pa.float64()).to_numpy()
     return np.where(percent, values / 100, values)
+
+
+def without_unit(text: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Drop a unit that follows every number of a column, as in "4.2 cm". Mixed units stay as they are."""
+    units = pc.replace_substring_regex(text.filter(~is_missing(text)), _BEFORE_UNIT, r"\2").unique()
+    stripped = pc.replace_substring_regex(text, _BEFORE_UNIT, r"\1")
+    return stripped if len(units) == 1 else text
 
 
 class NumberReader:

@@ -3,19 +3,20 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from audit_core.arrays import Floats, Ints
 from audit_core.checks import InputError, check_count
-from audit_core.files.numbers import NumberReader, is_missing
+from audit_core.files.numbers import NumberReader, is_missing, without_unit
 from audit_core.files.sheet import Limits, Sheet, read_sheet
 from audit_core.tables import MAX_COLUMNS, MAX_ROWS, Neighbours
 
 LIMITS = Limits(megabytes=50, rows=MAX_ROWS, columns=500, cells=10_000_000)
 BINS_RANGE = (2, 20)
 MISSING_LEVEL = "missing"
+_OTHERS = " others"
 _SUMMARY_ROWS = ("total", "totals", "grand total", "sum")
 _MOST_SYNTHETIC_ROWS = 1000
 
@@ -30,6 +31,7 @@ class Suggestion:
 class BinnedTable:
     codes: Ints  # row × column
     levels: dict[str, list[str]]  # these quote the data, so they stay out of reports
+    lumped: tuple[str, ...] = ()
 
     def describe(self, row: int) -> dict[str, str]:
         return {
@@ -40,6 +42,15 @@ class BinnedTable:
     def synthetic_rows(self) -> int:
         """A release about as large as the table: a small one would hide the target in rounding."""
         return min(len(self.codes), _MOST_SYNTHETIC_ROWS)
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """Dates, identifiers and numbers in mixed units all end up as text with too many values to bin well."""
+        return tuple(
+            f"{name} was read as text, and most of its rows share one bin of rare values. If it holds dates or "
+            "amounts, write them as plain numbers."
+            for name in self.lumped
+        )
 
     def neighbours(self, target_row: int) -> Neighbours:
         check_count("target row", target_row, 1, len(self.codes))
@@ -77,7 +88,7 @@ def read_table(data: bytes) -> Sheet:
         raise sheet.complain(name, len(first) - 1, "starts a summary row, not a record. Remove that line.")
     if len(first) < 2:
         raise InputError("The table needs at least 2 rows: the target and one other.")
-    return sheet
+    return replace(sheet, columns={name: without_unit(text) for name, text in sheet.columns.items()})
 
 
 def choose_columns(sheet: Sheet, wanted: Sequence[str]) -> list[str]:
@@ -99,7 +110,13 @@ def bin_table(sheet: Sheet, columns: Sequence[str] = (), *, bins: int = 4, decim
     return BinnedTable(
         np.column_stack([codes for codes, _ in binned.values()]).astype(np.int8),
         {name: levels for name, (_, levels) in binned.items()},
+        tuple(name for name, column in binned.items() if _is_lumped(*column)),
     )
+
+
+def _is_lumped(codes: Ints, levels: list[str]) -> bool:
+    counts = np.bincount(codes)[: len(levels) - (levels[-1] == MISSING_LEVEL)]
+    return bool(counts.size and levels[len(counts) - 1].endswith(_OTHERS) and 2 * counts[-1] > counts.sum())
 
 
 def _bin_column(sheet: Sheet, name: str, numbers: NumberReader, bins: int) -> tuple[Ints, list[str]]:
@@ -135,7 +152,7 @@ def _by_frequency(values: list[str], bins: int) -> tuple[Ints, list[str]]:
     ranked = [key for key, _ in Counter(keys).most_common()]
     kept = ranked if len(ranked) <= bins else ranked[: bins - 1]
     positions = {key: position for position, key in enumerate(kept)}
-    others = [f"{len(ranked) - len(kept):,} others"] if kept != ranked else []
+    others = [f"{len(ranked) - len(kept):,}{_OTHERS}"] if kept != ranked else []
     return np.array([positions.get(key, len(kept)) for key in keys]), [
         *(spelling[key] for key in kept),
         *others,

@@ -25,6 +25,7 @@ CLEAN = "petal length (cm),kind,price\n" + "".join(
         + CLEAN.replace(",", ";").replace(".", ",").replace("1200", "1.200").replace("\n", "\r\n"),
         CLEAN.replace("2.5,oak", "2.5, OAK ").replace("\n,oak", "\nN/A,oak"),
         CLEAN.replace("1200", '"$1,200"').replace("2500", "2 500 €"),
+        CLEAN.replace(".5,", ".5 cm,"),
     ],
 )
 def test_bins(text):
@@ -35,6 +36,13 @@ def test_bins(text):
         "price": ["0", "900 to 2500"],
     }
     assert table.codes.T.tolist() == [[0, 0, 2, 0, 1, 1, 2, 3], [0, 0, 1, 0, 2, 1, 2, 0], [1, 1, 0, 0, 0, 0, 0, 1]]
+
+
+def test_text_that_bins_badly_is_named(tmp_path):
+    rows = "".join(f"2024-01-{day:02},{day}{'cm' if day % 2 else 'mm'},{day % 5}x{day % 5}\n" for day in range(1, 21))
+    (path := tmp_path / "table.csv").write_text(f"day,length,kind\n{rows}")
+    notes = audit(engine="simulated", data=path, runs=100).to_dict()["notes"]
+    assert [note.split()[0] for note in notes if "read as text" in note] == ["day", "length"]
 
 
 def test_the_target_leaves_d_out_and_the_rarest_is_suggested_first():
