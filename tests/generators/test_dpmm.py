@@ -103,8 +103,13 @@ def test_full_mst_keeps_its_claim_and_says_what_was_cut():
     assert "changes what is selected" in str(result)
 
 
-def test_aim_with_one_round_overspends():
-    """A verdict takes thousands of runs, but hundreds show that the score sees all 2.7 ρ."""
+def test_aim_with_one_round_is_a_violation():
+    """Five columns spend 4.5 ρ, which at this ε takes hundreds of runs to show instead of thousands."""
+    result = audit(graph="adaptive", generator="aim", options={"rounds": 1}, columns=5, epsilon=3, runs=700)
+    assert result.verdict == "violation" and result.to_dict()["claim"] == "zcdp"
+
+
+def test_the_likelihood_ratio_sees_all_that_aim_overspends():
     scenario = Scenario(graph="adaptive", generator="aim", options=(("rounds", 1),))
     ratios = [release.log_likelihood_ratio for release in generators.build(scenario).release(1, 300, RNG(0))]
     spent = np.var(ratios, ddof=1) / 2  # a Gaussian log-likelihood ratio has variance μ² = 2ρ
