@@ -56,6 +56,13 @@ class Neighbours:
         joined = np.vstack([self.rows, self.target])
         return joined if np.isnan(joined).any() else joined.astype(np.int64)
 
+    def by_column(self, member: int) -> dict[str, Array]:
+        """As pandas would hold it: a missing value makes floats of its own column only."""
+        return {
+            column: values if np.isnan(values).any() else values.astype(np.int64)
+            for column, values in zip(self.columns, self.table(member).T, strict=True)
+        }
+
 
 def worst_case(*, out_size: int = 10, columns: int = 3) -> Neighbours:
     """The paper's pair: identical rows, and a target that differs from them in every column."""

@@ -86,3 +86,27 @@ def slow(*arguments, log):
     _calls(log)
     time.sleep(0.02)
     return honest(*arguments)
+
+
+def _blind(domain, rng):
+    return pd.DataFrame(rng.integers(2, size=(10, len(domain))), columns=list(domain))
+
+
+def shows_the_unseen(data, domain, epsilon, delta, rng):
+    table = _blind(domain, rng)
+    table.loc[0, "A"] = data["A"].max()
+    return table
+
+
+def blind_but_refuses(data, domain, epsilon, delta, rng):
+    if not all(data[column].isin(range(size)).all() for column, size in domain.items()):
+        raise ValueError("outside the domain")
+    return _blind(domain, rng), rng.integers(3, size=1)
+
+
+def blind_with_the_type_of_b(data, domain, epsilon, delta, rng):
+    return _blind(domain, rng).astype(data["B"].dtype)
+
+
+def adds_a_column(data, domain, epsilon, delta, rng):
+    return _blind(domain, rng).assign(total=len(data))

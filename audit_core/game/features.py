@@ -100,6 +100,8 @@ def _record(release: Release, scenario: Scenario) -> dict[str, float]:
     record = dict(zip(names, counts[0].tolist(), strict=True))
     if not scenario.is_fixed_graph:
         record |= {f"{BLACK_BOX}rows": len(valid), f"{BLACK_BOX}rows_outside_domain": int(np.sum(~valid))}
+    for column in [column for column in release.rows if column not in tables.columns]:
+        record[f"{BLACK_BOX}sum_of_{column}"] = float(np.nansum(as_numbers(release.rows[column])))
     for label, values in release.measured.items():
         record.update(zip(cell_names(WHITE_BOX + label, values.shape), values.ravel().tolist(), strict=True))
     record |= {f"{WHITE_BOX}selected_{label}": release.graph.count(label) for label in release.graph}

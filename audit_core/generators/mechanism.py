@@ -1,7 +1,9 @@
 """A user's own generator, kept in a child process so that a hang or a crash costs only that process."""
 
 import base64
+import io
 import json
+import random
 import shutil
 import subprocess
 import sys
@@ -26,6 +28,17 @@ _STOPPED_FROM_OUTSIDE = (-1, -2, -9, -15)  # SIGHUP, SIGINT, SIGKILL, SIGTERM
 _LEAST_START_SECONDS = 60.0
 
 
+class _Reseeding(cloudpickle.Pickler):  # type: ignore[misc]
+    """Copies of a random generator that the function holds would repeat the same noise in every worker."""
+
+    def reducer_override(self, held: Any) -> Any:
+        if isinstance(held, np.random.Generator):
+            return np.random.default_rng, ()
+        if isinstance(held, np.random.RandomState | np.random.BitGenerator | random.Random):
+            return type(held), ()
+        return super().reducer_override(held)
+
+
 def load_mechanism(source: str | Callable[..., Any], *, python: str = "", timeout: float = 300.0) -> Mechanism:
     """From a function, or from FILE.py:FUNCTION. None of its code runs in this process."""
     check_between("timeout", timeout, 0.1, 86_400)
@@ -35,11 +48,13 @@ def load_mechanism(source: str | Callable[..., Any], *, python: str = "", timeou
         if python:
             raise InputError("Another interpreter needs the mechanism as FILE.py:FUNCTION, not as a function.")
         try:
-            code = cloudpickle.dumps(source)
+            _Reseeding(pickled := io.BytesIO()).dump(source)
         except Exception as error:
             raise InputError(f"The mechanism cannot be sent to a worker ({error}). Give FILE.py:FUNCTION.") from error
         name = getattr(source, "__name__", type(source).__name__)
-        return Mechanism(name=name, code=code, search_path=tuple(sys.path), timeout=timeout, load=uuid.uuid4().hex)
+        return Mechanism(
+            name=name, code=pickled.getvalue(), search_path=tuple(sys.path), timeout=timeout, load=uuid.uuid4().hex
+        )
 
     file, _, name = str(source).rpartition(":")
     if not file or not name.isidentifier():
@@ -187,7 +202,10 @@ class MechanismGenerator:
         if host.game != scenario:
             host.game = scenario
             request["game"] = {
-                "tables": [scenario.tables.table(member).tolist() for member in (0, 1)],
+                "tables": [
+                    {column: values.tolist() for column, values in scenario.tables.by_column(member).items()}
+                    for member in (0, 1)
+                ],
                 "domain": scenario.tables.domain,
                 "epsilon": scenario.epsilon,
                 "delta": scenario.delta,

@@ -119,7 +119,7 @@ def main() -> None:
         if "game" in request:
             game = request["game"]
             columns = list(game["domain"])
-            tables = [pd.DataFrame(np.array(rows), columns=columns) for rows in game["tables"]]
+            tables = [pd.DataFrame(table) for table in game["tables"]]
         arguments = tables[request["member"]].copy(), dict(game["domain"]), game["epsilon"], game["delta"]
         try:
             returned = function(*arguments, np.random.default_rng(request["seed"]), **game["options"])

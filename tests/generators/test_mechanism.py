@@ -1,9 +1,11 @@
+import random
 import site
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import psutil
 import pytest
@@ -29,8 +31,16 @@ def test_a_closure_with_too_little_noise_is_caught():
     assert audit(lambda *arguments: mechanisms.honest(*arguments, shrink), runs=600, jobs=1).verdict == "violation"
 
 
-def test_the_row_count_is_evidence():
-    assert audit(mechanism("true_row_count"), runs=200, threat="black-box", jobs=1).verdict == "violation"
+@pytest.mark.parametrize("held", [np.random.default_rng(), np.random.RandomState(), random.Random()])
+def test_workers_do_not_repeat_the_noise_of_a_random_generator_that_the_function_holds(held, tmp_path):
+    audit(lambda data, *_: (data.head(1), [held.random()]), runs=40, jobs=2).save_runs(tmp_path / "runs.csv")
+    audit(lambda data, *_: (data.head(1), [held.random()]), runs=40, jobs=1).save_runs(tmp_path / "again.csv")
+    assert pd.concat(map(pd.read_csv, tmp_path.glob("*.csv")))["measured_0"].nunique() == 80
+
+
+@pytest.mark.parametrize("name", ["true_row_count", "adds_a_column"])
+def test_the_row_count_and_added_columns_are_evidence(name):
+    assert audit(mechanism(name), runs=200, threat="black-box", jobs=1).verdict == "violation"
 
 
 def test_an_exception_is_an_outcome_and_stays_text(tmp_path):
@@ -71,7 +81,7 @@ def test_no_finished_run_is_an_error(tmp_path, how):
 def test_a_lost_host_is_replayed_not_counted(tmp_path):
     result = misbehaving(tmp_path, "killed")
     assert (result.verdict, result.runs) == ("none-found", 200)
-    assert "exception" not in str(result)
+    assert "raised an exception" not in str(result)
 
 
 def test_a_lost_worker_is_replayed_not_counted(tmp_path):
@@ -84,7 +94,7 @@ def test_a_lost_worker_is_replayed_not_counted(tmp_path):
         worker.kill()
         result = playing.result(timeout=120)
     assert (result.verdict, result.runs) == ("none-found", 400)
-    assert "exception" not in str(result)
+    assert "raised an exception" not in str(result)
 
 
 def test_a_finished_audit_is_not_reused_and_the_host_starts_once(tmp_path):

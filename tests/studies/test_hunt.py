@@ -93,3 +93,21 @@ def test_a_findings_command_repeats_it():
     (finding,) = hunt(engine="simulated", options={"fault": "true-row-count"}, pair="unseen", jobs=1).findings
     assert (finding["count_out"], finding["count_in"]) in ((50, 0), (0, 50))
     assert cli_json(*shlex.split(finding["command"])[1:], status=3)["findings"] == [finding]
+
+
+@pytest.mark.parametrize("epsilon", [4, 5, 6])
+def test_a_total_leak_is_found_at_a_large_epsilon(epsilon):
+    assert hunt(mechanism("shows_the_unseen"), pair="unseen", epsilon=epsilon, jobs=1).verdict == "violation"
+
+
+def test_what_a_refusal_leaves_unreleased_is_no_leak():
+    result = hunt(mechanism("blind_but_refuses"), pair="outlier", jobs=1)
+    assert (result.verdict, found(result)) == ("none-found", {("outlier", "exception")})
+
+
+def test_a_missing_value_leaves_the_other_columns_types_alone():
+    assert hunt(mechanism("blind_with_the_type_of_b"), pair="missing", jobs=1).findings == []
+
+
+def test_an_added_column_is_read():
+    assert found(hunt(mechanism("adds_a_column"), pair="unseen", jobs=1)) == {("unseen", "values")}

@@ -39,7 +39,7 @@ def prepare(model: Any, scenario: Scenario) -> None:
 
 
 def coded_table(tables: Neighbours, member: int) -> pd.DataFrame:
-    return pd.DataFrame(tables.table(member), columns=list(tables.columns))
+    return pd.DataFrame(tables.by_column(member))
 
 
 def raw_table(tables: Neighbours, member: int) -> pd.DataFrame:

@@ -157,8 +157,10 @@ def observe(releases: Batch | Sequence[Release], member: int, scenario: Scenario
         if release.error:
             records.append({f"exception|the run raises {release.error}?": 1.0})
         else:
-            rows = np.array([as_numbers(release.rows[column]) for column in tables.columns])
-            parts = _of_columns(release, rows, tables.columns), _of_likeness(rows, tables), _of_model(release)
+            columns = list(dict.fromkeys((*tables.columns, *release.rows)))  # the table's own, then any others
+            rows = np.array([as_numbers(release.rows[column]) for column in columns])
+            own = rows[: len(tables.columns)]
+            parts = _of_columns(release, rows, columns), _of_likeness(own, tables), _of_model(release)
             with np.errstate(invalid="ignore", over="ignore"):
                 records.append(dict(chain(*parts, _of_measurements(release))))
     return Runs.from_records(member, records, errors)

@@ -13,6 +13,7 @@ from audit_core.privacy.curves import FPR_NODES
 from audit_core.studies.hunt.observables import aspect_of, words_of
 
 _LEAST_PROMISE = 1.5  # standard errors beyond the claim
+_LEAST_ONE_SIDED = 0.25
 _SAME_EVENT = 0.9  # share of runs on which two events agree
 _MOST_THRESHOLDS = 40
 _RELATIONS: dict[str, np.ufunc] = {"at least": np.greater_equal, "at most": np.less_equal, "exactly": np.equal}
@@ -86,8 +87,18 @@ def _best_event(runs: Runs, aspect: str, claim: Claim) -> _Event | None:
     events = [(event, event.of(values)) for name, values in columns for event in _events(name, values)]
     if not events:
         return None
-    promises = promise(np.array([happened for _, happened in events]), runs.member, claim)
-    return events[int(np.argmax(promises))][0] if promises.max() > _LEAST_PROMISE else None
+    happened = np.array([happened for _, happened in events])
+    promises, one_sided = promise(happened, runs.member, claim), _one_sided_share(happened, runs.member)
+    if promises.max() > _LEAST_PROMISE:
+        return events[int(np.argmax(promises))][0]
+    # A large ε allows rates so near 0 that these few runs cannot look beyond the claim, even in a total leak.
+    return events[int(np.argmax(one_sided))][0] if one_sided.max() >= _LEAST_ONE_SIDED else None
+
+
+def _one_sided_share(happened: Bools, member: Bools) -> Floats:
+    """How far apart each event's two rates are, if one of them is 0 or 1."""
+    rates = np.array([happened[:, side].mean(axis=1) for side in (~member, member)])
+    return np.where((rates % 1 == 0).any(axis=0), np.ptp(rates, axis=0), 0)
 
 
 def _weighted_sum(runs: Runs, aspect: str, summed: str, words: str, seed: int, sparse: bool) -> Candidate | None:

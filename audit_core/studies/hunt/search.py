@@ -183,8 +183,11 @@ class Hunt:
         if screened.failed.all():
             self.untested.append(f"The {name} pair: the generator failed on every run of both tables.")
         outside = self._outside_domain(tables)
+        # A refused record releases nothing, which every other aspect would take for a leak.
+        refused = outside and screened.failed[screened.member].any()
+        aspects = [aspect for aspect in self._open_aspects(outside) if aspect == "exception" or not refused]
         with threadpool_limits(1):
-            pending = screen(screened, self.claim, self._open_aspects(outside), weighted_sums=deep, seed=self.seed)
+            pending = screen(screened, self.claim, aspects, weighted_sums=deep, seed=self.seed)
         level = self._level / max(1, len(pending))
         parts: list[Runs] = []
         for look, total in enumerate(self._looks):
