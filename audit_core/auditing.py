@@ -109,9 +109,7 @@ def audit_recorded(
         runs = replace(runs, score=None)
     if runs.failed.all():
         raise InputError("Every run in the file has an error, so there is nothing to audit.")
-    if runs.score is not None and (blank := int(np.isnan(runs.score).sum())):
-        warnings = [
-            *warnings,
-            f"{blank:,} runs have no score. They are taken for training runs and left out.",
-        ]
-    return replace(audit_runs(runs, analysis, claim, seed), warnings=tuple(warnings))
+    audit = audit_runs(runs, analysis, claim, seed)
+    if runs.score is not None and audit.scores and (blank := len(runs) - sum(audit.scores.sizes)):
+        warnings = [*warnings, f"{blank:,} runs have no score. They are taken for training runs and left out."]
+    return replace(audit, warnings=tuple(warnings))

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from audit_core.analysis import Analysis
-from audit_core.arrays import Floats
+from audit_core.arrays import Bools, Floats
 from audit_core.attacks import classifiers, known_graph
 from audit_core.attacks.inputs import attack_inputs
 from audit_core.checks import InputError
@@ -37,12 +37,35 @@ def run_attack(runs: Runs, analysis: Analysis, scenario: Scenario | None, seed: 
         name = known_graph.one_target_count(runs, scenario)
         return Attack(f"the single noisy count {name}", runs.columns([name])[:, 0], reads_rows=False)
     if runs.score is not None:
-        return Attack("the recorded score", runs.score)
+        return Attack("the recorded score", _recorded_scores(runs, runs.score))
     if analysis.attack == "best" and analysis.probe == "none" and scenario and known_graph.applies(scenario):
         if analysis.threat == "black-box":
-            return Attack("XGBoost, trained on simulated runs", known_graph.black_box_scores(runs, scenario, seed))
-        return Attack("the likelihood ratio", known_graph.log_likelihood_ratio(runs, scenario), reads_rows=False)
+            scores = known_graph.black_box_scores(runs, scenario, seed)
+            return Attack("XGBoost, trained on simulated runs", _failures_lowest(scores, runs.failed))
+        scores = known_graph.log_likelihood_ratio(runs, scenario)
+        return Attack("the likelihood ratio", _failures_lowest(scores, runs.failed), reads_rows=False)
     return _learn(runs, analysis, seed)
+
+
+def _failures_lowest(scores: Floats, failed: Bools) -> Floats:
+    """A run without a score is an outcome too. In a tail, the verdict sees it even if it is rare."""
+    lacking = np.isnan(scores) | failed
+    lowest = np.min(scores, where=~lacking, initial=0)
+    return np.where(lacking, 2 * lowest - 1, scores)
+
+
+def _recorded_scores(runs: Runs, scores: Floats) -> Floats:
+    """A blank marks a training run or a failed one. Leaving out the failed could hide a leak, or feign one."""
+    blank = np.isnan(scores)
+    if not (blank & ~runs.failed).any():
+        return _failures_lowest(scores, blank)
+    saved_by_us = all(blank[side].sum() == round(TRAINING_SHARE * side.sum()) for side in (runs.member, ~runs.member))
+    if runs.failed.any() and blank[runs.failed].all() and not saved_by_us:
+        raise InputError(
+            "No failed run has a score, and some other runs have none either, so failures cannot be told from "
+            "training runs. Remove the training runs, or give the other failed runs a score."
+        )
+    return scores
 
 
 def _learn(runs: Runs, analysis: Analysis, seed: int) -> Attack:

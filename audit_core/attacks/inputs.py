@@ -20,7 +20,7 @@ def finest_bit(values: Floats) -> Floats:
 
 
 def attack_inputs(runs: Runs, analysis: Analysis, training: Bools) -> Floats:
-    names = runs.visible_to(analysis.threat)
+    names = sorted(runs.visible_to(analysis.threat))
     if not names and not runs.failed.any():
         needed = " or ".join(f"{prefix}*" for prefix in PREFIXES[analysis.threat])
         raise InputError(f"A {analysis.threat} attack needs {needed} features, and these runs have none.")
@@ -28,7 +28,9 @@ def attack_inputs(runs: Runs, analysis: Analysis, training: Bools) -> Floats:
     # Which columns exist is part of the attack, so only the training runs decide it.
     present = ~np.isnan(features[training]).all(axis=0)
     features = features if present.all() else features[:, present]
-    blocks = [np.clip(features, -_LARGEST, _LARGEST).astype(np.float32), runs.failed[:, np.newaxis]]
+    centred = np.clip(features, -_LARGEST, _LARGEST)
+    centred -= np.nanmedian(centred[training], axis=0)  # or single precision would round a large count's leak away
+    blocks = [centred.astype(np.float32), runs.failed[:, np.newaxis]]
     if analysis.probe == "float":
         blocks.append(finest_bit(features[:, (features[training] != np.round(features[training])).any(axis=0)]))
     kinds = np.unique(runs.errors[training & runs.failed])[:_MOST_ERROR_KINDS]

@@ -29,12 +29,11 @@ def applies(scenario: Scenario) -> bool:
 
 
 def log_likelihood_ratio(runs: Runs, scenario: Scenario) -> Floats:
-    """Σ (y − x − ½) / σ² over the target's cells, with x the count in D_out. A failed run scores 0."""
+    """Σ (y − x − ½) / σ² over the target's cells, with x the count in D_out."""
     graph, tables = fixed_graph(scenario), scenario.tables
     agrees = tables.rows == np.array(tables.target_codes)
     halfway = sum(agrees[:, list(clique)].all(axis=1).sum() + 0.5 for clique in graph.cliques)
-    ratio = (runs.columns(target_cell_names(scenario)).sum(axis=1) - halfway) / due_sigma(scenario, graph) ** 2
-    return np.where(runs.failed, 0.0, ratio)
+    return (runs.columns(target_cell_names(scenario)).sum(axis=1) - halfway) / due_sigma(scenario, graph) ** 2
 
 
 def _train(simulated: Scenario, seed: int) -> Trained:

@@ -17,6 +17,7 @@ from audit_core.privacy.curves import FPR_NODES, FPR_WEIGHTS, gdp_fnr
 _TABULATED_PAIRS = 300
 _SIMULATIONS = 4000
 _NORMAL_FROM = 25  # runs on the smaller side
+_MID_RANKS_FROM = 5  # with a run or two on one side, mid-ranks of binary scores overshoot the truth too often
 _MU_CEILING = 15.0
 
 
@@ -68,7 +69,8 @@ def mu_lower_bound(out_scores: ArrayLike, in_scores: ArrayLike, confidence: floa
 
 def rank_bound(scores: Scores, confidence: float) -> float:
     check_between("confidence", confidence, 0.5, 1 - 1e-12)
-    return bound_from_wrong_pairs(scores.wrong_pairs(), *scores.sizes, confidence)
+    wrong = scores.wrong_pairs(tie=0.5 if min(scores.sizes) >= _MID_RANKS_FROM else 1)
+    return bound_from_wrong_pairs(wrong, *scores.sizes, confidence)
 
 
 def bound_from_wrong_pairs(wrong: float, n_out: int, n_in: int, confidence: float) -> float:

@@ -68,10 +68,10 @@ class Scores:
         fp, tp = (int(count) for count in self.above(threshold))
         return Counts(tp=tp, fn=len(self.ins) - tp, fp=fp, tn=len(self.outs) - fp)
 
-    def wrong_pairs(self) -> float:
-        """The Mann–Whitney count of (out, in) pairs in the wrong order, a tie counting one half."""
-        below = np.searchsorted(self.ins, self.outs, "left").sum()
-        return float(below + np.searchsorted(self.ins, self.outs, "right").sum()) / 2
+    def wrong_pairs(self, *, tie: float = 0.5) -> float:
+        """The Mann–Whitney count of (out, in) pairs in the wrong order."""
+        below, not_above = (np.searchsorted(self.ins, self.outs, side).sum() for side in ("left", "right"))
+        return float(below + tie * (not_above - below))
 
 
 def _sorted(name: str, scores: ArrayLike) -> Floats:

@@ -1,6 +1,5 @@
 """The runs file: `member`, and a `score`, features or both. docs/your-data.md has the layout."""
 
-from dataclasses import replace
 from typing import IO
 
 import numpy as np
@@ -63,9 +62,7 @@ def read_runs(data: bytes, *, decimal: str = "") -> tuple[Runs, list[str]]:
     used = {*features.values(), *(named.get(name) for name in ("member", "score", "error"))}
     unused = [name for name in sheet.columns if name not in used]
     warnings = [f"These columns were not used: {', '.join(unused[:12])}."] if unused else []
-    return _scoring_failures(
-        Runs(member=member, names=tuple(features), values=values, errors=errors, score=score)
-    ), warnings
+    return Runs(member=member, names=tuple(features), values=values, errors=errors, score=score), warnings
 
 
 def _membership(sheet: Sheet, name: str) -> Bools:
@@ -75,10 +72,3 @@ def _membership(sheet: Sheet, name: str) -> Bools:
     if ins.all() or outs.all():
         raise InputError(f"Every run has member {int(ins.all())}. An audit needs runs of both sides.")
     return ins
-
-
-def _scoring_failures(runs: Runs) -> Runs:
-    """A blank score marks a training run. But if only failed runs are blank, they are outcomes: score them lowest."""
-    if runs.score is None or (np.isnan(runs.score) & ~runs.failed).any():
-        return runs
-    return replace(runs, score=np.where(np.isnan(runs.score), np.nanmin(runs.score) - 1, runs.score))

@@ -16,6 +16,7 @@ ESTIMATOR_NAMES = {
     "clopper-pearson": "Clopper–Pearson bound",
     "chi-squared": "χ² baseline",
 }
+_SURENESS = {"bayes": "credibility", "chi-squared": "confidence, if the target shifts this Gaussian count by 1"}
 
 
 def engine_evidence(engine: str) -> str:
@@ -26,11 +27,11 @@ def headline(audit: Audit) -> str:
     if not audit.bound:
         return f"Only {audit.run_count:,} of {audit.planned:,} runs were played, too few for a bound."
     mu, implied = audit.mu_emp, audit.claim.mu_implied
-    confidence = f"{100 * audit.analysis.confidence:.6g}% confidence"
+    confidence = f"{100 * audit.analysis.confidence:.6g}% {_SURENESS.get(audit.analysis.estimator, 'confidence')}"
     measured = f"{audit.run_count:,} runs show a leak of at least μ = {mu:.3f} ({confidence})"
     if audit.claim.kind == "gdp":
         return f"{measured}, {mu / implied:.0%} of the promised {implied:.3f}."
-    return f"{measured}. Gaussian noise with this budget would leak {implied:.3f}."
+    return f"{measured}. Gaussian noise, calibrated through ρ, would leak {implied:.3f}."
 
 
 def verdict_sentence(audit: Audit) -> str:
@@ -55,8 +56,8 @@ def above_implied(audit: Audit) -> str:
         return ""
     if audit.claim.kind != "gdp":
         return (
-            f"μ_emp is above the implied μ, which {audit.claim.label} allows: it does not promise a Gaussian "
-            "curve. Compare the measured curve with the claim's own."
+            f"μ_emp is above the implied μ. That alone does not contradict {audit.claim.label}, which promises no "
+            "Gaussian curve. Compare the measured curve with the claim's own."
         )
     return (
         f"μ_emp is above the implied μ. A tight bound lands above the truth in up to "
@@ -70,7 +71,7 @@ def power(audit: Audit) -> str:
     if verdict.detectable_mu is not None:
         leaks.append(f"scores separated by μ = {verdict.detectable_mu:.3g} or more")
     if verdict.detectable_share is not None:
-        leaks.append(f"a score that gives the target away in {verdict.detectable_share:.2%} of runs")
+        leaks.append(f"a score that gives the target away in {verdict.detectable_share:.2%} of its runs")
     return f"With {POWER:.0%} probability these runs would have caught {', or '.join(leaks)}." if leaks else ""
 
 
@@ -113,7 +114,7 @@ def notes(audit: Audit) -> list[str]:
 
 def generator_not_tested(scenario: Scenario) -> list[str]:
     if scenario.mechanism:
-        return ["Whatever the function releases other than by returning or raising, such as logs, files and timing."]
+        return ["The table's index, the text of exceptions, and side channels such as logs, files and timing."]
     gaps = []
     if scenario.engine == "simulated":
         gaps.append("Any real implementation: the simulated engine is our own model of one.")
@@ -133,7 +134,7 @@ def generator_not_tested(scenario: Scenario) -> list[str]:
 
 def not_tested(audit: Audit) -> list[str]:
     gaps = generator_not_tested(audit.scenario) if audit.scenario else ["How the runs in the file were made."]
-    gaps.append("Other tables and targets, and any preprocessing. The leak hunt tries those.")
+    gaps.append("Other tables and targets, preprocessing, and the order and types of rows. The leak hunt tries those.")
     if audit.analysis.threat == "black-box":
         gaps.append("The noisy marginals and the model, which a black-box attacker does not see.")
     elif audit.analysis.threat == "white-box" or (audit.attack and not audit.attack.reads_rows):

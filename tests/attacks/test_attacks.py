@@ -113,3 +113,18 @@ def test_the_published_runs(shared_data):
     assert analyze(file, **budget, estimator="chi-squared").mu_emp == pytest.approx(0.2608, abs=5e-5)
     assert analyze(file, **budget).verdict == "none-found"
     assert analyze(file, **budget, probe="float").verdict == "violation"
+
+
+@pytest.mark.parametrize("threat", ["hybrid", "black-box"])
+def test_rare_failures_on_a_fixed_graph_are_seen(threat):
+    scenario = simulated()
+    runs = play_here(Game(scenario), 10_000)
+    failed = runs.member & (np.arange(len(runs)) < 400)
+    broken = replace(runs, errors=np.where(failed, "raised", ""), values=np.where(failed[:, None], np.nan, runs.values))
+    judged = audit_runs(broken, Analysis(threat=threat), scenario.claim(), 0, scenario)
+    assert (judged.verdict.outcome, judged.bound.runs) == ("violation", 10_000)
+
+
+def test_a_leak_of_one_in_a_large_count_is_not_rounded_away(tmp_path):
+    (file := tmp_path / "runs.csv").write_text("member,measured_x\n" + "0,100000000\n1,100000001\n" * 200)
+    assert analyze(file, epsilon=1, delta=0.01).verdict == "violation"

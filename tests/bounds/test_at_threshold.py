@@ -7,7 +7,9 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn.metrics import roc_curve
 
+from audit_core.analysis import Analysis
 from audit_core.bounds.at_threshold import bayes_bound, choose_threshold, clopper_pearson_bound, rate_lower, rate_upper
+from audit_core.bounds.estimators import estimate
 from audit_core.bounds.scores import Counts, Scores
 
 PAPER = Counts(tp=1257, fn=743, fp=949, tn=1051)
@@ -51,3 +53,16 @@ def test_the_threshold_has_the_greatest_advantage():
     fpr, tpr, _ = roc_curve([0] * 300 + [1] * 200, np.concatenate([outs, ins]))
     threshold = choose_threshold(Scores.of(outs, ins), "advantage")
     assert np.mean(ins > threshold) - np.mean(outs > threshold) == pytest.approx(max(tpr - fpr))
+
+
+def test_one_seed_does_not_pick_the_same_ranks_in_every_audit():
+    """A fair split's validation scores have the variance of a sample mean. Fixed ranks would give a third of it."""
+    rng, means = np.random.default_rng(0), []
+    for _ in range(200):
+        outs, ins = rng.normal(size=(2, 300))
+        bound = estimate(outs, ins, Analysis(estimator="clopper-pearson"), np.random.default_rng(4))
+        means.append(bound.cut.validation.outs.mean())
+    low, high = stats.chi2.ppf([1e-4, 1 - 1e-4], 199) / 199
+    assert low < 100 * np.var(means, ddof=1) < high
+    reordered = estimate(outs[::-1], ins, Analysis(estimator="clopper-pearson"), np.random.default_rng(4))
+    assert reordered.cut.test == bound.cut.test

@@ -96,3 +96,15 @@ def test_the_band_holds_the_whole_true_curve(tied):
     assert missed <= 10
     assert (curve.fnr_high - curve.fnr_low).median() < 0.3
     assert np.abs(curve.fnr - truth).max() < 0.15
+
+
+@pytest.mark.parametrize("n_out", [1, 2, 5])
+def test_exact_coverage_with_ties_and_a_handful_of_runs_on_one_side(n_out):
+    n_in = 100
+    ones_out, ones_in = np.meshgrid(np.arange(n_out + 1), np.arange(n_in + 1))
+    too_high = np.vectorize(lambda a, b: mu_lower_bound(np.arange(n_out) < a, np.arange(n_in) < b) > 0)(
+        ones_out, ones_in
+    )
+    for rate in np.linspace(0.02, 0.98, 49):
+        chance = stats.binom.pmf(ones_out, n_out, rate) * stats.binom.pmf(ones_in, n_in, rate)
+        assert chance[too_high].sum() <= 0.1

@@ -94,3 +94,15 @@ def test_failed_runs_without_a_score_are_not_dropped(tmp_path):
     (file := tmp_path / "runs.csv").write_text("member,score,error\n" + "0,1,\n0,1,\n1,1,\n1,,boom\n" * 100)
     result = analyze(file, epsilon=1, delta=0.01)
     assert (result.verdict, result.to_dict()["runs_in_bound"]) == ("violation", 400)
+
+
+def test_blanks_that_may_be_failures_or_training_runs_are_refused(tmp_path):
+    (file := tmp_path / "runs.csv").write_text("member,score,error\n0,,\n" + "0,1,\n0,1,\n1,1,\n1,,boom\n" * 100)
+    with pytest.raises(InputError, match="cannot be told from training runs"):
+        analyze(file, epsilon=1, delta=0.01)
+
+
+def test_a_saved_file_whose_only_failure_was_a_training_run_opens(tmp_path):
+    rows = "0,,boom\n0,,\n1,,\n1,,\n" + "0,1,\n1,2,\n" * 3
+    (file := tmp_path / "runs.csv").write_text("member,score,error\n" + rows)
+    assert analyze(file, epsilon=1, delta=0.01).to_dict()["runs_in_bound"] == 6
