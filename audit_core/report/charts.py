@@ -147,7 +147,7 @@ def histogram_chart(scores: Scores, threshold: float) -> Chart:
     frame = empirical.histograms(scores).rename(columns={"out": style.WITHOUT, "in": style.WITH})
     bars = (
         alt.Chart(frame.melt(["start", "stop"], var_name="side", value_name="runs"))
-        .mark_bar(opacity=0.6)
+        .mark_bar(opacity=0.6, binSpacing=0)
         .encode(
             alt.X("start:Q", title="The attacker's score", bin="binned", axis=alt.Axis(tickCount=6, format="~g")),
             alt.X2("stop:Q"),
