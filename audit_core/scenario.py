@@ -21,7 +21,7 @@ PIPELINE_EPSILON = 0.1  # what dpmm's pipelines spend on binning by default, on 
 # What a result from each engine is evidence about.
 ENGINES = {
     "simulated": "the mathematics only; no line of dpmm ran",
-    "dpmm": "dpmm's privacy-critical code: its calibration, counting, selection and noise",
+    "dpmm": "dpmm's privacy-critical code: its calibration, counting, noise and, on an adaptive graph, selection",
     "dpmm-stock": "dpmm end to end, untouched",
     "mechanism": "your own function, as it was called",
 }

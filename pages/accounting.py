@@ -45,7 +45,7 @@ if converted.epsilon_is_allowed:
         chart(charts.theory_chart(claim), "The tradeoff curve of each notation")
     with detour:
         st.markdown(f"**The detour costs {extra:.0%} more noise.** The direct μ is {claim.mu_direct:.4g}.")
-        costs = audits.remembered(("detour", delta), lambda: planning.detour_costs(delta))
+        costs = audits.remembered(("detour", claim), lambda: planning.detour_costs(epsilon=claim.epsilon, delta=delta))
         chart(study_charts.detour_chart(costs, claim.epsilon, extra), "The extra noise by ε")
 else:
     st.caption("The charts need an ε from 0.001 to 100.")

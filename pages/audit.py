@@ -33,7 +33,7 @@ def show(play: Play) -> None:
     results.show_figures({"μ_emp, tight": both["tight"], "μ_emp, paper's recipe": both["paper"]})
     left, right = st.columns(2)
     with left:
-        results.show_tradeoff(audit, "Notice how near it is to implied μ.")
+        results.show_tradeoff(audit, "Notice any gap to the implied μ.")
         controls.control("axes")
     with right:
         if (bound := both["paper"].bound) and bound.cut:

@@ -3,10 +3,10 @@ import streamlit as st
 from audit_core.analysis import Analysis
 from audit_core.game.play import Play
 from audit_core.privacy.accounting import accuracy_from_mu
-from audit_core.report import charts
+from audit_core.report import charts, wording
 from audit_core.studies import guessing
 from audit_core.ui import audits, controls, results, settings, shell
-from audit_core.ui.text import chart, heading
+from audit_core.ui.text import chart, heading, plain
 
 shell.enter(__file__)
 values = controls.sidebar(
@@ -16,7 +16,7 @@ game = settings.game_of(values)
 mu = game.scenario.claim().mu_implied
 heading(
     "How it works",
-    "Notice that one release barely tells the two tables apart, but thousands measure exactly how well.",
+    "Notice that one release leaves you guessing, but thousands measure exactly how good a guess can be.",
 )
 
 if st.session_state.get("guessed game") != game:
@@ -67,16 +67,18 @@ def show(play: Play) -> None:
     audit = audits.judged(play, Analysis())
     if not audit.scores:
         return
-    threshold, fpr, fnr = guessing.errors_at(audit.scores, percentile)
+    scores = guessing.in_standard_deviations(audit.scores, mu)
+    threshold, fpr, fnr = guessing.errors_at(scores, percentile)
     bells, curve = st.columns(2)
     with bells:
-        chart(charts.histogram_chart(audit.scores, threshold), "Histograms of the score for both tables")
+        chart(charts.histogram_chart(scores, threshold), "Histograms of the score for both tables")
     with curve:
         chart(charts.traced_chart(audit, fpr=fpr, fnr=fnr), "The tradeoff curve, with this threshold's point")
     st.markdown(
         f"This threshold wrongly accuses **{fpr:.0%}** of the runs without the target and misses **{fnr:.0%}** of "
-        f"those with it. The whole curve shows that μ is at least **{audit.mu_emp:.3f}**, against the **{mu:.3f}** "
-        "that the accounting implies. An audit is *tight* when those two nearly meet: then even a small fault shows."
+        f"those with it. With 90% confidence, the whole curve shows that μ is at least **{audit.mu_emp:.3f}**, "
+        f"against the **{mu:.3f}** that the accounting implies. An audit is *tight* when those two nearly meet: then "
+        f"even a small fault shows. {plain(wording.above_implied(audit))}"
     )
 
 

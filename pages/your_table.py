@@ -32,6 +32,7 @@ with choices:
         "Columns",
         names,
         names[:MAX_COLUMNS],
+        wrap=True,
         key=f"columns:{file.identity}",
         help="The columns that the generator gets.",
     )
@@ -76,7 +77,10 @@ def show(comparison: Comparison) -> None:
     results.engine_badge(comparison.game.scenario.engine)
     if comparison.audits:
         chart(study_charts.risk_chart(comparison.rows), "The target's leak beside the worst case")
-        st.caption("The worst case is the paper's pair. To a black-box attacker a real row can show more.")
+        st.caption(
+            f"Luck moves each bar by about ±{comparison.luck:.2g}. The worst case is the paper's pair; "
+            "to a black-box attacker a real row can show more."
+        )
     if comparison.complete:
         results.show_verdict(comparison.audits[YOURS, values["threat"]])
 

@@ -54,7 +54,7 @@ def _own_table(
     from audit_core.files.sheet import read_file
 
     table = own_table.bin_table(
-        own_table.read_table(read_file(str(data), own_table.LIMITS)), columns, bins=bins, decimal=decimal
+        own_table.read_table(read_file(data, own_table.LIMITS)), columns, bins=bins, decimal=decimal
     )
     if target_row is None:
         suggestions = table.suggestions()
@@ -163,7 +163,7 @@ def analyze(
     )
     tested = Claim(kind=claim, epsilon=epsilon, delta=delta)
     check_seed(seed)
-    recorded = runs_file.read_runs(read_file(str(path), runs_file.LIMITS), decimal=decimal or "")
+    recorded = runs_file.read_runs(read_file(path, runs_file.LIMITS), decimal=decimal or "")
     judged = audit_recorded(recorded, analysis, tested, seed, use_score=not own_attack)
     return Result(replace(judged, origin=_given(path=str(path), decimal=decimal)))
 

@@ -74,9 +74,9 @@ class BinnedTable:
         rare_column = list(self.levels)[int(np.argmin(sharing[loneliest]))]
         typical = int(np.argmin(rarity))
         reasons = {
-            typical: f"the most ordinary row, for comparison; {twins[typical]:,} other rows are binned the same",
-            loneliest: f"it has the rarest single level: {sharing[loneliest].min():,} rows have it in {rare_column}",
-            rarest: f"its levels are the rarest overall; {twins[rarest]:,} other rows are binned the same",
+            typical: f"the most ordinary row, for comparison; others binned the same: {twins[typical]:,}",
+            loneliest: f"it has the rarest single level, in {rare_column}; rows with it: {sharing[loneliest].min():,}",
+            rarest: f"its levels are the rarest overall; others binned the same: {twins[rarest]:,}",
         }
         return [Suggestion(row + 1, reasons[row]) for row in dict.fromkeys((rarest, loneliest, typical))]
 

@@ -37,7 +37,7 @@ def read_runs(data: bytes, *, decimal: str = "") -> tuple[Runs, list[str]]:
     sheet = read_sheet(data, LIMITS)
     named = {name.casefold(): name for name in sheet.columns}
     if "member" not in named:
-        raise InputError(f"A runs file needs a member column. This one has: {', '.join(list(sheet.columns)[:12])}.")
+        raise InputError(f"A runs file needs a member column. This one has: {_listed(list(sheet.columns))}.")
     features = {
         prefix + name[len(prefix) :]: name
         for name in sheet.columns
@@ -61,8 +61,12 @@ def read_runs(data: bytes, *, decimal: str = "") -> tuple[Runs, list[str]]:
     member = _membership(sheet, named["member"])
     used = {*features.values(), *(named.get(name) for name in ("member", "score", "error"))}
     unused = [name for name in sheet.columns if name not in used]
-    warnings = [f"These columns were not used: {', '.join(unused[:12])}."] if unused else []
+    warnings = [f"These columns were not used: {_listed(unused)}."] if unused else []
     return Runs(member=member, names=tuple(features), values=values, errors=errors, score=score), warnings
+
+
+def _listed(names: list[str], most: int = 20) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
 def _membership(sheet: Sheet, name: str) -> Bools:

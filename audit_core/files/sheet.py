@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
+from os import PathLike
 from pathlib import Path
 
 import numpy as np
@@ -47,7 +48,9 @@ class Sheet:
         return InputError(f"Line {self.lines[row]:,}, column {name!r}: {value[:60]!r} {problem}")
 
 
-def read_file(path: str | Path, limits: Limits) -> bytes:
+def read_file(path: str | PathLike[str], limits: Limits) -> bytes:
+    if not isinstance(path, str | PathLike):  # its text may be a table's rows, so it is not quoted
+        raise InputError(f"Give the path of a CSV file, not a {type(path).__name__}.")
     try:
         limits.check_size(Path(path).stat().st_size)
         return Path(path).read_bytes()

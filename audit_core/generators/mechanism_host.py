@@ -7,6 +7,7 @@ project, so it imports nothing of the project and keeps to syntax that older Pyt
 from __future__ import annotations
 
 import base64
+import inspect
 import json
 import os
 import pickle
@@ -37,6 +38,15 @@ def _load(setup: dict[str, Any]) -> Callable[..., Any]:
     if not callable(function):
         raise NameError(f"the file defines no function {setup['name']!r}")
     return function
+
+
+def _check_signature(function: Callable[..., Any]) -> None:
+    try:
+        inspect.signature(function).bind_partial(*range(5))
+    except TypeError:
+        raise TypeError("it must take (data, domain, epsilon, delta, rng)") from None
+    except ValueError:  # a compiled function may not tell its signature
+        pass
 
 
 def _encode(returned: Any, columns: list[str]) -> dict[str, Any]:
@@ -108,6 +118,7 @@ def main() -> None:
         import pandas as pd
 
         function = _load(setup)
+        _check_signature(function)
     except BaseException as error:
         reply(unusable=f"{type(error).__name__}: {error}")
         return

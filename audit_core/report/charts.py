@@ -149,7 +149,12 @@ def histogram_chart(scores: Scores, threshold: float) -> Chart:
         alt.Chart(frame.melt(["start", "stop"], var_name="side", value_name="runs"))
         .mark_bar(opacity=0.6, binSpacing=0)
         .encode(
-            alt.X("start:Q", title="The attacker's score", bin="binned", axis=alt.Axis(tickCount=6, format="~g")),
+            alt.X(
+                "start:Q",
+                title="The attacker's score, in standard deviations",
+                bin="binned",
+                axis=alt.Axis(tickCount=6, format="~g"),
+            ),
             alt.X2("stop:Q"),
             alt.Y("runs:Q", title="Runs", stack=None),
             style.colours("side", style.SIDE_COLOURS),

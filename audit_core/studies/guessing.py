@@ -71,6 +71,11 @@ def score(scenario: Scenario, seed: int, guesses: list[bool]) -> Tally:
     return Tally(sum(right), sum(played.best_guess == played.member for played in rounds), right[-1])
 
 
+def in_standard_deviations(ratios: Scores, mu: float) -> Scores:
+    """A Gaussian log-likelihood ratio has standard deviation μ. In that unit its two bells are μ apart."""
+    return Scores(ratios.outs / mu, ratios.ins / mu)
+
+
 def errors_at(scores: Scores, percentile: float) -> tuple[float, float, float]:
     """The threshold at that percentile of all scores, its FPR and its FNR."""
     threshold = float(np.percentile(np.concatenate([scores.outs, scores.ins]), percentile))

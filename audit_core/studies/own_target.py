@@ -36,6 +36,11 @@ class Comparison:
     def complete(self) -> bool:
         return len(self.audits) == 2 * len(_THREATS)
 
+    @property
+    def luck(self) -> float:
+        """Roughly the standard deviation of one bound: that of a difference between two means."""
+        return 2 / self.runs**0.5
+
     def steps(self, workers: Workers) -> Generator["Comparison", None, None]:
         own = self.game.scenario
         tables = worst_case(columns=len(own.tables.columns))

@@ -80,8 +80,10 @@ def extra_noise(claim: Claim) -> float:
     return claim.mu_direct / claim.mu_implied - 1
 
 
-def detour_costs(delta: float) -> pd.DataFrame:
-    claims = [Claim(kind="gdp", epsilon=epsilon, delta=delta) for epsilon in np.geomspace(0.05, 50, 40)]
+def detour_costs(*, epsilon: float, delta: float) -> pd.DataFrame:
+    """Over the usual range of ε, widened to take in this one."""
+    span = np.geomspace(min(epsilon, 0.05), max(epsilon, 50), 40)
+    claims = [Claim(kind="gdp", epsilon=each, delta=delta) for each in span]
     return pd.DataFrame([{"epsilon": claim.epsilon, "extra": extra_noise(claim)} for claim in claims])
 
 

@@ -57,4 +57,4 @@ def show_pins(values: Values) -> None:
         }
         for name, audit in judged.items()
     )
-    st.dataframe(table, hide_index=True)
+    st.table(table, hide_index=True)  # unlike a dataframe, it wraps long settings

@@ -77,8 +77,10 @@ def show_tradeoff(audit: Audit, notice: str = "") -> None:
         charts.tradeoff_chart(audit, log_axes=log_axes),
         "The measured tradeoff curve and the theoretical ones",
     )
-    if not log_axes and any(isinstance(item, TailEvidence) for item in audit.verdict.evidence):
-        st.caption("The evidence lies in a tail of the scores. Log axes show the upper one.")
+    for item in audit.verdict.evidence:
+        if isinstance(item, TailEvidence) and not log_axes:
+            where = "left edge, which log axes spread out" if item.side == "above" else "right edge"
+            st.caption(f"The evidence lies in a tail of the scores, at the chart's {where}.")
 
 
 def show_details(audit: Audit) -> None:

@@ -1,5 +1,6 @@
 """Every control of the app: its name in a link, its default, its help and the values it may take."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -33,7 +34,8 @@ class Number:
     def parse(self, text: str) -> float:
         value: object = text
         try:
-            value = float(text)
+            grouped = isinstance(self.default, int) and re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", text)
+            value = float(text.replace(",", "") if grouped else text)
             value = int(value) if isinstance(self.default, int) and value.is_integer() else value
         except ValueError:
             pass

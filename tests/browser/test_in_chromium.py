@@ -139,8 +139,14 @@ def test_uploads_stay_text_and_stay_private(visit):
         {"name": "t.csv", "mimeType": "text/csv", "buffer": table.encode()}
     )
     expect(page.get_by_text("--data t.csv")).to_be_attached()
+    page.get_by_role("link", name="Accounting").click()
+    expect(metric(page, "ε, through ρ")).to_be_visible()
+    page.go_back()
+    expect(page.get_by_text("--data t.csv")).to_be_attached()
     other = visit("your_table?runs=1000")
     expect(other.get_by_text("--data made-up-table.csv")).to_be_attached()
+    page.get_by_role("button", name="Remove", exact=True).click()
+    expect(page.get_by_text("--data made-up-table.csv")).to_be_attached()
 
     page = visit("recorded_runs")
     page.locator("input[type=file]").set_input_files(

@@ -1,6 +1,7 @@
 import tempfile
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from audit_core import InputError, audit
@@ -43,6 +44,11 @@ def test_text_that_bins_badly_is_named(tmp_path):
     (path := tmp_path / "table.csv").write_text(f"day,length,kind\n{rows}")
     notes = audit(engine="simulated", data=path, runs=100).to_dict()["notes"]
     assert [note.split()[0] for note in notes if "read as text" in note] == ["day", "length"]
+
+
+def test_a_table_in_place_of_a_path_is_not_quoted():
+    with pytest.raises(InputError, match=r"^Give the path of a CSV file, not a DataFrame\.$"):
+        audit(engine="simulated", data=pd.DataFrame({"name": ["secret"]}))
 
 
 def test_the_target_leaves_d_out_and_the_rarest_is_suggested_first():

@@ -56,6 +56,11 @@ def test_failing_on_every_run_is_an_error():
         audit(mechanism("always_raises"), runs=40, jobs=1)
 
 
+def test_a_wrong_signature_is_answered_with_the_right_one():
+    with pytest.raises(InputError, match=r"must take \(data, domain, epsilon, delta, rng\)"):
+        audit(lambda data, epsilon: data, runs=40, jobs=1)
+
+
 def test_printing_changes_nothing_and_is_mentioned(capfd):
     result = audit(mechanism("chatty"), runs=40, jobs=1)
     assert result.runs == 40 and "printed text" in str(result)

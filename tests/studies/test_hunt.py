@@ -31,6 +31,11 @@ def test_planted_faults_are_found(fault, pair, aspects):
     assert aspects & {aspect for _, aspect in found(result)}
 
 
+def test_a_table_of_one_repeated_row_is_not_blamed_on_row_order():
+    result = hunt(engine="simulated", options={"fault": "domain-from-data"}, pair="paper", jobs=1)
+    assert result.findings[0]["aspect"] == "constant column"
+
+
 def test_the_simulated_control_is_clean_and_no_run_is_used_twice(monkeypatch):
     games, real = [], search.Play
     monkeypatch.setattr(search, "Play", lambda game, runs: games.append(game) or real(game, runs))

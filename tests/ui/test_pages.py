@@ -85,6 +85,8 @@ def test_typed_values_are_checked_and_used():
     assert "left as it was" in app.warning[0].value
     app.text_input(key="typed:epsilon").set_value("0.7").run()
     assert not app.warning and app.select_slider(key="widget:epsilon").value == 0.7
+    app.text_input(key="typed:runs").set_value("2,000").run()
+    assert not app.warning and app.select_slider(key="widget:runs").value == 2000
 
 
 def test_the_limit_on_runs_is_a_setting(monkeypatch):
@@ -128,5 +130,5 @@ def test_guesses_are_scored_and_pins_overlay():
     app = opened("what_if", runs="1000")
     button(app, "Pin this result").click().run()
     app.select_slider(key="widget:epsilon").set_value(2.0).run()
-    assert app.dataframe[0].value["Settings"].tolist() == ["ε 2.0", "ε 1.0"]
-    assert opened("what_if", **app.session_state["link"]).dataframe[0].value.equals(app.dataframe[0].value)
+    assert app.table[0].value["Settings"].tolist() == ["ε 2.0", "ε 1.0"]
+    assert opened("what_if", **app.session_state["link"]).table[0].value.equals(app.table[0].value)

@@ -87,6 +87,7 @@ def _of_columns(release: Release, rows: Floats, columns: Sequence[str]) -> Itera
     ordered = np.sort(rows, axis=1)  # NaN last
     distinct = 1 + (ordered[:, 1:] > ordered[:, :-1]).sum(axis=1)
     largest, fractional = np.fmax.reduce(rows, axis=1), (rows != np.floor(rows)).any(axis=1)
+    yield "constant column|every column is constant?", distinct.max() == 1
     for at, column in enumerate(columns):
         yield f"constant column|{column} is constant?", distinct[at] == 1
         yield f"values|the largest value of {column}", largest[at]
