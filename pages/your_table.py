@@ -22,7 +22,7 @@ heading(
 
 choices, outcome = st.columns(2, gap="medium")
 with choices:
-    words = "It stays in this server's memory, for you alone, and is never written to disk."
+    words = "It stays in this server's memory, for you alone. The audit's figures depend on it and are not private."
     file = uploads.upload("Your table, as CSV", words, "made-up-table.csv", sample_table)
     if file.is_sample:
         st.caption("Until you upload one, this is a made-up table of 200 rows.")
@@ -58,7 +58,6 @@ with choices:
         st.dataframe(levels, hide_index=True)
     for warning in table.warnings:
         st.warning(plain(warning))
-    st.caption("The binning is treated as public. The audit itself is not private: its figures depend on real rows.")
 
 simulated = replace(
     settings.scenario_of({**values, "columns": 3}),
