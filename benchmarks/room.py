@@ -1,8 +1,8 @@
 """A room: twenty browser sessions on one server on loopback, for a bounded number of steps.
 
-Everyone opens the Audit page and moves ε. Then twelve visitors start three different dpmm games,
-four to a game, while the other eight go on with simulated what-ifs. One player stops, and the
-players of the last game close their tabs.
+Everyone opens the Audit page and moves ε, in turn and then all at once. Then twelve visitors
+start three different dpmm games, four to a game, while the other eight go on with simulated what-ifs.
+One player stops, and the players of the last game close their tabs.
 """
 
 import re
@@ -67,12 +67,14 @@ def _settled(page: Page) -> None:
     expect(page.get_by_test_id("stProgress")).to_have_count(0)
 
 
-def _what_if(page: Page) -> float:
-    """Seconds from a key press to the finished result. Each visitor has a seed of their own, so none is cached."""
-    before, start = _figure(page).inner_text(), time.perf_counter()
-    page.get_by_role("group", name="ε", exact=True).get_by_role("slider").press("ArrowRight")
-    expect(_figure(page)).not_to_have_text(before)
-    _settled(page)
+def _what_if(*pages: Page) -> float:
+    """Seconds from moving ε to the last finished result. Each visitor has a seed of their own, so none is cached."""
+    before, start = [_figure(page).inner_text() for page in pages], time.perf_counter()
+    for page in pages:
+        page.get_by_role("group", name="ε", exact=True).get_by_role("slider").press("ArrowRight")
+    for page, old in zip(pages, before, strict=True):
+        expect(_figure(page)).not_to_have_text(old)
+        _settled(page)
     return time.perf_counter() - start
 
 
@@ -90,6 +92,7 @@ def _visit(pages: list[Page], address: str, pid: int) -> None:
         page.goto(f"{address}/?seed={seed + 1}")
         _settled(page)
     row("A what-if, with no game on dpmm", _spread([_what_if(page) for page in pages]))
+    row("Twenty what-ifs at once", f"the last is answered after {_what_if(*pages):.0f} s")
 
     groups = [pages[game * _PLAYERS_A_GAME : (game + 1) * _PLAYERS_A_GAME] for game in range(_GAMES)]
     for group, runs in zip(groups, _RUNS, strict=True):
@@ -104,7 +107,7 @@ def _visit(pages: list[Page], address: str, pid: int) -> None:
     row("Twelve requests for three games", "one game plays and two are shown as queued")
 
     leaver, *stayers = groups[0]
-    leaver.get_by_role("button", name="Stop").click()
+    leaver.get_by_test_id("stMainBlockContainer").get_by_role("button", name="Stop").click()
     expect(leaver.get_by_text("Inconclusive.")).to_be_visible()
     row("A what-if, while dpmm plays", _spread([_what_if(page) for page in pages[_GAMES * _PLAYERS_A_GAME :]]))
     for page in (*stayers, *groups[1]):

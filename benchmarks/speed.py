@@ -75,7 +75,10 @@ def workers() -> None:
     for scenario, runs in ((Scenario(), 10_000), (Scenario(engine="simulated"), 1_000_000)):
         for jobs in (1, 2):
             _play(scenario, runs // 10 if scenario.engine == "dpmm" else runs, jobs)  # start the workers
-        one, two = (_seconds(partial(_play, scenario, runs, jobs), time.perf_counter) for jobs in (1, 2))
+        turns = [
+            [_seconds(partial(_play, scenario, runs, jobs), time.perf_counter) for jobs in (1, 2)] for _ in range(5)
+        ]
+        one, two = np.median(turns, axis=0)
         row(f"`{scenario.engine}`, {runs:,} runs", f"{one:.1f} s", f"{two:.1f} s", f"{one / two:.2f}")
 
 

@@ -122,12 +122,12 @@ def test_two_visitors_share_a_dpmm_game_and_one_stop_ends_only_one_view(visit):
         page.get_by_role("button", name="Play on dpmm").click()
         expect(page.get_by_text(re.compile(r"Playing on dpmm: [1-9].* left"))).to_be_visible()
     expect(first.locator(DRAWN).first).to_be_attached()
-    first.get_by_role("button", name="Stop").click()
+    first.get_by_test_id("stMainBlockContainer").get_by_role("button", name="Stop").click()
     expect(first.get_by_text("Inconclusive.")).to_be_visible()
     progress = second.get_by_test_id("stProgress")
     for _ in range(2):
         expect(progress).not_to_have_text(progress.inner_text())
-    second.get_by_role("button", name="Stop").click()
+    second.get_by_test_id("stMainBlockContainer").get_by_role("button", name="Stop").click()
     expect(second.get_by_role("button", name="Resume on dpmm")).to_be_enabled()
 
 
