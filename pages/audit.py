@@ -3,7 +3,7 @@ import streamlit as st
 from audit_core.game.play import Play
 from audit_core.report import charts
 from audit_core.ui import audits, controls, dpmm_game, results, settings, shell, work
-from audit_core.ui.text import chart
+from audit_core.ui.text import shared_chart
 
 shell.enter(__file__)
 values = controls.sidebar(
@@ -36,10 +36,10 @@ def show(play: Play) -> None:
         results.show_tradeoff(audit, "Notice any gap to the implied μ.")
         controls.control("axes")
     with right:
-        if (bound := both["paper"].bound) and bound.cut:
+        if (bound := both["paper"].bound) and (cut := bound.cut):
             words = "The paper's recipe picks τ* on validation runs, then counts its errors on test runs."
             st.markdown("**The paper's threshold.** The tight bound needs none.", help=words)
-            chart(charts.threshold_chart(bound.cut), "Error rates and advantage by threshold")
+            shared_chart(both["paper"], "", lambda: charts.threshold_chart(cut), "Errors and advantage by threshold")
         else:
             st.caption("The χ² baseline uses no threshold.")
     if not playing:

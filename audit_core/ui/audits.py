@@ -17,6 +17,7 @@ from audit_core.ui import limits, work
 Value = TypeVar("Value")
 _QUICK_SECONDS = 1.5
 _MOST_PROVISIONAL_RUNS = 30_000
+_PROVISIONAL_VIEWS = 20
 _OVERHEAD_BYTES = 2**19
 
 
@@ -55,11 +56,19 @@ def with_simulated(game: Game, runs: int, show: Callable[[Play], None]) -> None:
         work.watch(work.follow((game, runs), lambda: Play(game, runs).steps(Workers(1), cache=False)), show)
 
 
+def _last_view(count: int, planned: int) -> int:
+    """A game under way is judged at a few fixed sizes, so that all who watch it share the work."""
+    step = 2 * max(1, min(planned, _MOST_PROVISIONAL_RUNS) // (2 * _PROVISIONAL_VIEWS))
+    return count // step * step or count
+
+
 def judged(play: Play, analysis: Analysis, at_most: int | None = None) -> Audit:
     """`at_most` holds the view where a visitor stopped, though others may have played on."""
     count = play.done if at_most is None else min(play.done, at_most)
     if count < play.planned:
         count = min(count, _MOST_PROVISIONAL_RUNS)
+        if at_most is None and not play.halt:
+            count = _last_view(count, play.planned)
     # A simulated game is the same whenever it is played. dpmm's noise is new each time.
     identity = (
         (play.game, play.planned) if play.game.scenario.engine == "simulated" and count == play.planned else play.token

@@ -10,7 +10,7 @@ from audit_core.files.runs_file import write_runs
 from audit_core.report import charts, recipe, records, wording
 from audit_core.report.html import audit_html
 from audit_core.ui import controls
-from audit_core.ui.text import bullets, chart, plain
+from audit_core.ui.text import bullets, plain, shared_chart
 
 _ENGINE_BADGES = {
     "simulated": "Simulated engine: no dpmm code ran",
@@ -73,8 +73,10 @@ def show_tradeoff(audit: Audit, notice: str = "") -> None:
             "with 90% confidence. No attack may cross the claim's curve."
         ),
     )
-    chart(
-        charts.tradeoff_chart(audit, log_axes=log_axes),
+    shared_chart(
+        audit,
+        f"log axes {log_axes}",
+        lambda: charts.tradeoff_chart(audit, log_axes=log_axes),
         "The measured tradeoff curve and the theoretical ones",
     )
     for item in audit.verdict.evidence:

@@ -1,13 +1,17 @@
 """Showing text and charts."""
 
 import re
-from collections.abc import Iterable, Iterator
+import uuid
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from weakref import WeakKeyDictionary
 
 import streamlit as st
 
 from audit_core.checks import InputError
 from audit_core.report.style import Chart
+
+_serials: WeakKeyDictionary[object, str] = WeakKeyDictionary()  # unlike id(), never used twice
 
 
 def plain(text: str) -> str:
@@ -30,6 +34,16 @@ def chart(drawn: Chart, description: str) -> None:
     # Streamlit's own spacing would push the legends off a projector's screen.
     compact = drawn.configure_axis(labelPadding=5, titlePadding=8).configure_legend(offset=6, padding=2)
     st.altair_chart(compact, width="stretch", alt=description)
+
+
+def shared_chart(source: object, variant: str, draw: Callable[[], Chart], description: str) -> None:
+    """Built once however many visitors see it. Altair takes a tenth of a second, and a room polls every second."""
+    _replayed(_serials.setdefault(source, uuid.uuid4().hex), variant, draw, description)
+
+
+@st.cache_data(max_entries=200, ttl=300, show_spinner=False)
+def _replayed(serial: str, variant: str, _draw: Callable[[], Chart], description: str) -> None:
+    chart(_draw(), description)
 
 
 @contextmanager
