@@ -22,7 +22,7 @@ from benchmarks.browser import chromium, server
 from benchmarks.tables import header, row
 
 _VISITORS, _GAMES, _PLAYERS_A_GAME = 20, 3, 4
-_RUNS = (40_000, 10_000, 1_000_000)  # the last would take most of an hour, if it were not abandoned
+_RUNS = (60_000, 10_000, 1_000_000)  # the last would take many minutes, if it were not abandoned
 _PATIENCE_MS = 300_000
 _PLAYING = re.compile(r"Playing on dpmm: [1-9].* left")
 
@@ -99,9 +99,9 @@ def _visit(pages: list[Page], address: str, pid: int) -> None:
         for page in group:
             page.goto(f"{address}/?runs={runs}")
             _settled(page)
-    for page in (page for group in groups for page in group):
-        page.get_by_role("button", name="Play on dpmm").click()
     for ahead, group in enumerate(groups):
+        for page in group:
+            page.get_by_role("button", name="Play on dpmm").click()
         for page in group:
             expect(page.get_by_text(f"Queued behind {ahead} other" if ahead else _PLAYING)).to_be_visible()
     row("Twelve requests for three games", "one game plays and two are shown as queued")
