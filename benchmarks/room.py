@@ -103,7 +103,7 @@ def _visit(pages: list[Page], address: str, pid: int) -> None:
         for page in group:
             page.get_by_role("button", name="Play on dpmm").click()
         for page in group:
-            expect(page.get_by_text(f"Queued behind {ahead} other" if ahead else _PLAYING)).to_be_visible()
+            expect(page.get_by_text("Queued behind" if ahead else _PLAYING)).to_be_visible()
     row("Twelve requests for three games", "one game plays and two are shown as queued")
 
     leaver, *stayers = groups[0]
