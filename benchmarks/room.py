@@ -58,6 +58,15 @@ def _seconds_until_workers_rest(pid: int) -> float:
     return time.perf_counter() - start
 
 
+@contextmanager
+def _unpainted(pages: list[Page]) -> Iterator[None]:
+    """They go on polling the server. In a real room each is painted by its visitor's own device."""
+    styles = [page.add_style_tag(content="#root { display: none }") for page in pages]
+    yield
+    for style in styles:
+        style.evaluate("style => style.remove()")
+
+
 def _figure(page: Page) -> Locator:
     return page.get_by_test_id("stMetric").filter(has_text="Implied μ").get_by_test_id("stMetricValue")
 
@@ -109,7 +118,10 @@ def _visit(pages: list[Page], address: str, pid: int) -> None:
     leaver, *stayers = groups[0]
     leaver.get_by_test_id("stMainBlockContainer").get_by_role("button", name="Stop").click()
     expect(leaver.get_by_text("Inconclusive.")).to_be_visible()
-    row("A what-if, while dpmm plays", _spread([_what_if(page) for page in pages[_GAMES * _PLAYERS_A_GAME :]]))
+    players, others = pages[: _GAMES * _PLAYERS_A_GAME], pages[_GAMES * _PLAYERS_A_GAME :]
+    with _unpainted(players):
+        row("A what-if, while dpmm plays", _spread([_what_if(page) for page in others]))
+    row("The same, with the players' pages painted on these cores too", _spread([_what_if(p) for p in others[:3]]))
     for page in (*stayers, *groups[1]):
         expect(page.get_by_role("button", name="Play fresh runs")).to_be_enabled()
     row("One of four players stops", "the other three see the game finish")
