@@ -4,9 +4,12 @@ import pytest
 
 from audit_core import InputError, hunt
 from audit_core.game.play import finish
+from audit_core.game.runs import Runs
 from audit_core.game.streams import Stream
 from audit_core.game.workers import Workers
+from audit_core.scenario import Scenario
 from audit_core.studies.hunt import search
+from audit_core.studies.hunt.screening import screen
 from tests.helpers import ROOT, cli_json, mechanism, simulated
 
 
@@ -116,3 +119,21 @@ def test_a_missing_value_leaves_the_other_columns_types_alone():
 
 def test_an_added_column_is_read():
     assert found(hunt(mechanism("adds_a_column"), pair="unseen", jobs=1)) == {("unseen", "values")}
+
+
+@pytest.mark.parametrize(("bits_leak", "aspects"), [(False, ["graph"]), (True, ["graph", "float bits"])])
+def test_a_leak_in_selection_is_not_blamed_on_the_selected_numbers(bits_leak, aspects):
+    def side(member):
+        records = [{"float bits|the released number A1": -50} for _ in range(400)]
+        for run, record in enumerate(records):
+            if member or run % 10 == 0:
+                record["graph|the marginal AB is selected?"] = 1
+                record["float bits|the released number AB01"] = -52 if run % 3 else -50
+            if bits_leak and not member and run % 5 == 0:
+                record["float bits|the released number A1"] = -55
+        return Runs.from_records(member, records, [""] * len(records))
+
+    runs, claim = Runs.joined([side(0), side(1)]), Scenario().claim("gdp")
+    candidates = screen(runs, claim, ["graph", "float bits"], weighted_sums=False, seed=0)
+    assert [candidate.aspect for candidate in candidates] == aspects
+    assert not any("AB01" in candidate.words for candidate in candidates)

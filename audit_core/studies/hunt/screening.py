@@ -82,8 +82,10 @@ def promise(happened: Bools, member: Bools, claim: Claim) -> Floats:
     return gap / np.sqrt((small * (1 - small) + slope**2 * large * (1 - large)) / sizes.min())
 
 
-def _best_event(runs: Runs, aspect: str, claim: Claim) -> _Event | None:
+def _best_event(runs: Runs, aspect: str, claim: Claim, always_released: bool) -> _Event | None:
     columns = [(name, runs.values[:, at]) for at, name in enumerate(runs.names) if aspect_of(name) == aspect]
+    if always_released:
+        columns = [(name, values) for name, values in columns if not np.isnan(values[~runs.failed]).any()]
     events = [(event, event.of(values)) for name, values in columns for event in _events(name, values)]
     if not events:
         return None
@@ -127,7 +129,9 @@ def screen(runs: Runs, claim: Claim, aspects: list[str], *, weighted_sums: bool,
     """The most promising event of each aspect, unless an earlier aspect already shows the same thing."""
     candidates: list[Candidate] = []
     for aspect in aspects:
-        if event := _best_event(runs, aspect, claim):
+        # If selection leaks, a number that is released only when it is selected echoes that.
+        selection_leaks = any(earlier.aspect == "graph" for earlier in candidates)
+        if event := _best_event(runs, aspect, claim, always_released=selection_leaks):
             agreements = [np.mean(event(runs) == earlier.happens(runs)) for earlier in candidates]
             if all(max(share, 1 - share) < _SAME_EVENT for share in agreements):
                 candidates.append(Candidate(aspect, str(event), event))
