@@ -5,11 +5,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from audit_core.checks import InputError, check_between, check_choice, check_count
+from audit_core.option_text import Option
 from audit_core.privacy.accounting import EPSILON_RANGE, check_budget
 from audit_core.privacy.claims import Claim
 from audit_core.tables import Neighbours, worst_case
-
-Option = bool | int | float | str | None
 
 MAX_SYNTHETIC_ROWS = 10_000
 GENERATORS = ("mst", "aim", "privbayes")
@@ -67,7 +66,10 @@ class Scenario:
         # Equal settings must have one spelling, because that spelling seeds the runs.
         for name, kind in (("epsilon", float), ("delta", float), ("order", int), ("synthetic_rows", int)):
             object.__setattr__(self, name, kind(getattr(self, name)))
-        object.__setattr__(self, "options", tuple(sorted(dict(self.options).items())))
+        options = dict(self.options)
+        if self.engine == "simulated" and options.get("fault", "") in (None, "none"):
+            del options["fault"]
+        object.__setattr__(self, "options", tuple(sorted(options.items())))
         self._check_combination()
 
     def _check_combination(self) -> None:

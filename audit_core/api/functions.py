@@ -15,9 +15,10 @@ from audit_core.game.play import Play, check_runs
 from audit_core.game.streams import check_seed
 from audit_core.game.workers import open_workers
 from audit_core.generators.mechanism import load_mechanism
+from audit_core.option_text import Option
 from audit_core.privacy.claims import Claim
 from audit_core.report.wording import duration
-from audit_core.scenario import Option, Scenario
+from audit_core.scenario import Scenario
 from audit_core.studies.hunt.search import DEFAULT_RUNS, Hunt
 from audit_core.tables import worst_case
 

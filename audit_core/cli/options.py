@@ -1,13 +1,13 @@
 """The options that the commands share. Their values are checked by the library, once."""
 
 import csv
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from audit_core.checks import InputError
+from audit_core.option_text import read_option
 
 _WHAT, _TABLES, _JUDGING, _WORK = "What is audited", "The tables", "How it is judged", "Work and output"
 
@@ -82,18 +82,11 @@ def parse_options(pairs: list[str] | None) -> dict[str, Any]:
         key, equals, text = (part.strip() for part in pair.partition("="))
         if not (key and equals):
             raise InputError(f"--option must look like KEY=VALUE; got {pair!r}.")
-        parsed[key] = parse_value(text)
+        parsed[key] = read_option(text)
     return parsed
-
-
-def parse_value(text: str) -> Any:
-    for number in (int, float):
-        with suppress(ValueError):
-            return number(text)
-    return {"true": True, "false": False, "none": None}.get(text.lower(), text)
 
 
 def parse_columns(text: str | None, *, names: bool) -> Any:
     if text is None:
         return None
-    return next(csv.reader([text], skipinitialspace=True), []) if names else parse_value(text)
+    return next(csv.reader([text], skipinitialspace=True), []) if names else read_option(text)

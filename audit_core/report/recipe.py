@@ -8,6 +8,7 @@ from typing import Any
 
 from audit_core.analysis import METHODS
 from audit_core.auditing import Audit
+from audit_core.option_text import write_option
 from audit_core.scenario import Mechanism, Scenario
 from audit_core.studies.hunt.search import DEFAULT_RUNS, Hunt
 
@@ -88,7 +89,7 @@ def _word(value: object) -> str:
     if isinstance(value, list):
         csv.writer(line := io.StringIO(), lineterminator="").writerow(value)
         return line.getvalue()
-    return str(value).lower() if value is None or isinstance(value, bool) else str(value)
+    return str(value)
 
 
 def command(verb: str, settings: Mapping[str, Any]) -> str:
@@ -97,7 +98,7 @@ def command(verb: str, settings: Mapping[str, Any]) -> str:
         if name == "path":
             words.append(f"./{value}" if value.startswith("-") else value)
         elif name == "options":
-            words += [word for key, option in value.items() for word in ("--option", f"{key}={_word(option)}")]
+            words += [word for key, option in value.items() for word in ("--option", f"{key}={write_option(option)}")]
         else:
             words += [f"--{name.replace('_', '-')}", _word(value)]
     return shlex.join(words)

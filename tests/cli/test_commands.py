@@ -1,4 +1,5 @@
 import json
+import shlex
 import signal
 import subprocess
 import sys
@@ -8,6 +9,8 @@ import pytest
 
 import audit_core
 from audit_core.cli import main
+from audit_core.cli.options import parse_options
+from audit_core.report.recipe import command
 from tests.helpers import COMMAND, cli, cli_json, mechanism, wait_until
 
 PAPER = ["--tp", 1257, "--fn", 743, "--fp", 949, "--tn", 1051]
@@ -58,6 +61,18 @@ def test_run_follows_the_contract(here, tmp_path, words, status, verdict):
     assert (code, record["verdict"], record["engine"], record["format_version"]) == (status, verdict, "simulated", 1)
     assert {"mu_emp", "mu_implied", "mu_direct", "runs"} <= set(record)
     assert here("analyze", tmp_path / "runs.csv", "--epsilon", 1, "--delta", 0.01, "--claim", "gdp")[0] == status
+
+
+def test_the_fault_none_is_the_game_without_a_fault(here):
+    words = ["run", "--engine", "simulated", "--json", "--fresh"]
+    status, output, _ = here(*words, "--option", "fault=none")
+    assert status == 0 and json.loads(output)["mu_emp"] == json.loads(here(*words)[1])["mu_emp"]
+
+
+@pytest.mark.parametrize("value", [None, True, 7, 1e-9, "none", "True", "01234", "1e3", "", " a", '"a"', "a=b c"])
+def test_a_repeating_command_keeps_each_options_type(value):
+    *_, pair = shlex.split(command("run", {"options": {"key": value}}))
+    assert repr(parse_options([pair])) == repr({"key": value})
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from functools import partial
 
 from audit_core.checks import InputError, check_between, check_choice, check_count
-from audit_core.scenario import Option, Scenario
+from audit_core.option_text import Option
+from audit_core.scenario import Scenario
 
 Check = Callable[[str, Option], None]
 
