@@ -1,8 +1,11 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from audit_core.cli import main
 
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
@@ -12,6 +15,19 @@ settings.load_profile("quick")
 def cache(tmp_path, monkeypatch):
     monkeypatch.setenv("TIGHT_AUDIT_CACHE", str(tmp_path / "cache"))
     return tmp_path / "cache"
+
+
+@pytest.fixture
+def here(monkeypatch, capsys):
+    """The command in this process: its exit status, output and errors."""
+
+    def call(*words):
+        monkeypatch.setattr(sys, "argv", ["tight-audit", *map(str, words)])
+        with pytest.raises(SystemExit) as end:
+            main()
+        return end.value.code, *capsys.readouterr()
+
+    return call
 
 
 @pytest.fixture(scope="session")

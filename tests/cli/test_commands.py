@@ -8,25 +8,11 @@ import psutil
 import pytest
 
 import audit_core
-from audit_core.cli import main
 from audit_core.cli.options import parse_options
 from audit_core.report.recipe import command
 from tests.helpers import COMMAND, cli, cli_json, mechanism, wait_until
 
 PAPER = ["--tp", 1257, "--fn", 743, "--fp", 949, "--tn", 1051]
-
-
-@pytest.fixture
-def here(monkeypatch, capsys):
-    """The command in this process: its exit status, output and errors."""
-
-    def call(*words):
-        monkeypatch.setattr(sys, "argv", ["tight-audit", *map(str, words)])
-        with pytest.raises(SystemExit) as end:
-            main()
-        return end.value.code, *capsys.readouterr()
-
-    return call
 
 
 def test_the_public_api():
