@@ -10,10 +10,22 @@ from audit_core.checks import InputError
 from audit_core.version import __version__
 
 if TYPE_CHECKING:
-    from audit_core.api import HuntResult, Result, analyze, audit, hunt
+    from audit_core.api import Comparison, HuntResult, Result, analyze, audit, compare, hunt, load_result
     from audit_core.bounds.rank import mu_lower_bound
 
-__all__ = ["HuntResult", "InputError", "Result", "__version__", "analyze", "audit", "hunt", "mu_lower_bound"]
+__all__ = [
+    "Comparison",
+    "HuntResult",
+    "InputError",
+    "Result",
+    "__version__",
+    "analyze",
+    "audit",
+    "compare",
+    "hunt",
+    "load_result",
+    "mu_lower_bound",
+]
 
 
 def __getattr__(name: str) -> Any:

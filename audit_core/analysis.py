@@ -11,6 +11,7 @@ ATTACKS = ("best", "learned", "xgboost", "random-forest")
 ESTIMATORS = ("rank", "bayes", "clopper-pearson", "chi-squared")
 THRESHOLD_RULES = ("advantage", "mu")
 PROBES = ("none", "float")
+FALSE_ALARMS = 0.001
 
 
 def check_confidence(confidence: float) -> None:
@@ -29,12 +30,16 @@ class Analysis:
     confidence: float = 0.9
     claim: str = ""
     probe: str = "none"
+    sequential: bool = False
+    false_alarm_rate: float = FALSE_ALARMS
 
     def __post_init__(self) -> None:
         check_choice("method", self.method, METHODS)
+        if self.threshold == "mu" and self.method == "tight":
+            # The rank bound has no threshold to choose, so this is the paper's way to a bound, with the tight attack.
+            object.__setattr__(self, "attack", self.attack or METHODS["tight"][0])
+            object.__setattr__(self, "method", "paper")
         attack, estimator = METHODS[self.method]
-        if self.threshold == "mu":  # the rank bound has no threshold for the rule to choose
-            estimator = "bayes"
         object.__setattr__(self, "attack", self.attack or attack)
         object.__setattr__(self, "estimator", self.estimator or estimator)
         check_choice("threat", self.threat, THREATS)
@@ -43,6 +48,11 @@ class Analysis:
         check_choice("threshold", self.threshold, THRESHOLD_RULES)
         check_choice("probe", self.probe, PROBES)
         check_confidence(self.confidence)
+        check_between("false-alarm rate", self.false_alarm_rate, 1e-12, 0.5)
+        if self.sequential and (self.estimator != "rank" or self.attack not in ("best", "learned")):
+            raise InputError(
+                "The sequential test brings its own attack and bounds. Leave out the paper's alternatives."
+            )
         if self.claim:
             check_choice("claim", self.claim, CLAIMS)
         if self.threshold == "mu" and self.estimator in ("rank", "chi-squared"):

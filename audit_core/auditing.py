@@ -1,26 +1,39 @@
-"""From runs to a Result: attack, bound, verdict."""
+"""From runs to an Audit: attack, bounds, verdict."""
 
+import math
+from collections.abc import Generator, Mapping
+from contextlib import closing
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from audit_core.analysis import Analysis
-from audit_core.attacks import Attack, run_attack
+from audit_core.attacks import Attack, recorded_scores, run_attack, visible_names
+from audit_core.attacks.online import RAISED, OnlineAttack, enriched
+from audit_core.bounds import sequential
+from audit_core.bounds.epsilon import epsilon_from_errors, epsilon_lower_bound
 from audit_core.bounds.estimators import Bound, estimate
 from audit_core.bounds.scores import Scores
-from audit_core.bounds.verdict import INCONCLUSIVE, Verdict, judge
-from audit_core.checks import InputError
+from audit_core.bounds.sequential import SequentialTest
+from audit_core.bounds.verdict import INCONCLUSIVE, NONE_FOUND, VIOLATION, BettingEvidence, Verdict, judge
+from audit_core.checks import InputError, given
 from audit_core.game.play import MAX_RUNS, MIN_RUNS, Play
-from audit_core.game.runs import Runs
 from audit_core.game.streams import Stream, generator_for
-from audit_core.privacy.claims import Claim
+from audit_core.observe.names import FINEST_BIT
+from audit_core.observe.observer import doubt_about
+from audit_core.observe.runs import PREFIXES, Runs
+from audit_core.observe.runs_file import Recorded
+from audit_core.privacy.claims import ADD_REMOVE, Claim
 from audit_core.scenario import Scenario
+
+_EARLY_SHARE = 0.1  # of a sequential audit's bounds' level goes to stopping early, and the rest to the last run
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Audit:
-    """Everything known about one audit. With too few runs to score, the last three fields are None."""
+    """Everything known about one audit. With too few runs to score, `attack`, `scores` and `bound` are None."""
 
     scenario: Scenario | None  # None for recorded runs
     analysis: Analysis
@@ -30,16 +43,22 @@ class Audit:
     runs: Runs | None = field(repr=False)
     verdict: Verdict = field(default_factory=lambda: Verdict(outcome=INCONCLUSIVE))
     cached: int = 0
+    cut_from: int = 0  # the runs that were planned before time ran out
+    runs_allowed: int = 0  # those planned before a sequential test ended the game
     halt: str = ""
     warnings: tuple[str, ...] = ()
     origin: dict[str, object] = field(default_factory=dict)  # the arguments that name a user's file and its use
+    versions: Mapping[str, str] = field(default_factory=dict)  # of another environment, if that played the runs
+    recorded_engine: str = ""
     attack: Attack | None = field(default=None, repr=False)
     scores: Scores | None = field(default=None, repr=False)
     bound: Bound | None = None
+    epsilon_emp: float = 0.0
+    test: SequentialTest | None = field(default=None, repr=False)
 
     @property
     def engine(self) -> str:
-        return self.scenario.engine if self.scenario else "recorded"
+        return self.scenario.subject.engine if self.scenario else "recorded"
 
     @property
     def run_count(self) -> int:
@@ -53,63 +72,212 @@ class Audit:
     def mu_emp(self) -> float:
         return self.bound.mu if self.bound else 0.0
 
+    @property
+    def runs_to_verdict(self) -> int | None:
+        return 2 * self.test.decided_at if self.test and self.test.decided_at else None
+
+    @property
+    def stated(self) -> dict[str, Any]:
+        """What a file of these runs says about them."""
+        claim, engine = self.claim, self.engine if self.scenario else self.recorded_engine or None
+        return given(epsilon=claim.epsilon, delta=claim.delta, claim=claim.kind, relation=claim.relation, engine=engine)
+
 
 def check_analysis(analysis: Analysis, scenario: Scenario) -> None:
     """Refuse before the game what could only be refused after it."""
-    if analysis.estimator == "chi-squared" and not scenario.is_fixed_graph:
+    scenario.claim(analysis.claim)
+    if analysis.estimator == "chi-squared" and not scenario.known_graph:
         raise InputError("The χ² baseline needs a fixed graph, where the target's cell is known.")
 
 
-def audit_runs(runs: Runs, analysis: Analysis, claim: Claim, seed: int, scenario: Scenario | None = None) -> Audit:
+def online_attack(analysis: Analysis, claim: Claim, seed: int) -> OnlineAttack:
+    visible = (*PREFIXES[analysis.threat], "score")
+
+    def sees(name: str) -> bool:
+        return name.startswith(RAISED) or name.removeprefix(FINEST_BIT).startswith(visible)
+
+    return OnlineAttack(SequentialTest(claim, analysis.false_alarm_rate), sees, seed)
+
+
+def _catch_up(online: OnlineAttack, play: Play, analysis: Analysis) -> None:
+    if new := play.next_runs(2 * online.test.pairs):
+        with threadpool_limits(1):
+            online.feed(enriched(new, play.game.scenario, probe=analysis.probe == "float"))
+
+
+def until_decided(
+    steps: Generator[Play, None, None], online: OnlineAttack, analysis: Analysis
+) -> Generator[Play, None, None]:
+    with closing(steps):
+        for play in steps:
+            _catch_up(online, play, analysis)
+            yield play
+            if online.test.decided_at:
+                return
+
+
+def _scored(audit: Audit, confidence: float) -> Audit:
+    assert audit.runs
+    runs, analysis = audit.runs, replace(audit.analysis, confidence=confidence)
     with threadpool_limits(1):
-        attack = run_attack(runs, analysis, scenario, seed)
+        attack = run_attack(runs, analysis, audit.scenario, audit.seed)
     scored = ~np.isnan(attack.scores)
     outs, ins = attack.scores[scored & ~runs.member], attack.scores[scored & runs.member]
     if not (len(outs) and len(ins)):
         raise InputError(f"Both sides need scored runs; got {len(outs):,} non-members and {len(ins):,} members.")
     scores = Scores.of(outs, ins)
-    return Audit(
-        scenario=scenario,
-        analysis=analysis,
-        claim=claim,
-        seed=seed,
-        planned=len(runs),
-        runs=runs,
+    return replace(
+        audit,
         attack=attack,
         scores=scores,
-        bound=estimate(outs, ins, analysis, generator_for(seed, Stream.THRESHOLD)),
-        verdict=judge(scores, claim),
+        bound=estimate(outs, ins, analysis, generator_for(audit.seed, Stream.THRESHOLD)),
+        epsilon_emp=epsilon_lower_bound(
+            scores, audit.claim.delta, confidence, generator_for(audit.seed, Stream.EPSILON)
+        ),
     )
 
 
-def audit_play(play: Play, analysis: Analysis, at_most: int = MAX_RUNS) -> Audit:
-    """Judge what has been played so far."""
-    scenario, seed = play.game.scenario, play.game.seed
+def _by_betting(audit: Audit, test: SequentialTest) -> Audit:
+    """Where the test stopped the game, only bounds that hold at any stopping time may be given."""
+    claim, level = audit.claim, 1 - audit.analysis.confidence
+    audit = replace(audit, test=test)
+    if audit.run_count >= MIN_RUNS or (audit.runs and audit.runs.score is not None):
+        audit = _scored(audit, min(1 - level * (1 - _EARLY_SHARE), 0.999999))
+    share = sequential.detectable_share(claim, test.pairs, test.level)
+    if not test.decided_at:
+        faint = sequential.detectable_mu(claim, test.pairs, test.level)
+        return replace(
+            audit,
+            verdict=Verdict(outcome=NONE_FOUND if share else INCONCLUSIVE, detectable_mu=faint, detectable_share=share),
+        )
+    mu, epsilon = test.bounds(level * _EARLY_SHARE)
+    strictest = epsilon_from_errors(*test.error_limits(test.level), claim.delta)
+    verdict = Verdict(
+        outcome=VIOLATION,
+        evidence=(BettingEvidence(pairs=test.pairs, odds=math.exp(test.log_stake)),),
+        advertised_broken=claim.kind == "approx" or bool(strictest > claim.epsilon),
+    )
+    return replace(audit, verdict=verdict, bound=Bound(mu, 2 * test.pairs), epsilon_emp=epsilon)
+
+
+def audit_runs(
+    runs: Runs,
+    analysis: Analysis,
+    claim: Claim,
+    seed: int,
+    scenario: Scenario | None = None,
+    test: SequentialTest | None = None,
+) -> Audit:
+    """`test` has already seen these runs; without it they are judged as one sample of a fixed size."""
+    audit = Audit(scenario=scenario, analysis=analysis, claim=claim, seed=seed, planned=len(runs), runs=runs)
+    if test:
+        audit = _by_betting(audit, test)
+    else:
+        audit = _scored(audit, analysis.confidence)
+        assert audit.scores
+        audit = replace(audit, verdict=judge(audit.scores, claim, analysis.false_alarm_rate))
+    if audit.verdict.outcome != VIOLATION and (doubt := doubt_about(runs)):
+        return replace(audit, verdict=Verdict(outcome=INCONCLUSIVE, doubt=doubt))
+    return audit
+
+
+def audit_play(play: Play, analysis: Analysis, at_most: int = MAX_RUNS, online: OnlineAttack | None = None) -> Audit:
+    """Judge what has been played so far. `online` is a sequential test that has followed the play."""
+    scenario, seed, planned = play.game.scenario, play.game.seed, play.planned
     claim = scenario.claim(analysis.claim)
     if play.halt and not play.hang and not play.done:
         raise InputError(play.halt)
-    runs = play.runs(at_most) if play.done and at_most else None
-    if runs and len(runs) == play.planned and runs.failed.all():
+    runs, test = play.runs(at_most) if play.done and at_most else None, None
+    if analysis.sequential:
+        _catch_up(online := online or online_attack(analysis, claim, seed), play, analysis)
+        test = online.test
+        if test.decided_at:
+            runs, planned = play.runs(2 * test.pairs), 2 * test.pairs
+    decided = bool(test and test.decided_at)
+    if runs and len(runs) == planned and runs.failed.all() and not decided:
         raise InputError(f"The generator failed on every run, so nothing was audited. {play.failure}".strip())
-    if runs and len(runs) >= MIN_RUNS:
-        audit = audit_runs(runs, analysis, claim, seed, scenario)
+    if runs and (len(runs) >= MIN_RUNS or decided):
+        audit = audit_runs(runs, analysis, claim, seed, scenario, test)
     else:
         audit = Audit(scenario=scenario, analysis=analysis, claim=claim, seed=seed, planned=0, runs=runs)
-    if audit.run_count < play.planned:
+    if audit.run_count < planned:
         # Whoever stopped it may have been watching the figures, which would void the false-alarm rate.
         audit = replace(audit, verdict=Verdict(outcome=INCONCLUSIVE))
-    return replace(audit, planned=play.planned, cached=play.cached, halt=play.halt, warnings=tuple(play.warnings))
+    elif audit.verdict.doubt and play.failure:
+        audit = replace(
+            audit, verdict=replace(audit.verdict, doubt=f"{audit.verdict.doubt} The last error: {play.failure}")
+        )
+    facts: dict[str, Any] = {
+        "runs_allowed": play.planned,
+        "cut_from": 0 if decided else play.cut_from,
+        "halt": play.halt,
+        "versions": play.versions,
+    }
+    return replace(audit, planned=planned, cached=min(play.cached, planned), warnings=tuple(play.warnings), **facts)
 
 
-def audit_recorded(
-    recorded: tuple[Runs, list[str]], analysis: Analysis, claim: Claim, seed: int, *, use_score: bool
-) -> Audit:
-    runs, warnings = recorded
+def recorded_claim(recorded: Recorded, **chosen: Any) -> tuple[Claim, list[str]]:
+    """What the user chose, or else what the file states; and a note of each difference between the two."""
+    chosen, stated = given(**chosen), recorded.stated
+    merged = {"claim": "approx", "relation": ADD_REMOVE} | stated | chosen
+    if lacking := [name for name in ("epsilon", "delta") if name not in merged]:
+        options = " and ".join(f"--{name}" for name in lacking)
+        raise InputError(f"The file does not state the budget that its runs were made with. Give {options}.")
+    if merged["delta"] == 0 and "claim" not in chosen:
+        merged["claim"] = "approx"
+    notes = [
+        f"The file states {name} = {stated[name]}, but these runs were judged against {name} = {value}."
+        for name, value in chosen.items()
+        if name in stated
+        and not (math.isclose(value, stated[name]) if isinstance(stated[name], float) else value == stated[name])
+    ]
+    return Claim(
+        kind=merged["claim"], epsilon=merged["epsilon"], delta=merged["delta"], relation=merged["relation"]
+    ), notes
+
+
+def _in_turn(runs: Runs) -> Runs:
+    """The k-th out run with the k-th in run."""
+    outs, ins = np.flatnonzero(~runs.member), np.flatnonzero(runs.member)
+    pairs = min(len(outs), len(ins))
+    return runs.take(np.column_stack([outs[:pairs], ins[:pairs]]).ravel())
+
+
+def audit_recorded(recorded: Recorded, analysis: Analysis, claim: Claim, seed: int, *, use_score: bool) -> Audit:
+    runs, warnings, test = recorded.runs, list(recorded.warnings), None
     if not use_score:
         runs = replace(runs, score=None)
     if runs.failed.all():
         raise InputError("Every run in the file has an error, so there is nothing to audit.")
-    audit = audit_runs(runs, analysis, claim, seed)
-    if runs.score is not None and audit.scores and (blank := len(runs) - sum(audit.scores.sizes)):
-        warnings = [*warnings, f"{blank:,} runs have no score. They are taken for training runs and left out."]
-    return replace(audit, warnings=tuple(warnings))
+    scores = None if runs.score is None else recorded_scores(runs, runs.score)
+    if scores is not None and (blank := int(np.isnan(scores).sum())):
+        warnings.append(f"{blank:,} runs have no score. They are taken for training runs and left out.")
+    if analysis.probe == "float" and (note := _rounding_note(runs)):
+        warnings.append(note)
+    if analysis.sequential:
+        usable = runs if scores is None else replace(runs, score=scores).take(~np.isnan(scores))
+        runs, online = _in_turn(usable), online_attack(analysis, claim, seed)
+        if not len(runs):
+            raise InputError("Both sides need scored runs.")
+        if len(usable) > len(runs):
+            warnings.append(f"{len(usable) - len(runs):,} runs have no partner on the other side, and were left out.")
+        if runs.score is None:
+            visible_names(runs, analysis.threat)
+        seen = runs if runs.score is None else replace(runs, names=("score",), values=runs.score[:, np.newaxis])
+        with threadpool_limits(1):
+            online.feed(enriched(seen, None, probe=analysis.probe == "float"))
+        runs, test = runs.take(slice(2 * online.test.pairs)), online.test
+    audit = audit_runs(runs, analysis, claim, seed, test=test)
+    return replace(audit, warnings=tuple(warnings), recorded_engine=recorded.stated.get("engine", ""))
+
+
+def _rounding_note(runs: Runs) -> str:
+    """A double needs 16 or 17 digits, and a spreadsheet keeps 15 at most."""
+    values = runs.columns(runs.visible_to("white-box"))[:500]
+    fractions = values[np.isfinite(values) & (values != np.round(values))][:2000]
+    if len(fractions) < 20 or any(float(f"{value:.15g}") != value for value in fractions):
+        return ""
+    return (
+        "No measurement in the file has over 15 digits, as after a spreadsheet has saved it. Their low-order bits are "
+        "gone, so the float probe did not test them."
+    )

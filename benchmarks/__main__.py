@@ -7,13 +7,21 @@ import joblib
 from threadpoolctl import threadpool_limits
 
 from audit_core.game.fingerprint import library_versions
-from benchmarks import fidelity, room, speed, tightness, validity
+from benchmarks import fidelity, hunts, room, sequential, speed, tightness, validity
 
 SECTIONS = {
     "speed": speed.engines,
+    "release": speed.against_release,
     "workers": speed.workers,
     "scaling": speed.scaling,
     "tightness": tightness.main,
+    "tightness-dpmm": tightness.on_dpmm,
+    "whole": tightness.whole_simulated,
+    "whole-dpmm": tightness.whole_dpmm,
+    "epsilon": sequential.epsilon,
+    "sequential": sequential.main,
+    "planted": hunts.planted,
+    "leaks": hunts.dpmm,
     "fidelity": fidelity.main,
     "validity": validity.main,
     "room": room.main,

@@ -9,13 +9,12 @@ import numpy as np
 from dpmm.models.base.mbi import Domain, FactoredInference
 
 from audit_core.arrays import Floats
-from audit_core.game.chunks import generator_of
-from audit_core.generators.graphs import Graph, fixed_graph
-from audit_core.generators.inference import infer
-from audit_core.generators.releases import Batch
-from audit_core.generators.simulated import due_sigma
 from audit_core.scenario import Scenario
-from audit_core.tables import worst_case
+from audit_core.subjects.marginals.graphs import Graph
+from audit_core.subjects.marginals.inference import Measurement, infer
+from audit_core.subjects.releases import Batch
+from audit_core.subjects.simulated import Simulated
+from audit_core.tables.pair import worst_case
 from benchmarks.tables import header, row
 
 _STOCK_STEPS = 5000
@@ -44,23 +43,21 @@ def dpmm_joint(graph: Graph, measured: list[Floats], sigma: float) -> Floats:
 
 
 def our_joint(graph: Graph, measured: list[Floats]) -> Floats:
-    """The product of each column's distribution given its parents."""
-    model, joint = infer(graph, [y[np.newaxis] for y in measured]), np.ones(graph.sizes)
-    for column, family in graph.families:
-        block = graph.block_of(family)
-        table = model[block].reshape([size if c in block else 1 for c, size in enumerate(graph.sizes)])
-        table = table.sum(axis=tuple(set(block) - set(family)), keepdims=True) + 1e-30
-        joint = joint * table / table.sum(axis=column, keepdims=True)
-    return joint.ravel()
+    model = infer(
+        graph, [Measurement(clique, y[np.newaxis]) for clique, y in zip(graph.cliques, measured, strict=True)]
+    )
+    return model.shares(range(len(graph.sizes))).ravel()
 
 
 def distance(scenario: Scenario, seed: int) -> float:
     """The total variation between the two fits for one run."""
-    graph = fixed_graph(scenario)
-    batch = generator_of(scenario).release(seed % 2, 1, np.random.default_rng(seed))
-    assert isinstance(batch, Batch)
+    graph = scenario.known_graph
+    batch = scenario.player.release(seed % 2, 1, np.random.default_rng(seed))
+    assert isinstance(batch, Batch) and graph and isinstance(scenario.subject, Simulated)
     measured = [values.ravel() for values in batch.measured.values()]
-    return float(np.abs(our_joint(graph, measured) - dpmm_joint(graph, measured, due_sigma(scenario, graph))).sum() / 2)
+    return float(
+        np.abs(our_joint(graph, measured) - dpmm_joint(graph, measured, scenario.subject.due_sigma(graph))).sum() / 2
+    )
 
 
 def main() -> None:
@@ -74,7 +71,7 @@ def main() -> None:
         ("mst", 3, 4),
         ("aim", 3, 4),
     ):
-        scenario = Scenario(engine="simulated", generator=generator, order=order, tables=worst_case(columns=columns))
+        scenario = Scenario(Simulated(generator=generator, order=order), worst_case(columns=columns))
         runs = _RUNS if columns == 3 else _RUNS // 2
         found = np.array(joblib.Parallel(-1)(joblib.delayed(distance)(scenario, seed) for seed in range(runs)))
         figures = f"{np.mean(found < 1e-3):.1%}", f"{np.median(found):.0e}", f"{found.max():.0e}"

@@ -1,9 +1,11 @@
 """How near μ_emp comes to the implied μ at ε = 1, δ = 0.01, as a mean over seeds."""
 
+from itertools import product
 from pathlib import Path
 
 import joblib
 import numpy as np
+from numpy.typing import ArrayLike
 
 from audit_core import analyze
 from audit_core.analysis import Analysis
@@ -12,6 +14,12 @@ from audit_core.game.chunks import Game
 from audit_core.game.play import Play, finish, play_here
 from audit_core.game.workers import Workers
 from audit_core.scenario import Scenario
+from audit_core.studies.worst_pair import searched_pair
+from audit_core.subjects.base import Subject
+from audit_core.subjects.libraries.dpmm import Dpmm
+from audit_core.subjects.marginals.subject import MarginalSubject
+from audit_core.subjects.simulated import Simulated
+from audit_core.tables.pair import worst_case
 from benchmarks.tables import header, row
 
 PUBLISHED_RUNS = Path(__file__).resolve().parents[2] / "shared" / "data" / "published_runs.csv"
@@ -19,43 +27,85 @@ _ANALYSES = (Analysis(), Analysis(threat="black-box"), Analysis(method="paper"))
 _TITLES = ("Tight, hybrid or white-box", "Tight, black-box", "Paper's recipe, hybrid")
 
 
-def _simulated(scenario: Scenario, runs: int, seed: int) -> list[float]:
+def _bounds(scenario: Scenario, runs: int, seed: int) -> list[float]:
     played = play_here(Game(scenario, seed), runs)
     return [audit_runs(played, analysis, scenario.claim(), seed, scenario).mu_emp for analysis in _ANALYSES]
 
 
-def _on_dpmm(scenario: Scenario, runs: int, seed: int) -> list[float]:
-    play = finish(Play(Game(scenario, seed), runs).steps(Workers(), cache=False))
-    return [audit_play(play, analysis).mu_emp for analysis in _ANALYSES]
+def _mean(values: ArrayLike) -> str:
+    return f"{np.mean(values):.3f} ± {np.std(values, ddof=1) / np.size(values) ** 0.5:.3f}"  # type: ignore[arg-type]
 
 
 def _report(scenario: Scenario, runs: int, bounds: list[list[float]]) -> None:
-    shares = np.array(bounds) / scenario.claim().mu_implied
-    errors = shares.std(axis=0, ddof=1) / len(shares) ** 0.5
-    cells = (f"{mean:.3f} ± {error:.3f}" for mean, error in zip(shares.mean(axis=0), errors, strict=True))
-    row(f"`{scenario.engine}`", f"{scenario.generator.upper()} {scenario.order}", f"{runs:,}", len(shares), *cells)
+    shares, settings = np.array(bounds) / scenario.claim().mu_implied, scenario.subject.settings()
+    row(
+        f"`{settings['engine']}`",
+        f"{settings['generator'].upper()} {settings['order']}",
+        f"{runs:,}",
+        len(shares),
+        *map(_mean, shares.T),
+    )
+
+
+def _whole(subject: Subject, searched: bool, runs: int, seed: int) -> float:
+    pair = searched_pair(subject, seed=seed) if searched else worst_case()
+    play = finish(Play(Game(Scenario(subject, pair), seed), runs).steps(Workers(1), cache=False))
+    return audit_play(play, Analysis()).mu_emp
+
+
+def _whole_rows(kind: type[MarginalSubject], runs: int, seeds: dict[bool, int]) -> None:
+    header("Whole algorithm", "Engine", "Runs", "Pair", "Seeds", "μ_emp")
+    for generator, (searched, count) in product(("mst", "aim"), seeds.items()):
+        subject = kind(generator=generator, graph="adaptive")
+        found = joblib.Parallel(-1)(joblib.delayed(_whole)(subject, searched, runs, seed) for seed in range(count))
+        row(
+            generator.upper(),
+            f"`{subject.engine}`",
+            f"{runs:,}",
+            "searched" if searched else "paper",
+            count,
+            _mean(found),
+        )
+
+
+def whole_simulated() -> None:
+    _whole_rows(Simulated, 200_000, {False: 4, True: 4})
+    _whole_rows(Simulated, 10_000, {False: 20, True: 20})
+
+
+def whole_dpmm() -> None:
+    _whole_rows(Dpmm, 10_000, {True: 4})
+
+
+def on_dpmm() -> None:
+    header("Engine", "Graph, order", "Runs", "Seeds", *_TITLES)
+    for order in (1, 2, 3):
+        scenario = Scenario(Dpmm(order=order))
+        _report(
+            scenario, 10_000, joblib.Parallel(-1)(joblib.delayed(_bounds)(scenario, 10_000, seed) for seed in range(20))
+        )
 
 
 def main() -> None:
     header("Engine", "Graph, order", "Runs", "Seeds", *_TITLES)
-    for runs, seeds in ((10_000, 100), (1_000_000, 6)):
+    for runs, seeds in ((10_000, 100), (1_000_000, 4)):
         for generator, order in (("mst", 1), ("mst", 2), ("aim", 2), ("mst", 3)):
-            scenario = Scenario(engine="simulated", generator=generator, order=order)
-            audits = (joblib.delayed(_simulated)(scenario, runs, seed) for seed in range(seeds))
-            _report(scenario, runs, joblib.Parallel(-1)(audits))
-    for order, seeds in ((1, 10), (2, 3), (3, 3)):
-        scenario = Scenario(order=order)
-        _report(scenario, 10_000, [_on_dpmm(scenario, 10_000, seed) for seed in range(seeds)])
+            scenario = Scenario(Simulated(generator=generator, order=order))
+            _report(
+                scenario,
+                runs,
+                joblib.Parallel(-1)(joblib.delayed(_bounds)(scenario, runs, seed) for seed in range(seeds)),
+            )
     if PUBLISHED_RUNS.exists():
         _published()
 
 
 def _published() -> None:
-    from audit_core.files.runs_file import read_runs
+    from audit_core.observe.runs_file import read_runs
 
-    runs, _ = read_runs(PUBLISHED_RUNS.read_bytes())
+    runs, paper = read_runs(PUBLISHED_RUNS.read_bytes()).runs, Scenario(Simulated())
     header("The paper's 10,000 published runs", "μ_emp")
-    row("Likelihood ratio, rank bound", f"{audit_runs(runs, Analysis(), Scenario().claim(), 0, Scenario()).mu_emp:.3f}")
+    row("Likelihood ratio, rank bound", f"{audit_runs(runs, Analysis(), paper.claim(), 0, paper).mu_emp:.3f}")
     for name, method in (("Learned score, rank bound", "tight"), ("Paper's recipe", "paper")):
         bounds = [analyze(PUBLISHED_RUNS, epsilon=1, delta=0.01, method=method, seed=seed).mu_emp for seed in range(20)]
-        row(f"{name}, mean of 20 splits", f"{np.mean(bounds):.3f} ± {np.std(bounds, ddof=1) / 20**0.5:.3f}")
+        row(f"{name}, mean of 20 splits", _mean(bounds))

@@ -12,6 +12,7 @@ from audit_core.game.play import finish, play_here
 from audit_core.privacy.claims import Claim
 from audit_core.scenario import Scenario
 from audit_core.studies import calibration
+from audit_core.subjects.simulated import Simulated
 from benchmarks.tables import header, row
 
 _TRUTHS, _SIDES, _REPEATS = (0, 0.45, 1, 3, 6), (50, 500, 5000), 1000
@@ -24,7 +25,7 @@ def _cell(shape: str, mu: float, each: int) -> pd.DataFrame:
 
 
 def _catches_two_thirds(seed: int) -> bool:
-    scenario = Scenario(engine="simulated", options=(("fault", "little-noise"),))
+    scenario = Scenario(Simulated(options=(("fault", "little-noise"),)))
     audit = audit_runs(play_here(Game(scenario, seed), 10_000), Analysis(), scenario.claim(), seed, scenario)
     return audit.verdict.outcome == "violation"
 

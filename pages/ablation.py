@@ -2,13 +2,13 @@ import pandas as pd
 import streamlit as st
 
 from audit_core.analysis import Analysis
-from audit_core.report import charts, study_charts
+from audit_core.report import lesson_charts, study_charts
 from audit_core.studies import repeats
-from audit_core.ui import audits, controls, settings, shell, studies
+from audit_core.ui import audits, games, shell, studies
 from audit_core.ui.text import chart, heading
 
 shell.enter(__file__)
-values = controls.sidebar(
+values = studies.sidebar(
     ["epsilon", "delta", "runs", "repeats", "out_size", "order", "generator"],
     ["columns", "synthetic_rows", "seed"],
 )
@@ -16,7 +16,7 @@ heading(
     "Which choices matter?",
     "The paper's Figure 3, with a dot for each repeat: notice that luck moves one audit as much as most choices do.",
 )
-game = settings.game_of(values)
+game = games.game_of(values)
 points = repeats.ablation_points(game.scenario, values["runs"])
 
 
@@ -32,13 +32,13 @@ studies.fill_in(points, values["repeats"], game.seed, show)
 
 st.subheader("Why choosing the threshold by μ̂ can collapse the bound", anchor=False)
 play = audits.quick_play(game, min(values["runs"], 10_000) if audits.is_quick(game, 10_000) else 1000)
-bounds = [audits.judged(play, Analysis(method="paper", threshold=rule)).bound for rule in ("advantage", "mu")]
+bounds = [audits.judged(play, Analysis(method="paper", threshold=rule)).audit.bound for rule in ("advantage", "mu")]
 steady, jumpy = (bound and bound.cut for bound in bounds)
 if steady and jumpy and bounds[0] and bounds[1]:
     picture, words = st.columns([3, 2], gap="medium")
     with picture:
         chart(
-            charts.threshold_rules_chart(steady, jumpy),
+            lesson_charts.threshold_rules_plot(steady, jumpy),
             "Advantage and μ̂ by threshold, with each one's maximum",
         )
     with words:

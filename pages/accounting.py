@@ -1,7 +1,7 @@
 import streamlit as st
 
 from audit_core.privacy.claims import Claim
-from audit_core.report import charts, study_charts
+from audit_core.report import lesson_charts, study_charts
 from audit_core.studies import planning
 from audit_core.ui import audits, controls, shell
 from audit_core.ui.text import chart, heading
@@ -11,11 +11,18 @@ heading(
     "One promise, three notations",
     "Notice that the detour through ρ makes MST and AIM add more noise than their ε needs.",
 )
+given, delta = controls.current("given"), controls.current("delta")
+known = "epsilon" if given == "budget" else given
+converted = planning.Conversion.given(given, controls.current(known), delta=delta)
+# The same guarantee in each notation, so that changing the notation changes nothing else.
+carried = {"budget": {"epsilon": converted.epsilon_via_rho}, "rho": {"rho": converted.rho}, "mu": {"mu": converted.mu}}
 with st.sidebar:
-    given = controls.control("given")
-values = controls.sidebar(["epsilon" if given == "budget" else given, "delta", "accuracy"])
-delta = values["delta"]
-converted = planning.Conversion.given(given, values["epsilon" if given == "budget" else given], delta=delta)
+    controls.control(
+        "given",
+        works=lambda notation: notation != "budget" or converted.epsilon_is_allowed,
+        also=lambda notation: {name: float(f"{value:.9g}") for name, value in carried[notation].items()},
+    )
+values = controls.sidebar([known, "delta", "accuracy"])
 
 with st.container(horizontal=True):
     st.metric(
@@ -42,11 +49,11 @@ if converted.epsilon_is_allowed:
     curves, detour = st.columns(2, gap="medium")
     with curves:
         st.markdown("**What each notation allows.** Lower is leakier.")
-        chart(charts.theory_chart(claim), "The tradeoff curve of each notation")
+        chart(lesson_charts.theory_plot(claim), "The tradeoff curve of each notation")
     with detour:
         st.markdown(f"**The detour costs {extra:.0%} more noise.** The direct μ is {claim.mu_direct:.4g}.")
         costs = audits.remembered(("detour", claim), lambda: planning.detour_costs(epsilon=claim.epsilon, delta=delta))
-        chart(study_charts.detour_chart(costs, claim.epsilon, extra), "The extra noise by ε")
+        chart(study_charts.detour_plot(costs, claim.epsilon, extra), "The extra noise by ε")
 else:
     st.caption("The charts need an ε from 0.001 to 100.")
 
@@ -58,4 +65,4 @@ with st.container(horizontal=True):
         ("Gaussian, calibrated directly", gaussian.epsilon_direct, "The same noise, without the detour."),
         ("Any (ε, δ) mechanism", anything, "If nothing is known but ε and δ. None: δ alone allows more."),
     ):
-        st.metric(label, f"{epsilon:.3g}" if epsilon else "none", help=words)
+        st.metric(label, "none" if epsilon is None else f"{planning.rounded_down(epsilon):g}", help=words)

@@ -1,49 +1,70 @@
 import streamlit as st
 
 from audit_core.game.play import Play
-from audit_core.report import charts
-from audit_core.ui import audits, controls, dpmm_game, results, settings, shell, work
-from audit_core.ui.text import shared_chart
+from audit_core.report import charts, records
+from audit_core.ui import audits, controls, dpmm_game, games, results, shell, work
+from audit_core.ui.text import chart
 
 shell.enter(__file__)
+whole = controls.current("graph") == "adaptive"
+searched = whole and controls.current("tables") == "searched"
+graph, generator, *steering = games.algorithm_controls(controls.current)
 values = controls.sidebar(
-    ["epsilon", "delta", "runs", "out_size", "threat", "order", "generator"],
-    ["method", "attack", "threshold", "estimator", "claim", "columns", "synthetic_rows", "seed"],
+    [
+        graph,
+        generator,
+        "epsilon",
+        "delta",
+        "runs",
+        "threat",
+        *["tables"] * whole,
+        *["out_size"] * (not searched),
+        *steering,
+    ],
+    ["relation", "test", "method", "attack", "threshold", "estimator", "claim", "columns", "synthetic_rows", "seed"],
+    lambda values: games.is_playable(values) and games.can_be_judged(values),
 )
-analyses = settings.analyses_of(values)
-game = settings.game_of(values)
+top = st.container(horizontal=True, vertical_alignment="center")
+top.title("Does it keep its promise?", anchor=False, width="content")
+with st.container():
+    dpmm_game.show_game_elsewhere(values)  # before anything that these settings could make fail
+analyses = games.analyses_of(values, values["claim"])
+with st.spinner("Searching for the tables on which selection leaks most"):
+    game = games.game_of(values)
+origin = {"pair": "searched", "columns": values["columns"]} if searched else {}
 on_dpmm = dpmm_game.ticket_for(values)
-
-with st.container(horizontal=True, vertical_alignment="center"):
-    st.title("Does it keep its promise?", anchor=False, width="content")
+with top:
     results.engine_badge("dpmm" if on_dpmm else "simulated")
     st.space("stretch")
-    dpmm_game.play_button(values)
-with st.container():
-    dpmm_game.show_game_elsewhere(values)
+    dpmm_game.buttons(values, on_dpmm)
 
 
 def show(play: Play) -> None:
     ticket = on_dpmm or work.held("page")
-    both = {name: audits.judged(play, each, ticket.stopped_at if ticket else None) for name, each in analyses.items()}
-    audit, playing = both[values["method"]], bool(ticket and ticket.live)
-    results.show_verdict(audit, playing=playing)
-    if not audit.bound:
+    playing = bool(ticket and ticket.live)
+    if not (play.done or playing):
+        st.warning("This server holds no runs of that game on dpmm. Press *Play on dpmm*.")
         return
-    results.show_figures({"μ_emp, tight": both["tight"], "μ_emp, paper's recipe": both["paper"]})
+    judged = audits.judged(play, analyses[values["method"]], ticket, **origin)
+    record = judged.record
+    results.show_verdict(record, playing=playing)
+    if not record["runs_in_bound"]:
+        return
+    if not (playing or whole or record["paths"]):
+        record = records.with_paper(record, audits.judged(play, analyses["paper"], ticket, **origin).audit)
+    results.show_figures(record)
     left, right = st.columns(2)
     with left:
-        results.show_tradeoff(audit, "Notice any gap to the implied μ.")
-        controls.control("axes")
+        results.show_tradeoff(record)
     with right:
-        if (bound := both["paper"].bound) and (cut := bound.cut):
+        results.show_evidence(record)
+        results.show_budget(record)
+        if (cut := record.get("paper", record))["threshold_curve"]:
             words = "The paper's recipe picks τ* on validation runs, then counts its errors on test runs."
             st.markdown("**The paper's threshold.** The tight bound needs none.", help=words)
-            shared_chart(both["paper"], "", lambda: charts.threshold_chart(cut), "Errors and advantage by threshold")
-        else:
-            st.caption("The χ² baseline uses no threshold.")
+            chart(charts.threshold_plot(cut), "Errors and advantage by threshold")
     if not playing:
-        results.show_details(audit)
+        results.show_details(record, judged.audit)
 
 
 if on_dpmm:

@@ -4,7 +4,7 @@ from audit_core.report import study_charts
 from audit_core.studies import calibration
 from audit_core.studies.repeats import Partial
 from audit_core.ui import controls, results, shell, work
-from audit_core.ui.text import chart, heading
+from audit_core.ui.text import chart, heading, table
 
 shell.enter(__file__)
 values = controls.sidebar(["truth", "each", "audits", "scores"], ["seed"])
@@ -27,7 +27,7 @@ def show(partial: Partial) -> None:
     )
     alarms = calibration.alarm_count(partial.rows)
     st.markdown(f"The verdict raised **{alarms}** false alarms in {partial.done:,} audits; it may raise 1 in 1,000.")
-    table = [
+    table(
         {
             "Estimator": row.variant,
             "Mean bound": f"{row.mean:.3f}",
@@ -35,8 +35,7 @@ def show(partial: Partial) -> None:
             "95% interval": f"{row.low:.1%} to {row.high:.1%}",
         }
         for row in calibration.coverage(partial.rows).itertuples()
-    ]
-    st.dataframe(table, hide_index=True)
+    )
 
 
 key = ("calibration", *study.values(), values["seed"])

@@ -3,16 +3,18 @@ import streamlit as st
 from audit_core.analysis import Analysis
 from audit_core.game.play import Play
 from audit_core.privacy.accounting import accuracy_from_mu
-from audit_core.report import charts, wording
+from audit_core.report import lesson_charts, wording
 from audit_core.studies import guessing
-from audit_core.ui import audits, controls, results, settings, shell
+from audit_core.ui import audits, controls, games, results, shell, work
 from audit_core.ui.text import chart, heading, plain
 
 shell.enter(__file__)
 values = controls.sidebar(
-    ["epsilon", "delta", "runs", "out_size"], ["order", "generator", "columns", "synthetic_rows", "seed"]
+    ["epsilon", "delta", "runs", "out_size"],
+    ["order", "generator", "columns", "synthetic_rows", "seed"],
+    games.is_playable,
 )
-game = settings.game_of(values)
+game = games.game_of(values)
 mu = game.scenario.claim().mu_implied
 heading(
     "How it works",
@@ -20,8 +22,9 @@ heading(
 )
 
 if st.session_state.get("guessed game") != game:
-    st.session_state.update({"guessed game": game, "guesses": []})
-guesses: list[bool] = st.session_state["guesses"]
+    st.session_state.update({"guessed game": game, "guesses": {}, "release": 0})
+guesses: dict[int, bool] = st.session_state["guesses"]
+number: int = st.session_state["release"]
 
 tables, release = st.columns([2, 3], gap="medium")
 with tables:
@@ -35,24 +38,34 @@ with tables:
     )
 with release:
     st.subheader("2. One release. Which table was it?", anchor=False)
-    now = guessing.play_round(game.scenario, game.seed, len(guesses))
+    now = guessing.play_round(game.scenario, game.seed, number)
     counts, rows = st.tabs(["Noisy marginals", "Synthetic rows"])
     with counts:
-        chart(charts.noisy_counts_chart(now.counts), "One run's noisy counts beside both tables' true counts")
+        chart(lesson_charts.noisy_counts_chart(now.counts), "One run's noisy counts beside both tables' true counts")
     rows.dataframe(now.rows, hide_index=True, height=240)
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.button("The target is out", on_click=guesses.append, args=(False,), help="Guess that it was D_out.")
-        st.button("The target is in", on_click=guesses.append, args=(True,), help="Guess that it was D_in.")
+        # Each button names its release, so a second click scores nothing.
+        for label, guess, table_name in (("The target is out", False, "D_out"), ("The target is in", True, "D_in")):
+            words = f"Guess that it was {table_name}."
+            st.button(label, on_click=guesses.setdefault, args=(number, guess), disabled=number in guesses, help=words)
+        onward = {"release": number + 1}
+        st.button(
+            "Next release",
+            on_click=st.session_state.update,
+            args=(onward,),
+            disabled=number not in guesses,
+            help="Play again.",
+        )
         results.engine_badge("simulated")
     best = f"In the long run nobody can be right more than **{accuracy_from_mu(mu):.0%}** of the time."
-    if guesses:
-        tally = guessing.score(game.scenario, game.seed, guesses)
+    if number in guesses:
+        tally = guessing.score(game.scenario, game.seed, list(guesses.values()))
         st.info(
-            f"**{'Right' if tally.last_was_right else 'Wrong'}.** You have **{tally.yours} of {len(guesses)}**; "
-            f"the best strategy has {tally.best} on the same releases. {best}"
+            f"**{'Right' if tally.last_was_right else 'Wrong'}: the target was {'in' if now.member else 'out'}.** "
+            f"You have **{tally.yours} of {len(guesses)}**; the best strategy has {tally.best}. {best}"
         )
     else:
-        st.info(f"Hint: the target adds one to each count of ones. {best}")
+        st.info(f"Release {number + 1}. Hint: the target adds one to each count of ones. {best}")
 
 st.subheader("3. Thousands of releases", anchor=False)
 st.markdown(
@@ -64,22 +77,31 @@ percentile = controls.control("cut")
 
 
 def show(play: Play) -> None:
-    audit = audits.judged(play, Analysis())
+    judged = audits.judged(play, Analysis(), work.held("page"))
+    audit = judged.audit
     if not audit.scores:
         return
     scores = guessing.in_standard_deviations(audit.scores, mu)
     threshold, fpr, fnr = guessing.errors_at(scores, percentile)
     bells, curve = st.columns(2)
     with bells:
-        chart(charts.histogram_chart(scores, threshold), "Histograms of the score for both tables")
+        chart(lesson_charts.histogram_chart(scores, threshold), "Histograms of the score for both tables")
     with curve:
-        chart(charts.traced_chart(audit, fpr=fpr, fnr=fnr), "The tradeoff curve, with this threshold's point")
+        chart(lesson_charts.traced_plot(audit, fpr=fpr, fnr=fnr), "The tradeoff curve, with this threshold's point")
     st.markdown(
         f"This threshold wrongly accuses **{fpr:.0%}** of the runs without the target and misses **{fnr:.0%}** of "
-        f"those with it. With 90% confidence, the whole curve shows that μ is at least **{audit.mu_emp:.3f}**, "
-        f"against the **{mu:.3f}** that the accounting implies. An audit is *tight* when those two nearly meet: then "
-        f"even a small fault shows. {plain(wording.above_implied(audit))}"
+        "those with it."
     )
+    st.subheader("4. The measured leak, and the verdict", anchor=False)
+    st.markdown(
+        f"A real generator does not tell its μ, so the audit measures it. With 90% confidence these runs show that it "
+        f"is at least **{audit.mu_emp:.3f}**. That lower bound is called **μ_emp**. The generator's own accounting "
+        f"allows **{mu:.3f}**, the *implied μ*. An audit is *tight* when the two nearly meet: then even a small fault "
+        f"shows. {plain(wording.above_claim(audit))}\n\n"
+        "The **verdict** is a stricter test. It says *violation* only if a correct generator would leak so much in "
+        "fewer than one audit of a thousand. Otherwise it says *no violation found*, and never *safe*."
+    )
+    results.show_verdict(judged.record, playing=bool((ticket := work.held("page")) and ticket.live))
 
 
 audits.with_simulated(game, values["runs"], show)

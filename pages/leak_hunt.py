@@ -1,74 +1,106 @@
+from typing import Any
+
 import streamlit as st
 
 from audit_core.game.workers import Workers
-from audit_core.report import records
+from audit_core.hunting.search import DEFAULT_RUNS, Hunt
+from audit_core.report.hunt_records import hunt_record
 from audit_core.report.wording import duration
-from audit_core.scenario import Scenario
-from audit_core.studies.hunt.search import Hunt
-from audit_core.ui import controls, results, shell, work
-from audit_core.ui.text import bullets, heading, plain
+from audit_core.subjects.registry import build_subject
+from audit_core.tables.targets import own_pair
+from audit_core.ui import controls, findings, shell, tables, uploads, work
+from audit_core.ui.text import errors_shown_here, heading
 
 shell.enter(__file__)
 with st.sidebar:
     planted = controls.control("subject") == "planted"
-on_dpmm = ["hunted", "interface", "domain", *(["rounds"] if controls.current("hunted") == "aim" else [])]
-values = controls.sidebar([*(["fault"] if planted else on_dpmm), "pair", "epsilon", "delta"], ["seed"])
+own = controls.current("hunt_tables") == "own"
+on_dpmm = ["hunted", "interface", "domain", *["rounds"] * (controls.current("hunted") == "aim")]
+values = controls.sidebar(
+    [*(["fault"] if planted else on_dpmm), "hunt_tables", "pair", "epsilon", "delta", "hunt_runs"],
+    ["relation", *["minutes"] * (not planted), *tables.CONTROLS * own, "seed"],
+    lambda values: values["pair"] != "exposed" or values["hunt_tables"] == "own",
+)
 heading(
     "Leak hunt",
     "Notice that no detector knows the fault: each only seeks an event that tells two tables apart too well.",
 )
 
-budget = {"epsilon": values["epsilon"], "delta": values["delta"]}
-if planted:
-    subject = Scenario(**budget, engine="simulated", options=(("fault", values["fault"]),))
-else:
-    options = (("rounds", values["rounds"]),) if "rounds" in on_dpmm and values["rounds"] else ()
-    kind = {"generator": values["hunted"], "interface": values["interface"], "domain": values["domain"]}
-    subject = Scenario(**budget, **kind, graph="adaptive", options=options)
-new = Hunt(subject=subject, pair="" if values["pair"] == "all" else values["pair"], seed=values["seed"])
-key = (subject, new.pair, new.seed)
+
+def new_hunt() -> tuple[Hunt, tuple[object, ...]]:
+    settings: dict[str, Any] = {
+        "epsilon": values["epsilon"],
+        "delta": values["delta"],
+        "engine": "simulated",
+        "options": {"fault": values["fault"]},
+    }
+    origin: dict[str, object] = {"runs": values["hunt_runs"]} if values["hunt_runs"] != DEFAULT_RUNS else {}
+    if not planted:
+        settings |= {
+            "engine": "dpmm",
+            "generator": values["hunted"],
+            "interface": values["interface"],
+            "domain": values["domain"],
+        }
+        settings["options"], origin["minutes"] = (
+            {"rounds": values["rounds"]} if values["rounds"] else {},
+            values["minutes"],
+        )
+    chosen = tables.choose_table() if own else None
+    subject = build_subject(**settings, synthetic_rows=chosen and chosen.synthetic_rows(values), usual_graph="adaptive")
+    of_table: dict[str, Any] = {}
+    if chosen:
+        raw = None if subject.takes_codes else chosen.raw
+        exposed = [own_pair(chosen.binned, each.row, values["relation"], raw=raw) for each in chosen.suggested[:2]]
+        of_table = {"schema": exposed[0].schema, "exposed": exposed}
+        origin |= {name: value for name, value in chosen.origin.items() if name != "bins" or not raw}
+    hunt = Hunt(
+        subject=subject,
+        relation=values["relation"],
+        pair="" if values["pair"] == "all" else values["pair"],
+        most_runs=values["hunt_runs"],
+        seconds=60 * values["minutes"],
+        seed=values["seed"],
+        origin=origin,
+        **of_table,
+    )
+    return hunt, (subject, hunt.pair, hunt.relation, hunt.most_runs, hunt.seconds, hunt.seed, chosen and chosen.key)
 
 
 def show(hunt: Hunt) -> None:
-    record = records.hunt_record(hunt)
     playing = bool(ticket and ticket.live)
-    results.engine_badge(hunt.subject.engine)
-    if playing and not hunt.findings:
-        st.info("**Provisional.** Nothing confirmed so far.")
-    elif playing:
-        st.info("**Provisional.** The findings below are confirmed; more may follow.")
-    else:
-        results.verdict_box(record["verdict"], record["summary"])
-    for position, finding in enumerate(record["findings"]):
-        with st.expander(plain(f"On the {finding['pair']} pair: {finding['event']}"), expanded=position == 0):
-            bullets(records.finding_lines(finding))
-            st.code(finding["command"], language="bash", wrap_lines=True)
-    if not playing:
-        st.subheader("What was not tested", anchor=False)
-        bullets(record["not_tested"])
-        for note in record["notes"]:
-            st.caption(plain(note))
-        st.code(record["command"], language="bash", wrap_lines=True)
-        as_json = records.to_json(record)
-        st.download_button("Result (JSON)", as_json, "tight-audit-hunt.json", on_click="ignore", help="Every finding.")
-
-
-ticket = work.follow(key, lambda: new.steps(Workers(1))) if planted else work.held("hunt")
-if not planted:
-    work.release("page")
-    job = ticket and ticket.job
-    again = bool(ticket and job and job.finished and ticket.key == key)
-    words = f"It takes about {duration(new.usual_seconds / Workers().jobs)}, or longer to pursue a faint leak."
-    if st.button(
-        "Hunt on fresh runs" if again else "Hunt in dpmm",
-        type="primary",
-        help=words,
-        disabled=bool(ticket and ticket.live),
-    ):
-        work.start("hunt", key, new.steps(Workers(), fresh=again), heavy=True)
-        st.rerun()
-    st.caption(
-        "The hunt below has other settings than the controls." if ticket and job and ticket.key != key else words
+    record = uploads.kept(
+        "hunt", (hunt, hunt.runs, hunt.complete, playing), lambda: hunt_record(hunt, scripts=not playing)
     )
+    missed = planted and values["fault"] != "none" and hunt.complete and record["verdict"] != "violation"
+    remark = (
+        "**The planted fault was missed.** A clean hunt is no proof. Try more runs or all pairs. "
+        "A true row count is no fault where a record is replaced."
+    )
+    findings.show_hunt(record, playing=playing, remark=remark * missed)
+
+
+ticket = None if planted else work.held("hunt")
+with errors_shown_here():
+    new, key = new_hunt()
+    if planted:
+        ticket = work.follow(key, lambda: new.steps(Workers(1)), private=own)
+    else:
+        work.release("page")
+        job = ticket and ticket.job
+        again = bool(ticket and job and job.finished and ticket.key == key)
+        words = f"It takes about {duration(min(new.usual_seconds / Workers().jobs, new.seconds))}. Cached runs are used again."
+        if st.button(
+            "Hunt on fresh runs" if again else "Hunt in dpmm",
+            type="primary",
+            help=words,
+            disabled=bool(ticket and ticket.live),
+        ):
+            work.start("hunt", key, new.steps(Workers(), fresh=again), heavy=True, private=own)
+            st.rerun()
+        if ticket and job and ticket.key != key:
+            st.warning("The hunt below has other settings than the controls. Its command, at the end, names them.")
+        else:
+            st.caption(words)
 if ticket:
     work.watch(ticket, show, label="Hunting")

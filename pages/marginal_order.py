@@ -2,11 +2,11 @@ import pandas as pd
 
 from audit_core.report import study_charts
 from audit_core.studies import repeats
-from audit_core.ui import controls, settings, shell, studies
+from audit_core.ui import games, shell, studies
 from audit_core.ui.text import chart, heading
 
 shell.enter(__file__)
-values = controls.sidebar(
+values = studies.sidebar(
     ["epsilon", "delta", "runs", "repeats", "out_size", "method"], ["columns", "synthetic_rows", "seed"]
 )
 heading(
@@ -14,7 +14,7 @@ heading(
     "The paper's Figure 4: notice that the hybrid leak is the same at every order, since the budget is; "
     "only how much of it reaches the synthetic rows changes.",
 )
-points = repeats.order_points(settings.scenario_of({**values, "order": 1}), values["runs"], values["method"])
+points = repeats.order_points(games.game_of(values).scenario, values["runs"], values["method"])
 
 
 def show(rows: pd.DataFrame) -> None:

@@ -2,51 +2,61 @@ from dataclasses import replace
 
 import streamlit as st
 
-from audit_core.analysis import Analysis
-from audit_core.auditing import audit_recorded
-from audit_core.files.runs_file import read_runs
-from audit_core.privacy.claims import Claim
-from audit_core.report import wording
+from audit_core.auditing import audit_recorded, recorded_claim
+from audit_core.checks import given
+from audit_core.observe.runs_file import read_runs
 from audit_core.studies.samples import sample_runs
-from audit_core.ui import controls, results, shell, uploads
+from audit_core.ui import controls, games, results, shell, uploads
+from audit_core.ui.audits import Judged
+from audit_core.ui.settings import FROM_FILE
 from audit_core.ui.text import heading, plain
 
-shell.enter(__file__)
-values = controls.sidebar(["epsilon", "delta", "file_claim", "file_threat", "probe", "method"], ["decimal", "seed"])
-heading(
-    "Audit runs made anywhere",
-    "Notice what the float probe does: the same runs can pass one attack and fail another.",
-)
+_STATED = {name: f"file_{name}" for name in ("epsilon", "delta", "claim", "relation")}
 
+shell.enter(__file__)
+of_method = ["attack", "threshold", "estimator"] if controls.current("method") == "paper" else ["test"]
+values = controls.sidebar(["file_threat", "probe", "method", *of_method], ["file_decimal", "seed"], games.can_be_judged)
+heading(
+    "Audit runs made anywhere", "Notice what the float probe does: the same runs can pass one attack and fail another."
+)
 choices, outcome = st.columns(2, gap="medium")
 with choices:
     layout = "A `member` column of 0 and 1, and a `score` column, `synthetic_*` and `measured_*` features, or both."
-    file = uploads.upload(
-        "Your runs, as CSV", f"{layout} The file is never written to disk.", "sample-runs.csv", sample_runs
-    )
-    if file.is_sample:
-        st.caption(
-            f"Until you upload some, these are simulated runs at ε = 1, δ = 0.01 with a floating-point fault. {layout}"
-        )
-    reading = (file.identity, decimal := uploads.decimal_mark())
+    words, belongings = f"{layout} The file is never written to disk.", [*_STATED.values(), "file_decimal"]
+    if not (file := uploads.upload("runs", "Your runs, as CSV", words, uploads.TEXT_ENDINGS, belongings)):
+        st.caption(f"Until you upload some, these are simulated runs with a floating-point fault. {layout}")
+        file = uploads.Upload("sample-runs.csv", "", sample_runs())
+    reading = (file.identity, decimal := uploads.decimal_mark("file_decimal"))
     recorded = uploads.kept("runs", reading, lambda: read_runs(file.data, decimal=decimal))
-
+    stated = ", ".join(f"{name} = {value}" for name, value in recorded.stated.items())
+    st.markdown(plain(f"The file states: {stated}." if stated else "The file does not state its budget."))
+    with st.container(horizontal=True):
+        chosen = {name: value for name, control in _STATED.items() if (value := controls.control(control)) != FROM_FILE}
+    if not {"epsilon", "delta"} <= (recorded.stated | chosen).keys():
+        st.info("Type the ε and δ that these runs were made with. No verdict can be given without them.")
+        st.stop()
+    claim, differences = recorded_claim(recorded, **chosen)
+    for difference in differences:
+        st.warning(plain(difference))
     threat = values["file_threat"]
+    analysis = games.analyses_of(
+        {**values, "threat": "hybrid" if threat == "score" else threat}, probe=values["probe"]
+    )[values["method"]]
     use_score = threat == "score" and values["probe"] == "none"
-    analysis = Analysis(
-        threat="hybrid" if threat == "score" else threat, method=values["method"], probe=values["probe"]
-    )
-    claim = Claim(kind=values["file_claim"], epsilon=values["epsilon"], delta=values["delta"])
-    audit = uploads.kept(
-        "recorded audit",
-        (reading, analysis, claim, values["seed"], use_score),
-        lambda: audit_recorded(recorded, analysis, claim, values["seed"], use_score=use_score),
-    )
+
+    def judge() -> Judged:
+        audit = audit_recorded(recorded, analysis, claim, values["seed"], use_score=use_score)
+        return Judged(
+            replace(
+                audit, origin=given(path=file.name, decimal=decimal or None), warnings=(*differences, *audit.warnings)
+            )
+        )
+
+    judged = uploads.kept("recorded audit", (reading, analysis, claim, values["seed"], use_score), judge)
     results.engine_badge("recorded")
-    results.show_verdict(audit)
-    results.show_figures({"μ_emp": audit})
-    st.caption(plain(wording.method(audit)))
+    results.show_verdict(judged.record)
+    results.show_figures(judged.record)
 with outcome:
-    results.show_tradeoff(audit)
-    controls.control("axes")
-results.show_details(replace(audit, origin={"path": file.name} | ({"decimal": decimal} if decimal else {})))
+    results.show_evidence(judged.record)
+    results.show_tradeoff(judged.record)
+results.show_details(judged.record, judged.audit)

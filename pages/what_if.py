@@ -4,19 +4,19 @@ import streamlit as st
 from audit_core.analysis import Analysis
 from audit_core.report import study_charts
 from audit_core.studies import planning, repeats
-from audit_core.ui import controls, pins, settings, shell, studies
+from audit_core.ui import audits, controls, games, pins, shell, studies
 from audit_core.ui.text import chart, errors_shown_here, heading
 
 shell.enter(__file__)
-values = controls.sidebar(
+values = studies.sidebar(
     ["epsilon", "delta", "runs", "out_size", "threat", "order", "generator"],
-    ["method", "columns", "synthetic_rows", "seed"],
+    ["method", "repeats", "columns", "synthetic_rows", "seed"],
 )
 heading(
     "What if?",
     "Notice that only ε and δ move the implied μ; everything else changes how much of it an audit can see.",
 )
-scenario = settings.scenario_of(values)
+scenario = games.game_of(values).scenario
 claim = scenario.claim()
 
 sweep, pinned = st.columns(2, gap="medium")
@@ -26,10 +26,13 @@ with sweep:
     analysis = Analysis(threat=values["threat"], method=values["method"])
 
     def show(rows: pd.DataFrame) -> None:
-        chart(study_charts.sweep_chart(rows, title, list(stops)), f"μ_emp and the implied μ by {title}")
+        chart(study_charts.sweep_plot(rows, title, list(stops)), f"μ_emp and the implied μ by {title}")
+        st.caption("Each dot is the mean of independent audits. A wiggle within their band is luck, not a trend.")
 
     with errors_shown_here():
-        studies.fill_in(repeats.sweep_points(scenario, analysis, values["runs"], swept), 1, values["seed"], show)
+        studies.fill_in(
+            repeats.sweep_points(scenario, analysis, values["runs"], swept), values["repeats"], values["seed"], show
+        )
 with pinned, errors_shown_here():
     pins.show_pins(values)
 
@@ -37,14 +40,23 @@ st.subheader("How many runs do I need?", anchor=False)
 to_be_tight, to_catch = st.columns(2, gap="medium")
 
 
+seen = audits.remembered(
+    ("seen", scenario, analysis, values["seed"]), lambda: planning.share_seen(scenario, analysis, values["seed"])
+)
+attack = {"seen": seen, "method": values["method"]}
+
+
 def answer(label: str, runs: int | None) -> None:
-    figure = f"{runs:,}" if runs else f"over {planning.MOST_PLANNED_RUNS:,}"
-    st.metric(label, figure, help="For the tight method with the noisy marginals in view. Black-box needs more.")
+    st.metric(label, f"about {runs:,}" if runs else "never", help="For the threat model and method in the sidebar.")
+    if seen < 1:
+        st.caption(f"In a trial game this attack saw {seen:.0%} of the leak, and no number of runs shows the rest.")
 
 
 with to_be_tight:
     share = controls.control("tightness") / 100
-    answer("Runs for a typical audit to get there", planning.runs_for_tightness(mu=claim.mu_implied, share=share))
+    answer(
+        "Runs for a typical audit to get there", planning.runs_for_tightness(mu=claim.mu_implied, share=share, **attack)
+    )
 with to_catch:
     noise_share = controls.control("noise") / 100
-    answer("Runs to catch it 8 times in 10", planning.runs_to_catch(claim, noise_share=noise_share))
+    answer("Runs to catch it 8 times in 10", planning.runs_to_catch(claim, noise_share=noise_share, **attack))

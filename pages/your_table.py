@@ -1,102 +1,130 @@
+import math
 from dataclasses import replace
 
+import pandas as pd
 import streamlit as st
 
-from audit_core.files import own_table
+from audit_core.analysis import Analysis
+from audit_core.bounds.luck import rank_error
+from audit_core.checks import InputError
 from audit_core.game.chunks import Game
 from audit_core.game.workers import Workers
-from audit_core.generators.dpmm_adapter import why_absent
 from audit_core.report import study_charts
-from audit_core.studies.own_target import YOURS, Comparison
-from audit_core.studies.samples import sample_table
-from audit_core.tables import MAX_COLUMNS
-from audit_core.ui import controls, results, settings, shell, uploads, work
-from audit_core.ui.text import chart, heading, plain
+from audit_core.scenario import Scenario
+from audit_core.studies.own_target import YOURS, BesideWorstCase
+from audit_core.subjects.libraries.dpmm import why_absent
+from audit_core.tables.targets import own_pair
+from audit_core.ui import audits, controls, games, results, shell, tables, uploads, work
+from audit_core.ui.settings import Values
+from audit_core.ui.text import chart, errors_shown_here, heading
 
 shell.enter(__file__)
-values = controls.sidebar(["epsilon", "delta", "runs", "bins", "threat", "order", "generator"], ["decimal", "seed"])
 heading(
     "How exposed is a row of your table?",
     "Notice that with the noisy counts in view every row is as exposed as the worst case.",
 )
-
 choices, outcome = st.columns(2, gap="medium")
-with choices:
-    words = "It stays in this server's memory, for you alone. The audit's figures depend on it and are not private."
-    file = uploads.upload("Your table, as CSV", words, "made-up-table.csv", sample_table)
-    if file.is_sample:
-        st.caption("Until you upload one, this is a made-up table of 200 rows.")
-    sheet = uploads.kept("sheet", file.identity, lambda: own_table.read_table(file.data))
-    names = list(sheet.columns)
-    columns = st.multiselect(
-        "Columns",
-        names,
-        names[:MAX_COLUMNS],
-        wrap=True,
-        key=f"columns:{file.identity}",
-        help="The columns that the generator gets.",
+chosen = None
+with choices, errors_shown_here():
+    chosen = tables.choose_table()
+    row = tables.choose_row(chosen)
+
+
+def games_of(values: Values, engine: str = "simulated") -> BesideWorstCase:
+    """The engine "pipeline" is dpmm's, on the raw table and at dpmm's own defaults."""
+    assert chosen
+    raw, relation = chosen.raw if engine == "pipeline" else None, values["relation"]
+    pair = uploads.kept(
+        f"pair {bool(raw)}", (chosen.key, row, relation), lambda: own_pair(chosen.binned, row, relation, raw=raw)
     )
-    if not columns:
-        st.info("Choose at least one column.")
-        st.stop()
-    binning = (file.identity, tuple(columns), values["bins"], decimal := uploads.decimal_mark())
-    table = uploads.kept(
-        "binned", binning, lambda: own_table.bin_table(sheet, columns, bins=values["bins"], decimal=decimal)
-    )
-    reasons = {suggestion.row: suggestion.reason for suggestion in uploads.kept("targets", binning, table.suggestions)}
-    row = st.radio(
-        "Target",
-        [*reasons, 0],
-        format_func=lambda row: plain(f"Row {row}: {reasons[row]}") if row else "Another row",
-        help="The record whose presence the attacker tries to detect. Rows count from 1, below the header.",
-    ) or int(st.number_input("Row", 1, len(table.codes), help="Counted from 1, below the header."))
-    with st.expander("The bins, and the target's"):
-        levels = [
-            {"Column": name, "Target": level, "Levels": " | ".join(table.levels[name])}
-            for name, level in table.describe(row).items()
-        ]
-        st.dataframe(levels, hide_index=True)
-    for warning in table.warnings:
-        st.warning(plain(warning))
-
-simulated = replace(
-    settings.scenario_of({**values, "columns": 3}),
-    tables=table.neighbours(row),
-    synthetic_rows=table.synthetic_rows,
-)
-key = (simulated, values["runs"], values["seed"])
-origin = {"data": file.name, "columns": columns, "bins": values["bins"], "target_row": row}
-
-
-def compare(engine: str) -> Comparison:
-    return Comparison(Game(replace(simulated, engine=engine), values["seed"]), values["runs"])
-
-
-def show(comparison: Comparison) -> None:
-    results.engine_badge(comparison.game.scenario.engine)
-    if comparison.audits:
-        chart(study_charts.risk_chart(comparison.rows), "The target's leak beside the worst case")
-        st.caption(
-            f"Luck moves each bar by about ±{comparison.luck:.2g}. The worst case is the paper's pair; "
-            "to a black-box attacker a real row can show more."
+    if raw:
+        subject = games.subject_of(
+            {**values, "graph": "adaptive", "order": 1, "compress": "off"}, "dpmm", interface=engine
         )
-    if comparison.complete:
-        results.show_verdict(comparison.audits[YOURS, values["threat"]])
-
-
-with outcome:
-    on_dpmm = work.held("table")
-    if on_dpmm and on_dpmm.job and on_dpmm.key == key:
-        ticket = on_dpmm
     else:
-        ticket = work.follow(key, lambda: compare("simulated").steps(Workers(1)), private=True)
-        if on_dpmm and on_dpmm.live:
-            work.watch(on_dpmm, lambda _: None, label="Your dpmm game, with other settings")
-    work.watch(ticket, show)
-    busy = bool(why_absent() or (on_dpmm and on_dpmm.live))
-    if st.button("Play on dpmm", disabled=busy, help=why_absent() or "The same comparison with dpmm's real code."):
-        work.start("table", key, compare("dpmm").steps(Workers()), heavy=True, private=True)
-        st.rerun()
-if (job := ticket.job) and job.finished:
-    audit = job.latest.audits[YOURS, values["threat"]]
-    results.show_details(replace(audit, origin=origin | ({"decimal": decimal} if decimal else {})))
+        subject = games.subject_of({**values, "order": values["order"] if values["graph"] == "fixed" else 1}, engine)
+    game = Game(Scenario(replace(subject, synthetic_rows=chosen.synthetic_rows(values)), pair), values["seed"])
+    return BesideWorstCase(game, values["runs"], math.inf if engine == "simulated" else 60 * values["minutes"])
+
+
+def works(values: Values) -> bool:
+    try:
+        return not chosen or bool(
+            games_of(
+                {
+                    **values,
+                    "epsilon": 1.0,
+                    "delta": 0.01,
+                    "compress": "off",
+                    "rounds": 0,
+                    "relation": controls.current("relation"),
+                }
+            )
+        )
+    except InputError:
+        return False
+
+
+values = controls.sidebar(
+    ["epsilon", "delta", "runs", "bins", "threat", *games.algorithm_controls(controls.current)],
+    ["table_rows", "relation", "minutes", "decimal", "seed"],
+    works,
+)
+key = chosen and (chosen.key, row, *(value for name, value in values.items() if name != "threat"))
+on_dpmm, details = work.held("table"), st.container()
+mine = on_dpmm if on_dpmm and on_dpmm.job and on_dpmm.key == key else None
+
+
+def own_audit(both: BesideWorstCase, threat: str, name: str = YOURS) -> audits.Judged:
+    assert chosen
+    origin = {
+        name: value for name, value in chosen.origin.items() if name != "bins" or both.game.scenario.subject.takes_codes
+    }
+    return audits.judged(both.plays[name], Analysis(threat=threat), ticket, **origin, target_row=row)
+
+
+def show(both: BesideWorstCase) -> None:
+    assert ticket
+    results.engine_badge(both.game.scenario.subject.engine)
+    record = own_audit(both, values["threat"]).record
+    results.show_verdict(record, playing=ticket.live, about=f"Row {row}.")
+    if not record["runs_in_bound"] or ticket.live:
+        return
+    if len(both.plays) == 1:
+        results.show_figures(record)
+        return
+    bars = [
+        {"variant": f"{name}, {threat}", "mu_emp": judged.audit.mu_emp, "mu_implied": record["mu_implied"]}
+        for threat in ("hybrid", "black-box")
+        for name, play in both.plays.items()
+        if play.done and (judged := own_audit(both, threat, name)).audit.bound
+    ]
+    chart(study_charts.risk_chart(pd.DataFrame(bars)), "The target's leak beside the worst case")
+    st.caption(
+        f"Luck moves each bar by about ±{rank_error(0, record['runs']):.2g}. The worst case is the paper's pair; "
+        "to a black-box attacker a real row can show more."
+    )
+
+
+ticket = mine
+with outcome:
+    if on_dpmm and on_dpmm.live and not mine:
+        work.watch(on_dpmm, lambda _: None, label="Your dpmm game, with other settings")
+    if chosen:
+        with errors_shown_here():
+            ticket = mine or work.follow(key, lambda: games_of(values).steps(Workers(1)), private=True)
+            work.watch(ticket, show)
+        with st.container(horizontal=True):
+            for label, engine, words in (
+                ("Play on dpmm", "dpmm", "The same comparison with dpmm's real code, on the binned table."),
+                ("Play dpmm's pipeline", "pipeline", "The whole algorithm with dpmm's own binning, on the raw table."),
+            ):
+                if st.button(
+                    label, disabled=bool(why_absent() or (on_dpmm and on_dpmm.live)), help=why_absent() or words
+                ):
+                    work.start("table", key, games_of(values, engine).steps(Workers()), heavy=True, private=True)
+                    st.rerun()
+if ticket and not ticket.live and (job := ticket.job) and job.latest and job.latest.done and not job.error:
+    with details:
+        judged = own_audit(job.latest, values["threat"])
+        results.show_details(judged.record, judged.audit)

@@ -7,14 +7,20 @@ import time
 from pathlib import Path
 
 from audit_core.scenario import Scenario
+from audit_core.subjects.registry import build_subject
+from audit_core.tables.pair import worst_case
 
 ROOT = Path(__file__).resolve().parents[1]
 COMMAND = [sys.executable, "-m", "audit_core"]
 MECHANISMS = Path(__file__).with_name("mechanisms.py")
 
 
+def scenario(pair=None, options=(), **settings):
+    return Scenario(build_subject(options=dict(options), **settings), pair or worst_case())
+
+
 def simulated(**settings):
-    return Scenario(engine="simulated", **settings)
+    return scenario(engine="simulated", **settings)
 
 
 def mechanism(name):

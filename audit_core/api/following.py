@@ -11,10 +11,11 @@ from typing import TypeVar
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
+from audit_core.console import for_console
 from audit_core.game.play import Play, finish
-from audit_core.report import records, text
+from audit_core.hunting.search import Hunt
+from audit_core.report.text import printable
 from audit_core.report.wording import duration
-from audit_core.studies.hunt.search import Hunt
 
 Work = TypeVar("Work")
 _LONG_SECONDS = 10
@@ -22,7 +23,7 @@ _SECONDS_BETWEEN_LINES = 15
 
 
 def say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    print(for_console(message), file=sys.stderr, flush=True)
 
 
 @contextmanager
@@ -64,7 +65,7 @@ def _follow(steps: Generator[Work, None, None], status: Callable[[Work], tuple[f
 
 
 def follow_play(steps: Generator[Play, None, None], *, progress: bool) -> None:
-    announced = False
+    announced, start = False, time.monotonic()
 
     def status(play: Play) -> tuple[float, str]:
         nonlocal announced
@@ -72,9 +73,11 @@ def follow_play(steps: Generator[Play, None, None], *, progress: bool) -> None:
         if play.seconds_left is not None:
             if not announced and play.seconds_left > _LONG_SECONDS:
                 announced = True
-                say(f"Playing {play.planned - play.done:,} runs will take about {duration(play.seconds_left)}.")
-            words += f", about {duration(play.seconds_left)} left"
-        return play.done / play.planned, words
+                plan = f"Playing {play.planned - play.done:,} runs will take about {duration(play.seconds_left)}."
+                limit = f" The game ends after {duration(play.seconds)}; --minutes sets that time."
+                say(plan + limit if play.seconds < play.seconds_left else plan)
+            words += f", about {duration(min(play.seconds_left, start + play.seconds - time.monotonic()))} left"
+        return play.done / max(1, play.planned), words
 
     if progress:
         _follow(steps, status)
@@ -83,14 +86,14 @@ def follow_play(steps: Generator[Play, None, None], *, progress: bool) -> None:
 
 
 def follow_hunt(steps: Generator[Hunt, None, None], *, progress: bool) -> None:
-    shown = 0
+    shown = set()
 
     def status(hunt: Hunt) -> tuple[float, str]:
-        nonlocal shown
-        for finding in hunt.findings[shown:]:
-            shown += 1
-            say(f"Found: {text.finding_text(records.finding_record(finding, hunt)).splitlines()[1]}")
-        return hunt.pairs_done / len(hunt.pair_names), f"{hunt.activity}; {hunt.runs:,} runs so far"
+        for finding in set(hunt.findings) - shown:
+            shown.add(finding)
+            event = finding.event.words(private=finding.trial.pair.private)
+            say(printable([f"Found on the {finding.trial.kind} pair: {event}"]))
+        return hunt.progress, printable([f"{hunt.activity}; {hunt.runs:,} runs so far"])
 
     if progress:
         _follow(steps, status)

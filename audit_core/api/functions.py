@@ -1,89 +1,83 @@
 """The public functions. Their arguments are the command line's options."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from audit_core.analysis import Analysis
+from audit_core.analysis import FALSE_ALARMS, Analysis
 from audit_core.api.following import follow_hunt, follow_play, say
 from audit_core.api.results import HuntResult, Result
-from audit_core.auditing import audit_play, audit_recorded, check_analysis
-from audit_core.checks import InputError
+from audit_core.api.tables import GivenTables, given_tables
+from audit_core.auditing import audit_play, audit_recorded, check_analysis, online_attack, recorded_claim, until_decided
+from audit_core.checks import InputError, check_choice, given, refuse
 from audit_core.game.chunks import Game
-from audit_core.game.play import Play, check_runs
+from audit_core.game.play import Play, check_runs, seconds_allowed, usual_runs
 from audit_core.game.streams import check_seed
 from audit_core.game.workers import open_workers
-from audit_core.generators.mechanism import load_mechanism
+from audit_core.hunting.search import DEFAULT_RUNS, Hunt
+from audit_core.observe import runs_file
 from audit_core.option_text import Option
-from audit_core.privacy.claims import Claim
+from audit_core.privacy.claims import ADD_REMOVE, RELATIONS
 from audit_core.report.wording import duration
 from audit_core.scenario import Scenario
-from audit_core.studies.hunt.search import DEFAULT_RUNS, Hunt
-from audit_core.tables import worst_case
-
-if TYPE_CHECKING:
-    from audit_core.files.own_table import BinnedTable
+from audit_core.studies.worst_pair import searched_pair
+from audit_core.subjects.registry import build_subject
+from audit_core.tables.battery import Battery
+from audit_core.tables.own_table import Data
+from audit_core.tables.pair import Pair, worst_case
+from audit_core.tables.schema_source import Declaration
+from audit_core.tables.sheet import read_file
+from audit_core.tables.targets import suggestions, synthetic_rows_for
 
 File = str | PathLike[str]
-Function = str | Callable[..., Any]
+_SUBJECT = ("mechanism", "synthesizer", "engine", "generator", "graph", "order", "interface", "domain")
+_SUBJECT += ("synthetic_rows", "options", "python", "timeout", "epsilon", "delta")  # type: ignore[assignment]
+_TABLES = ("data", "schema", "columns", "bins", "decimal")
+_ANALYSIS = ("method", "attack", "estimator", "threshold", "confidence", "probe", "sequential", "false_alarm_rate")
 
 
-def _refuse(reason: str, **settings: object) -> None:
-    """A setting that would have no effect is an error, or the result would not be about what was asked."""
-    if given := [name.replace("_", "-") for name, value in settings.items() if value is not None]:
-        raise InputError(f"{', '.join(given)} cannot be used {reason}.")
+def _picked(arguments: Mapping[str, Any], names: Sequence[str]) -> dict[str, Any]:
+    return {name: arguments[name] for name in names}
 
 
-def _given(**settings: Any) -> dict[str, Any]:
-    return {name: value for name, value in settings.items() if value is not None}
-
-
-def _subject(mechanism: Function | None, python: File | None, timeout: float | None, **built_in: Any) -> dict[str, Any]:
-    if mechanism is None:
-        _refuse("without a mechanism", python=python, timeout=timeout)
-        return _given(**built_in)
-    _refuse("with a mechanism, which decides that for itself", **built_in)
-    loaded = load_mechanism(mechanism, python=str(python or ""), **_given(timeout=timeout))
-    return {"engine": "mechanism", "mechanism": loaded}
-
-
-def _own_table(
-    data: File, columns: Sequence[str], bins: int, target_row: int | None, decimal: str, progress: bool
-) -> tuple["BinnedTable", int, dict[str, object]]:
-    from audit_core.files import own_table
-    from audit_core.files.sheet import read_file
-
-    table = own_table.bin_table(
-        own_table.read_table(read_file(data, own_table.LIMITS)), columns, bins=bins, decimal=decimal
-    )
-    if target_row is None:
-        suggestions = table.suggestions()
-        target_row = suggestions[0].row
+def _own_pair(tables: GivenTables, row: int | None, relation: str, progress: bool) -> tuple[Pair, dict[str, Any]]:
+    if not tables.binned:
+        refuse("without data", target_row=row)
+        return Battery(tables.schema, relation).paper()[0], tables.origin
+    if row is None:
+        suggested = suggestions(tables.binned)
+        row = suggested[0].row
         if progress:
             say("Suggested targets (the first is used; choose another with --target-row):")
-            say("\n".join(f"  row {suggestion.row}: {suggestion.reason}" for suggestion in suggestions))
-    origin = {"data": str(data), "columns": list(table.levels), "bins": bins, "target_row": target_row}
-    return table, target_row, origin | _given(decimal=decimal or None)
+            say("\n".join(f"  row {suggestion.row}: {suggestion.reason}" for suggestion in suggested))
+    return tables.pair(row, relation), tables.origin | {"target_row": row}
 
 
 def audit(
-    mechanism: Function | None = None,
+    mechanism: Any = None,
     *,
+    synthesizer: Any = None,
     engine: str | None = None,
     generator: str | None = None,
     graph: str | None = None,
     order: int | None = None,
+    interface: str | None = None,
+    domain: str | None = None,
     synthetic_rows: int | None = None,
     options: Mapping[str, Option] | None = None,
     python: File | None = None,
     timeout: float | None = None,
     epsilon: float = 1.0,
     delta: float = 0.01,
-    runs: int = 10_000,
+    relation: str = ADD_REMOVE,
+    runs: int | None = None,
+    minutes: float | None = None,
+    pair: str | None = None,
     out_size: int | None = None,
     columns: int | Sequence[str] | None = None,
-    data: File | None = None,
+    data: Data | None = None,
+    schema: Declaration | None = None,
     bins: int | None = None,
     target_row: int | None = None,
     decimal: str | None = None,
@@ -95,55 +89,98 @@ def audit(
     confidence: float = 0.9,
     claim: str | None = None,
     probe: str | None = None,
+    sequential: bool = False,
+    false_alarm_rate: float = FALSE_ALARMS,
     seed: int = 0,
     jobs: int | None = None,
     scheduler: str | None = None,
     fresh: bool = False,
     progress: bool = False,
 ) -> Result:
-    """Play the membership game against dpmm, its simulation or your own `mechanism`, and judge the runs."""
-    chosen = _given(attack=attack, estimator=estimator, claim=claim, probe=probe)
-    analysis = Analysis(threat=threat, method=method, threshold=threshold, confidence=confidence, **chosen)
-    settings = _subject(
-        mechanism,
-        python,
-        timeout,
-        engine=engine,
-        generator=generator,
-        graph=graph,
-        order=order,
-        synthetic_rows=synthetic_rows,
-    )
-    origin: dict[str, object] = {}
-    warnings: tuple[str, ...] = ()
-    if data is None:
-        _refuse("without data", bins=bins, target_row=target_row, decimal=decimal)
-        tables = worst_case(**_given(out_size=out_size, columns=columns))
+    """Fit a generator again and again to two tables that differ by one record, and measure how well it hides that.
+
+    With no arguments it audits dpmm's MST on the paper's tables. Bad input raises `InputError`.
+
+    Args:
+        mechanism: Your function of integer codes, or "FILE.py:FUNCTION". It is called as
+            `(data, domain, epsilon, delta, rng)`.
+        synthesizer: Your function of a raw table, or your class with `fit(table)` and `sample(rows)`; or
+            "FILE.py:NAME". It is passed those of `epsilon`, `delta`, `schema`, `rng` and `folder` that it declares.
+        engine: Without your own code: "dpmm" (the default), "dpmm-stock" (untouched, and slow) or "simulated".
+        generator: "mst" (the default), "aim" or, on dpmm, "privbayes".
+        graph: "fixed" (the default) measures marginals chosen beforehand. "adaptive" is the whole algorithm.
+        order: The most columns in a marginal of a fixed graph, from 1 (the default) to 3.
+        interface: dpmm's "model" (the default), or its "pipeline", which also bins a raw table.
+        domain: Whether dpmm is "given" the possible values (the default), or they are "inferred" from the data.
+        synthetic_rows: Rows in each release. The default is 50 or, with `data`, its rows up to 1,000.
+        options: Further settings of the generator, such as `{"rounds": 1}`.
+        python: Another interpreter for your code. It needs NumPy and pandas only.
+        timeout: Seconds after which one run of your code counts as hung; 300 by default.
+        epsilon: The ε that the generator is given, from 0.001 to 100.
+        delta: Its δ, below 1. Use 0 for pure ε-DP.
+        relation: How neighbouring tables differ: "add-remove", or "replace" if the number of rows is public.
+        runs: Fits of both tables together. The default is 10,000, or as many as ten minutes allow.
+        minutes: Play no longer than this, and judge the runs that were finished by then.
+        pair: "paper" (the default), or "searched" for the tables on which an adaptive graph's selection leaks most.
+        out_size: Rows in the paper's table without the target; 10 by default.
+        columns: How many binary columns, 3 by default. With `data` or `schema`, the names of those to keep.
+        data: Your table: a DataFrame, or the path of a CSV or Parquet file.
+        schema: Each column's labels or range, as a dict or a JSON file. Without it they are read from `data`.
+        bins: Levels in each column of `data`, for generators that take codes; 4 by default.
+        target_row: The row of `data` to detect, counted from 1. The default is the rarest.
+        decimal: "point" or "comma", where a CSV file leaves its decimal mark open.
+        threat: The attacker sees the synthetic rows ("black-box"), all else ("white-box") or both ("hybrid").
+        method: "tight", or "paper" for the paper's recipe. It fills in `attack` and `estimator`.
+        attack: What scores a run: "best", "learned", "xgboost" or "random-forest".
+        estimator: What turns scores into μ_emp: "rank", "bayes", "clopper-pearson" or "chi-squared".
+        threshold: What the paper's threshold maximises: "advantage" or "mu".
+        confidence: Of the lower bounds μ_emp and ε_emp.
+        claim: The promise to test: "gdp", "zcdp" or "approx". The default is the strongest that applies.
+        probe: "float" also reads the low-order bits of released numbers.
+        sequential: Test after every pair of runs, and stop at a violation.
+        false_alarm_rate: The greatest chance that a correct generator gets the verdict "violation".
+        seed: Fixes every random choice but dpmm's noise.
+        jobs: Worker processes; one for each core by default.
+        scheduler: The address of a Dask scheduler to play on.
+        fresh: Play anew, and use no cached run.
+        progress: Show progress on standard error.
+    """
+    arguments = dict(locals())
+    analysis = Analysis(**given(**_picked(arguments, (*_ANALYSIS, "threat", "claim"))))
+    check_choice("relation", relation, RELATIONS)
+    check_choice("pair", pair or "paper", ("paper", "searched"))
+    check_seed(seed)
+    subject, origin = build_subject(**_picked(arguments, _SUBJECT)), dict[str, Any]()
+    if tables := given_tables(subject, **_picked(arguments, _TABLES)):
+        refuse("with data or a schema, which decide the tables", out_size=out_size, pair=pair)
+        played, origin = _own_pair(tables, target_row, relation, progress)
+        if tables.binned and synthetic_rows is None:
+            subject = replace(subject, synthetic_rows=synthetic_rows_for(tables.binned))
+    elif pair == "searched":
+        refuse("with a searched pair", out_size=out_size, target_row=target_row)
+        played = searched_pair(subject, **given(columns=columns), relation=relation, seed=seed)
+        origin = {"pair": pair, "columns": len(played.schema)}
     else:
-        _refuse("with data, which is D_out itself", out_size=out_size)
-        if isinstance(columns, int | str):
-            raise InputError(f"With data, columns must be a list of column names; got {columns!r}.")
-        table, row, origin = _own_table(
-            data, columns or (), 4 if bins is None else bins, target_row, decimal or "", progress
-        )
-        tables, warnings = table.neighbours(row), table.warnings
-        settings.setdefault("synthetic_rows", table.synthetic_rows)
-    scenario = Scenario(epsilon=epsilon, delta=delta, tables=tables, options=tuple((options or {}).items()), **settings)
-    game = Game(scenario, seed)
-    check_runs(game, runs)
+        refuse("without data", target_row=target_row)
+        played = worst_case(**given(out_size=out_size, columns=columns), relation=relation)
+    game = Game(scenario := Scenario(subject, played), seed)
+    check_runs(game, planned := usual_runs(game) if runs is None else runs)
     check_analysis(analysis, scenario)
-    play = Play(game, int(runs), warnings=list(warnings))
+    play = Play(game, int(planned), seconds_allowed(runs, minutes), warnings=list(tables.warnings if tables else ()))
+    online = online_attack(analysis, scenario.claim(analysis.claim), seed) if sequential else None
     with open_workers(jobs, scheduler or "") as workers:
-        follow_play(play.steps(workers, fresh=fresh), progress=progress)
-    return Result(replace(audit_play(play, analysis), origin=origin))
+        steps = play.steps(workers, fresh=fresh)
+        follow_play(until_decided(steps, online, analysis) if online else steps, progress=progress)
+    return Result.of(replace(audit_play(play, analysis, online=online), origin=origin))
 
 
 def analyze(
     path: File,
     *,
-    epsilon: float,
-    delta: float,
-    claim: str = "approx",
+    epsilon: float | None = None,
+    delta: float | None = None,
+    claim: str | None = None,
+    relation: str | None = None,
     threat: str | None = None,
     method: str = "tight",
     attack: str | None = None,
@@ -151,38 +188,58 @@ def analyze(
     threshold: str = "advantage",
     confidence: float = 0.9,
     probe: str | None = None,
+    sequential: bool = False,
+    false_alarm_rate: float = FALSE_ALARMS,
     decimal: str | None = None,
     seed: int = 0,
 ) -> Result:
-    """Judge runs that were made anywhere. Their `score` is used unless `threat`, `attack` or `probe` is given."""
-    from audit_core.files import runs_file
-    from audit_core.files.sheet import read_file
+    """Judge runs that were made anywhere. Arguments that are not listed here are those of `audit`.
 
-    own_attack = _given(threat=threat, attack=attack, probe=None if probe == "none" else probe)
-    analysis = Analysis(
-        method=method, estimator=estimator or "", threshold=threshold, confidence=confidence, **own_attack
-    )
-    tested = Claim(kind=claim, epsilon=epsilon, delta=delta)
+    Args:
+        path: A CSV file with a `member` column, and a `score` or features. The score is used unless `threat`,
+            `attack` or `probe` is given; then one is learned from the features.
+        epsilon: The budget that the runs were made with. Needed only where the file does not state it.
+        delta: The same for δ.
+        claim: The default is the file's own, or else "approx".
+        relation: The default is the file's own, or else "add-remove".
+        sequential: Take the k-th run without the target with the k-th run with it, and stop at a violation.
+    """
+    analysis = Analysis(**given(**_picked(locals(), (*_ANALYSIS, "threat"))))
     check_seed(seed)
     recorded = runs_file.read_runs(read_file(path, runs_file.LIMITS), decimal=decimal or "")
-    judged = audit_recorded(recorded, analysis, tested, seed, use_score=not own_attack)
-    return Result(replace(judged, origin=_given(path=str(path), decimal=decimal)))
+    tested, notes = recorded_claim(recorded, epsilon=epsilon, delta=delta, claim=claim, relation=relation)
+    use_score = threat is None and attack is None and analysis.probe == "none"
+    judged = audit_recorded(recorded, analysis, tested, seed, use_score=use_score)
+    return Result.of(
+        replace(judged, origin=given(path=str(path), decimal=decimal), warnings=(*notes, *judged.warnings))
+    )
 
 
 def hunt(
-    mechanism: Function | None = None,
+    mechanism: Any = None,
     *,
+    synthesizer: Any = None,
     engine: str | None = None,
     generator: str | None = None,
+    graph: str | None = None,
+    order: int | None = None,
     interface: str | None = None,
     domain: str | None = None,
+    synthetic_rows: int | None = None,
     options: Mapping[str, Option] | None = None,
     python: File | None = None,
     timeout: float | None = None,
     epsilon: float = 1.0,
     delta: float = 0.01,
+    relation: str = ADD_REMOVE,
+    data: Data | None = None,
+    schema: Declaration | None = None,
+    columns: Sequence[str] | None = None,
+    bins: int | None = None,
+    decimal: str | None = None,
     pair: str | None = None,
-    runs: int = DEFAULT_RUNS,
+    runs: int | None = None,
+    minutes: float | None = None,
     claim: str | None = None,
     probe: str = "float",
     seed: int = 0,
@@ -191,15 +248,44 @@ def hunt(
     fresh: bool = False,
     progress: bool = False,
 ) -> HuntResult:
-    """Play a battery of neighbouring tables against a generator, and report the events that give a target away."""
-    settings = _subject(
-        mechanism, python, timeout, engine=engine, generator=generator, interface=interface, domain=domain
+    """Try many pairs of tables, and report each event that gives a target away. It may be stopped at any moment.
+
+    Arguments that are not listed here are those of `audit`.
+
+    Args:
+        graph: The default is "adaptive" on dpmm, and "fixed" on the simulated engine.
+        data: The pairs get its columns, and its most exposed rows are tried as targets too.
+        schema: The pairs get its columns, labels and ranges.
+        pair: Try one kind of pair only, such as "missing". docs/leaks.md lists them.
+        runs: The most runs on one pair; 40,000 by default. Only a pair that looks promising gets them all.
+        minutes: Hunt no longer than this. The default is ten, unless `runs` is given.
+        probe: "float" reads the low-order bits of released numbers, and "none" leaves them out.
+    """
+    arguments = dict(locals())
+    check_choice("relation", relation, RELATIONS)
+    subject = build_subject(**_picked(arguments, _SUBJECT), usual_graph="adaptive")
+    own: dict[str, Any] = {"origin": given(runs=runs, minutes=minutes)}
+    if tables := given_tables(subject, **_picked(arguments, _TABLES)):
+        own = {"schema": tables.schema, "origin": tables.origin | own["origin"], "warnings": tables.warnings}
+        if tables.binned:
+            own["exposed"] = [tables.pair(each.row, relation) for each in suggestions(tables.binned)[:2]]
+            if synthetic_rows is None:
+                subject = replace(subject, synthetic_rows=synthetic_rows_for(tables.binned))
+    elif columns is not None:
+        raise InputError("In a hunt, columns chooses among those of data or a schema. Give one of them.")
+    search = Hunt(
+        subject=subject,
+        relation=relation,
+        pair=pair or "",
+        claim_kind=claim or "",
+        probe=probe,
+        most_runs=DEFAULT_RUNS if runs is None else runs,
+        seconds=seconds_allowed(runs, minutes),
+        seed=seed,
+        **own,
     )
-    graph = "fixed" if mechanism or engine == "simulated" else "adaptive"
-    subject = Scenario(epsilon=epsilon, delta=delta, graph=graph, options=tuple((options or {}).items()), **settings)
-    search = Hunt(subject=subject, pair=pair or "", claim_kind=claim or "", probe=probe, most_runs=runs, seed=seed)
     with open_workers(jobs, scheduler or "") as workers:
-        if progress and (seconds := search.usual_seconds) and seconds / workers.jobs > 10:
-            say(f"This hunt will take about {duration(seconds / workers.jobs)}, or longer to pursue a faint leak.")
+        if progress and (seconds := min(search.usual_seconds / workers.jobs, search.seconds)) > 10:
+            say(f"This hunt will take about {duration(seconds)}. Ctrl-C stops it, and what it has found stands.")
         follow_hunt(search.steps(workers, fresh=fresh), progress=progress)
-    return HuntResult(search)
+    return HuntResult.of(search)

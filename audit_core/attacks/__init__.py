@@ -9,17 +9,15 @@ import numpy as np
 from audit_core.analysis import Analysis
 from audit_core.arrays import Bools, Floats
 from audit_core.attacks import classifiers, known_graph
-from audit_core.attacks.inputs import attack_inputs
+from audit_core.attacks.inputs import Inputs
 from audit_core.checks import InputError
-from audit_core.game.runs import Runs
 from audit_core.game.streams import Stream, generator_for
+from audit_core.observe.runs import PREFIXES, Runs
 from audit_core.scenario import Scenario
 
 TRAINING_SHARE = 0.4
 
 _CLASSIFIERS: dict[str, Callable[..., classifiers.Trained]] = {
-    "best": classifiers.best_by_cross_validation,
-    "learned": classifiers.best_by_cross_validation,
     "xgboost": partial(classifiers.boosted, depth=2, rate=0.05),
     "random-forest": classifiers.forest,
 }
@@ -37,13 +35,13 @@ def run_attack(runs: Runs, analysis: Analysis, scenario: Scenario | None, seed: 
         name = known_graph.one_target_count(runs, scenario)
         return Attack(f"the single noisy count {name}", runs.columns([name])[:, 0], reads_rows=False)
     if runs.score is not None:
-        return Attack("the recorded score", _recorded_scores(runs, runs.score))
-    if analysis.attack == "best" and analysis.probe == "none" and scenario and known_graph.applies(scenario):
+        return Attack("the recorded score", recorded_scores(runs, runs.score))
+    if analysis.attack == "best" and analysis.probe == "none" and scenario:
         if analysis.threat == "black-box":
-            scores = known_graph.black_box_scores(runs, scenario, seed)
-            return Attack("XGBoost, trained on simulated runs", _failures_lowest(scores, runs.failed))
-        scores = known_graph.log_likelihood_ratio(runs, scenario)
-        return Attack("the likelihood ratio", _failures_lowest(scores, runs.failed), reads_rows=False)
+            if (scores := known_graph.black_box_scores(runs, scenario, seed)) is not None:
+                return Attack("XGBoost, trained on simulated runs", _failures_lowest(scores, runs.failed))
+        elif (scores := known_graph.log_likelihood_ratio(runs, scenario)) is not None:
+            return Attack("the likelihood ratio", _failures_lowest(scores, runs.failed), reads_rows=False)
     return _learn(runs, analysis, seed)
 
 
@@ -54,7 +52,7 @@ def _failures_lowest(scores: Floats, failed: Bools) -> Floats:
     return np.where(lacking, 2 * lowest - 1, scores)
 
 
-def _recorded_scores(runs: Runs, scores: Floats) -> Floats:
+def recorded_scores(runs: Runs, scores: Floats) -> Floats:
     """A blank marks a training run or a failed one. Leaving out the failed could hide a leak, or feign one."""
     blank = np.isnan(scores)
     if not (blank & ~runs.failed).any():
@@ -68,6 +66,13 @@ def _recorded_scores(runs: Runs, scores: Floats) -> Floats:
     return scores
 
 
+def visible_names(runs: Runs, threat: str) -> list[str]:
+    if not (names := runs.visible_to(threat)) and not runs.failed.any():
+        needed = " or ".join(f"{prefix}*" for prefix in PREFIXES[threat])
+        raise InputError(f"A {threat} attack needs {needed} features, and these runs have none.")
+    return list(names)
+
+
 def _learn(runs: Runs, analysis: Analysis, seed: int) -> Attack:
     rng = generator_for(seed, Stream.SPLIT)
     sides = [rng.permutation(np.flatnonzero(runs.member == member)) for member in (False, True)]
@@ -76,8 +81,10 @@ def _learn(runs: Runs, analysis: Analysis, seed: int) -> Attack:
     training = np.zeros(len(runs), dtype=bool)
     for side in sides:
         training[side[: round(TRAINING_SHARE * len(side))]] = True
-    inputs = attack_inputs(runs, analysis, training)
-    trained = _CLASSIFIERS[analysis.attack](inputs[training], runs.member[training], seed)
+    design = Inputs.learn(runs.take(training), visible_names(runs, analysis.threat), probe=analysis.probe == "float")
+    train = _CLASSIFIERS.get(analysis.attack, partial(classifiers.best_by_cross_validation, likely=design.likely))
+    inputs = design.of(runs)
+    trained = train(inputs[training], runs.member[training], seed)
     scores = np.full(len(runs), np.nan)
     scores[~training] = trained.score(inputs[~training])
     return Attack(f"{trained.name}, trained on {TRAINING_SHARE:.0%} of the runs", scores)

@@ -1,17 +1,21 @@
 """Learned scores. Each runs on one thread and loads its library only when used."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from importlib import import_module
+from typing import Any
 
 import numpy as np
 
-from audit_core.arrays import Array, Floats
+from audit_core.arrays import Array, Floats, Ints
+from audit_core.checks import InputError
 
 _FOLDS = 3
 _MOST_RUNS_TO_CHOOSE = 30_000
 _CLEAR_SHIFT = 3.5  # standard errors
+_NEAR_TIE = 2.0  # in log-likelihood
 
 
 @dataclass(frozen=True)
@@ -20,10 +24,16 @@ class Trained:
     score: Callable[[Floats], Floats]  # the probability of "member"
 
 
+def _xgboost() -> Any:
+    try:
+        return import_module("xgboost")
+    except (ImportError, ValueError, OSError) as error:  # XGBoost's own error is a ValueError
+        raise InputError("This attack needs XGBoost, which did not load. On macOS, run: brew install libomp") from error
+
+
 def boosted(inputs: Floats, labels: Array, seed: int, *, depth: int, rate: float, trees: int = 100) -> Trained:
     """Labels may be probabilities. XGBoost's own depth of 6 and rate of 0.3 overfit a leak this faint."""
-    import xgboost
-
+    xgboost = _xgboost()
     settings = {"objective": "reg:logistic", "max_depth": depth, "eta": rate, "nthread": 1, "seed": seed}
     booster = xgboost.train(settings, xgboost.QuantileDMatrix(inputs, labels.astype(float), nthread=1), trees)
     return Trained("XGBoost", lambda unseen: np.asarray(booster.inplace_predict(unseen), dtype=float))
@@ -58,8 +68,16 @@ def linear(inputs: Floats, labels: Array, seed: int, *, sparse: bool = False) ->
     return Trained("a linear model", lambda unseen: model.predict_proba(standardised(unseen)[:, kept])[:, 1])
 
 
-def best_by_cross_validation(inputs: Floats, labels: Array, seed: int) -> Trained:
-    """Linear or XGBoost, whichever predicts better within the training runs."""
+def linear_on(inputs: Floats, labels: Array, seed: int, *, columns: Ints) -> Trained:
+    trained = linear(inputs[:, columns], labels, seed)
+    return Trained(trained.name, lambda unseen: trained.score(unseen[:, columns]))
+
+
+def best_by_cross_validation(inputs: Floats, labels: Array, seed: int, likely: Sequence[Ints] = ()) -> Trained:
+    """Linear or XGBoost, whichever predicts better within the training runs.
+
+    A linear model on each `likely` set of columns takes part too. It needs fewer runs, so it wins a near tie.
+    """
     from sklearn.metrics import log_loss
     from sklearn.model_selection import StratifiedKFold
 
@@ -68,14 +86,14 @@ def best_by_cross_validation(inputs: Floats, labels: Array, seed: int) -> Traine
     folds = [[rng.permutation(rows)[:_MOST_RUNS_TO_CHOOSE] for rows in fold] for fold in splitter.split(inputs, labels)]
 
     def loss(train: Callable[..., Trained]) -> float:
-        return sum(
-            log_loss(labels[held], train(inputs[fit], labels[fit], seed).score(inputs[held]), labels=[False, True])
-            for fit, held in folds
-        )
+        scored = ((labels[held], train(inputs[fit], labels[fit], seed).score(inputs[held])) for fit, held in folds)
+        return sum(log_loss(*each, labels=[False, True], normalize=False) for each in scored)
 
     candidates: list[Callable[..., Trained]] = [
         linear,
         partial(linear, sparse=True),
         partial(boosted, depth=3, rate=0.1, trees=60),
     ]
-    return min(candidates, key=loss)(inputs, labels, seed)
+    favoured = [partial(linear_on, columns=columns) for columns in likely]
+    best = min([*favoured, *candidates], key=lambda train: loss(train) - _NEAR_TIE * (train in favoured))
+    return best(inputs, labels, seed)

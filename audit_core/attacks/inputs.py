@@ -1,38 +1,64 @@
 """The matrix that a learned attack sees: the features of its threat model, errors and probes."""
 
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 
-from audit_core.analysis import Analysis
-from audit_core.arrays import Bools, Floats
-from audit_core.checks import InputError
-from audit_core.game.runs import PREFIXES, Runs
+from audit_core.arrays import Floats, Ints
+from audit_core.observe.names import FINGERPRINT, RATIO, key_of, meaning_of
+from audit_core.observe.rows import finest_bit
+from audit_core.observe.runs import BLACK_BOX, WHITE_BOX, Runs
 
 _LARGEST = 1e30  # the tree libraries work in single precision
-_MOST_ERROR_KINDS = 20
+_MOST_KINDS = 20
 
 
-def finest_bit(values: Floats) -> Floats:
-    """The k for which each value is an odd multiple of 2^k; NaN for zero, infinity and NaN."""
-    usable = np.isfinite(values) & (values != 0)
-    mantissa, exponent = np.frexp(np.where(usable, values, 1.0))
-    digits = (np.abs(mantissa) * 2.0**53).astype(np.int64)
-    return np.where(usable, exponent - 53 + np.log2(digits & -digits), np.nan)
+def repeated_values(values: Floats, most: int) -> Floats:
+    """The commonest values that occur more than once."""
+    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    commonest = np.argsort(-counts, kind="stable")[:most]
+    return distinct[commonest[counts[commonest] > 1]]
 
 
-def attack_inputs(runs: Runs, analysis: Analysis, training: Bools) -> Floats:
-    names = sorted(runs.visible_to(analysis.threat))
-    if not names and not runs.failed.any():
-        needed = " or ".join(f"{prefix}*" for prefix in PREFIXES[analysis.threat])
-        raise InputError(f"A {analysis.threat} attack needs {needed} features, and these runs have none.")
-    features = runs.columns(names)
-    # Which columns exist is part of the attack, so only the training runs decide it.
-    present = ~np.isnan(features[training]).all(axis=0)
-    features = features if present.all() else features[:, present]
-    centred = np.clip(features, -_LARGEST, _LARGEST)
-    centred -= np.nanmedian(centred[training], axis=0)  # or single precision would round a large count's leak away
-    blocks = [centred.astype(np.float32), runs.failed[:, np.newaxis]]
-    if analysis.probe == "float":
-        blocks.append(finest_bit(features[:, (features[training] != np.round(features[training])).any(axis=0)]))
-    kinds = np.unique(runs.errors[training & runs.failed])[:_MOST_ERROR_KINDS]
-    blocks += [(runs.errors == kind)[:, np.newaxis] for kind in kinds]
-    return np.hstack(blocks, dtype=np.float32)
+@dataclass(frozen=True, kw_only=True)
+class Inputs:
+    """Which columns exist, and how they are centred, is part of the attack. So only training runs decide it."""
+
+    amounts: list[str]
+    centres: Floats
+    probed: list[str]
+    fingerprints: dict[str, Floats]
+    errors: list[str]
+
+    @classmethod
+    def learn(cls, training: Runs, names: list[str], *, probe: bool = False) -> Self:
+        values = dict(zip(names, training.columns(names).T, strict=True))
+        varied = [
+            name
+            for name in sorted(names)
+            if not (np.isnan(values[name]).all() or (values[name] == values[name][0]).all())
+        ]
+        amounts = [name for name in varied if meaning_of(name).form != FINGERPRINT]
+        return cls(
+            amounts=amounts,
+            centres=np.array([np.nanmedian(np.clip(values[name], -_LARGEST, _LARGEST)) for name in amounts]),
+            probed=[name for name in amounts if probe and (values[name] != np.round(values[name])).any()],
+            fingerprints={name: repeated_values(values[name], _MOST_KINDS) for name in varied if name not in amounts},
+            errors=np.unique(training.errors[training.failed])[:_MOST_KINDS].tolist(),
+        )
+
+    def of(self, runs: Runs) -> Floats:
+        # Centred, or single precision would round a large count's leak away.
+        centred = np.clip(runs.columns(self.amounts), -_LARGEST, _LARGEST) - self.centres
+        blocks = [centred.astype(np.float32), runs.failed[:, np.newaxis], finest_bit(runs.columns(self.probed))]
+        blocks += [runs.columns([name]) == known for name, known in self.fingerprints.items()]
+        blocks += [(runs.errors == kind)[:, np.newaxis] for kind in self.errors]
+        return np.hstack(blocks, dtype=np.float32)
+
+    @property
+    def likely(self) -> list[Ints]:
+        """Small sets of columns that often hold the whole of a faint leak, the likeliest first."""
+        keys = np.array([name if name == RATIO else key_of(name) for name in self.amounts], dtype=object)
+        kinds = ([RATIO], [WHITE_BOX], [f"{BLACK_BOX}like_target_in_"])
+        return [columns for kind in kinds if 0 < len(columns := np.flatnonzero(np.isin(keys, kind))) < len(keys)]

@@ -1,6 +1,5 @@
-"""Attacks that know the fixed graph. They need none of the audited runs, so every run is a test run."""
+"""Attacks that know the algorithm. They need none of the audited runs, so every run is a test run."""
 
-from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -10,30 +9,44 @@ from audit_core.arrays import Floats
 from audit_core.attacks.classifiers import Trained, boosted
 from audit_core.checks import InputError
 from audit_core.game.chunks import Game
-from audit_core.game.features import centred_on_target, target_cell_names
 from audit_core.game.play import play_here
-from audit_core.game.runs import Runs
 from audit_core.game.streams import Stream
-from audit_core.generators.graphs import fixed_graph
-from audit_core.generators.simulated import due_sigma
+from audit_core.observe.counts import centred_on_target, measured_names
+from audit_core.observe.names import RATIO
+from audit_core.observe.runs import Runs
 from audit_core.scenario import Scenario
+from audit_core.subjects.marginals.graphs import Graph
 
 _TRAINING_RUNS = (2_000, 20_000)
 _TRAINING_SECONDS = 5.0
-_NOISE_ONLY = ("none", "little-noise", "unsplit-budget")
+_SLOWEST_TRAINING_SECONDS = 60.0
 
 
-def applies(scenario: Scenario) -> bool:
-    """Whether the releases have the structure that these attacks assume."""
-    return scenario.is_fixed_graph and dict(scenario.options).get("fault", "none") in _NOISE_ONLY
+def _telling_counts(scenario: Scenario, graph: Graph) -> dict[str, tuple[float, float]]:
+    """The measurements in which the tables differ, each with its count in D_out and in D_in."""
+    tables = [np.minimum(scenario.pair.codes(member), np.array(graph.sizes) - 1) for member in (0, 1)]
+    return {
+        name: (without, within)
+        for clique in graph.cliques
+        for name, without, within in zip(
+            measured_names(graph, clique), *(graph.count(t, clique) for t in tables), strict=True
+        )
+        if without != within
+    }
 
 
-def log_likelihood_ratio(runs: Runs, scenario: Scenario) -> Floats:
-    """Σ (y − x − ½) / σ² over the target's cells, with x the count in D_out."""
-    graph, tables = fixed_graph(scenario), scenario.tables
-    agrees = tables.rows == np.array(tables.target_codes)
-    halfway = sum(agrees[:, list(clique)].all(axis=1).sum() + 0.5 for clique in graph.cliques)
-    return (runs.columns(target_cell_names(scenario)).sum(axis=1) - halfway) / due_sigma(scenario, graph) ** 2
+def log_likelihood_ratio(runs: Runs, scenario: Scenario) -> Floats | None:
+    """Of D_in to D_out; None where the subject's noise is not known.
+
+    On a fixed graph it is Σ (x_in − x_out)(y − halfway) / σ². On an adaptive one each run brings its own.
+    """
+    if graph := scenario.known_graph:
+        counts = _telling_counts(scenario, graph)
+        without, within = np.reshape(list(counts.values()), (-1, 2)).T
+        variance = len(graph.cliques) / (2 * scenario.subject.claim("add-remove").rho)
+        return (runs.columns(list(counts)) @ (within - without) - (within**2 - without**2).sum() / 2) / variance
+    # Where no simulation vouches for the rows, they may leak what the measurements do not.
+    return runs.columns([RATIO])[:, 0] if scenario.subject.twin(scenario.pair) and RATIO in runs.names else None
 
 
 def _train(simulated: Scenario, seed: int) -> Trained:
@@ -41,23 +54,32 @@ def _train(simulated: Scenario, seed: int) -> Trained:
     game = Game(simulated, seed, Stream.TRAIN)
     affordable = int(_TRAINING_SECONDS / (game.seconds(1) or 1))
     runs = play_here(game, int(np.clip(affordable, *_TRAINING_RUNS)) // 2 * 2)
+    ratios = log_likelihood_ratio(runs, simulated)
+    assert ratios is not None
     # A fainter leak is stretched, or the trees would find its differences too small to split on.
-    posterior = expit(log_likelihood_ratio(runs, simulated) / min(1.0, 2 * simulated.claim().mu_implied))
+    posterior = expit(ratios / min(1.0, 2 * simulated.claim().mu_implied))
     return boosted(centred_on_target(runs, simulated), posterior, seed, depth=4, rate=0.2, trees=60)
 
 
 _train_once = lru_cache(maxsize=32)(_train)
 
 
-def black_box_scores(runs: Runs, scenario: Scenario, seed: int) -> Floats:
-    simulated = replace(scenario, engine="simulated", options=())
-    trained = (_train if scenario.tables.private else _train_once)(simulated, seed)
+def black_box_scores(runs: Runs, scenario: Scenario, seed: int) -> Floats | None:
+    """None where the subject has no simulation that is quick enough to train on."""
+    if not (twin := scenario.subject.twin(scenario.pair)):
+        return None
+    simulated = Scenario(twin, scenario.pair)
+    if (Game(simulated).seconds(_TRAINING_RUNS[0]) or 0) > _SLOWEST_TRAINING_SECONDS:
+        return None
+    trained = (_train if scenario.pair.private else _train_once)(simulated, seed)
     return trained.score(centred_on_target(runs, scenario))
 
 
 def one_target_count(runs: Runs, scenario: Scenario | None) -> str:
-    """The count that the χ² baseline reads: the target's cell of the first marginal."""
-    name = target_cell_names(scenario)[0] if scenario else "measured_A1"
+    """The count that the χ² baseline reads: the target's cell of the first marginal that it changes."""
+    name = "measured_A1"
+    if scenario and (graph := scenario.known_graph):
+        name = next((name for name, (out, within) in _telling_counts(scenario, graph).items() if within > out), name)
     name = next((own for own in runs.names if own.lower() == name.lower()), name)
     if np.isnan(runs.columns([name])).any():
         raise InputError(f"The χ² baseline needs a value of {name} in every run.")

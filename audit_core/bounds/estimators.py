@@ -1,7 +1,6 @@
 """Every way from held-out scores to μ_emp, behind one signature."""
 
 import math
-import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -36,18 +35,11 @@ def _by_rank(outs: Floats, ins: Floats, analysis: Analysis, rng: np.random.Gener
     return Bound(rank_bound(Scores.of(outs, ins), analysis.confidence), len(outs) + len(ins))
 
 
-def _shuffled(scores: Floats, rng: np.random.Generator) -> Floats:
-    """Blind to row order. The scores salt the seed, or one seed would pick the same ranks in every audit."""
-    ordered = np.sort(scores) + 0.0  # −0 becomes 0
-    return np.random.default_rng([int(rng.integers(2**63)), zlib.crc32(ordered.tobytes())]).permutation(ordered)
-
-
 def _by_threshold(outs: Floats, ins: Floats, analysis: Analysis, rng: np.random.Generator) -> Bound:
     """A third of the scores choose the threshold and the rest test it: 20 and 40 of the paper's 40/20/40."""
     if min(len(outs), len(ins)) < 3:
         raise InputError("Choosing a threshold needs at least 3 scored runs on each side.")
-    parts = [np.split(_shuffled(side, rng), [len(side) // 3]) for side in (outs, ins)]
-    validation, test = (Scores.of(*sides) for sides in zip(*parts, strict=True))
+    validation, test = Scores.of(outs, ins).split(3, rng)
     threshold = choose_threshold(validation, analysis.threshold)
     counts = test.counts(threshold)
     mu = COUNT_BOUNDS[analysis.estimator](counts, analysis.confidence)

@@ -1,5 +1,6 @@
 """Scores of the two sides, and the error counts they give at a threshold."""
 
+import zlib
 from dataclasses import dataclass
 from typing import Self
 
@@ -59,6 +60,12 @@ class Scores:
     def swapped(self) -> "Scores":
         return Scores(self.ins, self.outs)
 
+    def split(self, one_in: int, rng: np.random.Generator) -> tuple["Scores", "Scores"]:
+        """One score in `one_in` from each side, chosen at random, and the rest."""
+        parts = [np.split(_shuffled(side, rng), [len(side) // one_in]) for side in (self.outs, self.ins)]
+        few, rest = (Scores.of(*sides) for sides in zip(*parts, strict=True))
+        return few, rest
+
     def above(self, thresholds: ArrayLike) -> tuple[Ints, Ints]:
         """False and true positives when a score strictly above the threshold means member."""
         fp, tp = (len(side) - np.searchsorted(side, thresholds, "right") for side in (self.outs, self.ins))
@@ -72,6 +79,12 @@ class Scores:
         """The Mann–Whitney count of (out, in) pairs in the wrong order."""
         below, not_above = (np.searchsorted(self.ins, self.outs, side).sum() for side in ("left", "right"))
         return float(below + tie * (not_above - below))
+
+
+def _shuffled(ordered: Floats, rng: np.random.Generator) -> Floats:
+    """The scores salt the seed, or one seed would pick the same ranks in every audit."""
+    ordered = ordered + 0.0  # −0 becomes 0
+    return np.random.default_rng([int(rng.integers(2**63)), zlib.crc32(ordered.tobytes())]).permutation(ordered)
 
 
 def _sorted(name: str, scores: ArrayLike) -> Floats:

@@ -8,13 +8,13 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import bdtri, ndtri
 
+from audit_core.analysis import FALSE_ALARMS
 from audit_core.arrays import Floats, Ints
 from audit_core.bounds.at_threshold import mu_from_errors, rate_upper
 from audit_core.bounds.rank import WrongShare
 from audit_core.bounds.scores import Scores
 from audit_core.privacy.claims import Claim
 
-FALSE_ALARMS = 0.001
 POWER = 0.8
 VIOLATION, NONE_FOUND, INCONCLUSIVE = "violation", "none-found", "inconclusive"
 # Half of the false alarms go to the ranks and half to the tails.
@@ -56,7 +56,19 @@ class TailEvidence:
         )
 
 
-Evidence = RankEvidence | TailEvidence
+@dataclass(frozen=True, kw_only=True)
+class BettingEvidence:
+    pairs: int
+    odds: float  # what a stake of 1 had grown to
+
+    def __str__(self) -> str:
+        return (
+            f"After {self.pairs:,} pairs of runs, bets against the claim had multiplied their stake by "
+            f"{self.odds:,.0f}. If the claim holds, they cannot gain on average."
+        )
+
+
+Evidence = RankEvidence | TailEvidence | BettingEvidence
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,19 +78,19 @@ class Verdict:
     advertised_broken: bool = False
     detectable_mu: float | None = None
     detectable_share: float | None = None
+    doubt: str = ""  # why runs that show no violation are still no pass
 
 
-def judge(scores: Scores, claim: Claim) -> Verdict:
-    evidence = evidence_against(scores, claim)
-    mu, share = detectable_mu(claim, *scores.sizes), _detectable_share(claim, *scores.sizes)
-    outcome = VIOLATION if evidence else NONE_FOUND if catches_total_leak(claim, *scores.sizes) else INCONCLUSIVE
+def judge(scores: Scores, claim: Claim, level: float = FALSE_ALARMS) -> Verdict:
+    """Test `claim` on scores that were fixed without seeing these runs, with at most `level` false alarms."""
+    evidence, sizes = evidence_against(scores, claim, level), scores.sizes
     return Verdict(
-        outcome=outcome,
+        outcome=VIOLATION if evidence else NONE_FOUND if catches_total_leak(claim, *sizes, level) else INCONCLUSIVE,
         evidence=evidence,
         # Asked only after a violation, so it adds no false alarms.
-        advertised_broken=bool(evidence and evidence_against(scores, replace(claim, kind="approx"))),
-        detectable_mu=mu,
-        detectable_share=share,
+        advertised_broken=bool(evidence and evidence_against(scores, replace(claim, kind="approx"), level)),
+        detectable_mu=detectable_mu(claim, *sizes, level),
+        detectable_share=_detectable_share(claim, *sizes, level),
     )
 
 
@@ -161,9 +173,9 @@ def detectable_mu(claim: Claim, n_out: int, n_in: int, level: float = FALSE_ALAR
     return float(brentq(excess, 0, 15, xtol=1e-6)) if excess(15) < 0 else None
 
 
-def _detectable_share(claim: Claim, n_out: int, n_in: int) -> float | None:
+def _detectable_share(claim: Claim, n_out: int, n_in: int, level: float) -> float | None:
     """The least share of runs that must give the target away for the tails to show it with probability POWER."""
-    _, _, least_misses, each = _tail_plan(claim, n_out, FALSE_ALARMS * _TAIL_SHARE)
+    _, _, least_misses, each = _tail_plan(claim, n_out, level * _TAIL_SHARE)
     needed = bisect_left(
         range(n_in + 1), True, key=lambda hits: bool(rate_upper(n_in - hits, n_in, each) < least_misses[0])
     )

@@ -2,23 +2,20 @@
 
 import io
 import json
-import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, NoReturn
+from typing import Annotated, Any
 
 import typer
 
 import audit_core
 from audit_core.checks import InputError, check_choice
 from audit_core.cli import options as o
+from audit_core.cli.output import check_outputs, conclude
 from audit_core.cli.serving import serve
-
-if TYPE_CHECKING:
-    from audit_core.api import HuntResult, Result
+from audit_core.console import SPELLED
 
 BAD_INPUT = 2
-EXIT_STATUS = {"none-found": 0, "violation": 3, "inconclusive": 4}
 
 cli = typer.Typer(
     help="Check whether a differentially private synthetic data generator keeps its promise.",
@@ -29,40 +26,21 @@ cli = typer.Typer(
 )
 
 
-def _check_outputs(*outputs: Path | None, inputs: tuple[Path | None, ...]) -> None:
-    """Before the game, so that an hour of runs is not lost to a typing error."""
-    taken = [path.resolve() for path in inputs if path]
-    for path in filter(None, outputs):
-        if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK) or not path.parent.is_dir():
-            raise InputError(f"Cannot write {path}: it must be a file in a folder that exists and can be written.")
-        if path.resolve() in taken:
-            raise InputError(f"{path} is also an input or another output. Choose another name.")
-        taken.append(path.resolve())
-
-
-def _show(result: "Result | HuntResult", as_json: bool) -> None:
-    from audit_core.report.records import to_json
-
-    record = result.to_dict()
-    if as_json and record["provisional"]:
-        typer.echo(record.get("verdict_reason", record["summary"]), err=True)
-    typer.echo(to_json(record) if as_json else str(result))
-
-
-def _conclude(result: "Result", as_json: bool, report: Path | None, save: Path | None = None) -> NoReturn:
-    _show(result, as_json)
-    try:
-        if save and result.runs:
-            result.save_runs(save)
-        if report:
-            result.save_report(report)
-    except OSError as error:
-        raise InputError(f"Cannot write {error.filename or 'the output'}: {error.strerror}.") from error
-    raise typer.Exit(EXIT_STATUS[result.verdict])
-
-
-def _library_settings(arguments: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in arguments.items() if name not in ("as_json", "save", "report")}
+def _settings(arguments: dict[str, Any]) -> dict[str, Any]:
+    """The library's arguments, once the outputs are known to be writable."""
+    settings = {
+        name: value for name, value in arguments.items() if name not in ("as_json", "save", "report", "scripts")
+    }
+    inputs = [settings.get(name) for name in ("data", "schema", "path")]
+    inputs += [Path(code.rpartition(":")[0]) for name in ("mechanism", "synthesizer") if (code := settings.get(name))]
+    check_outputs(*map(arguments.get, ("save", "report", "scripts")), inputs=inputs)
+    if "options" in settings:
+        named = settings["data"] is not None or settings["schema"] is not None
+        settings |= {
+            "options": o.parse_options(settings["options"]),
+            "columns": o.parse_columns(settings["columns"], names=named),
+        }
+    return settings
 
 
 @cli.command()
@@ -80,17 +58,23 @@ def run(
     engine: o.Engine = None,
     generator: o.Generator = None,
     graph: o.Graph = None,
+    interface: o.Interface = None,
+    domain: o.Domain = None,
     epsilon: o.Epsilon = 1.0,
     delta: o.Delta = 0.01,
+    relation: o.Relation = "add-remove",
     order: o.Order = None,
     synthetic_rows: o.SyntheticRows = None,
     options: o.Options = None,
+    synthesizer: o.Synthesizer = None,
     mechanism: o.Mechanism = None,
     python: o.Python = None,
     timeout: o.Timeout = None,
+    pair: o.AuditPair = None,
     out_size: o.OutSize = None,
     columns: o.Columns = None,
     data: o.Data = None,
+    schema: o.Schema = None,
     bins: o.Bins = None,
     target_row: o.TargetRow = None,
     decimal: o.Decimal = None,
@@ -102,7 +86,10 @@ def run(
     confidence: o.Confidence = 0.9,
     claim: o.Claim = None,
     probe: o.Probe = None,
-    runs: o.Runs = 10_000,
+    sequential: o.Sequential = False,
+    false_alarm_rate: o.FalseAlarmRate = 0.001,
+    runs: o.Runs = None,
+    minutes: o.Minutes = None,
     seed: o.Seed = 0,
     jobs: o.Jobs = None,
     scheduler: o.Scheduler = None,
@@ -111,22 +98,18 @@ def run(
     report: o.Report = None,
     as_json: o.Json = False,
 ) -> None:
-    """Play the membership game and judge the runs."""
-    settings = _library_settings(locals())
-    settings |= {
-        "options": o.parse_options(options),
-        "columns": o.parse_columns(columns, names=data is not None),
-    }
-    _check_outputs(save, report, inputs=(data, Path(mechanism.rpartition(":")[0]) if mechanism else None))
-    _conclude(audit_core.audit(**settings, progress=True), as_json, report, save)
+    """Play the membership game on one pair of tables, and measure the leak."""
+    settings = _settings(locals())
+    conclude(audit_core.audit(**settings, progress=True), as_json, report=report, runs=save)
 
 
 @cli.command()
 def analyze(
     path: Annotated[Path, typer.Argument(metavar="RUNS.csv", help="Runs made anywhere.")],
-    epsilon: o.Epsilon,
-    delta: o.Delta,
-    claim: o.RecordedClaim = "approx",
+    epsilon: o.RecordedEpsilon = None,
+    delta: o.RecordedDelta = None,
+    relation: o.RecordedRelation = None,
+    claim: o.RecordedClaim = None,
     threat: o.RecordedThreat = None,
     method: o.Method = "tight",
     attack: o.Attack = None,
@@ -134,45 +117,77 @@ def analyze(
     threshold: o.Threshold = "advantage",
     confidence: o.Confidence = 0.9,
     probe: o.Probe = None,
+    sequential: o.Sequential = False,
+    false_alarm_rate: o.FalseAlarmRate = 0.001,
     decimal: o.Decimal = None,
     seed: o.Seed = 0,
     report: o.Report = None,
     as_json: o.Json = False,
 ) -> None:
     """Judge recorded runs."""
-    settings = _library_settings(locals())
-    _check_outputs(report, inputs=(path,))
-    _conclude(audit_core.analyze(**settings), as_json, report)
+    settings = _settings(locals())
+    conclude(audit_core.analyze(**settings), as_json, report=report)
 
 
 @cli.command()
 def hunt(
     engine: o.Engine = None,
     generator: o.Generator = None,
+    graph: o.HuntGraph = None,
     interface: o.Interface = None,
     domain: o.Domain = None,
     epsilon: o.Epsilon = 1.0,
     delta: o.Delta = 0.01,
+    relation: o.Relation = "add-remove",
+    order: o.Order = None,
+    synthetic_rows: o.SyntheticRows = None,
     options: o.Options = None,
+    synthesizer: o.Synthesizer = None,
     mechanism: o.Mechanism = None,
     python: o.Python = None,
     timeout: o.Timeout = None,
     pair: o.Pair = None,
+    data: o.Data = None,
+    schema: o.Schema = None,
+    columns: o.HuntColumns = None,
+    bins: o.Bins = None,
+    decimal: o.Decimal = None,
     claim: o.Claim = None,
     probe: o.Probe = "float",
-    runs: o.HuntRuns = 12_800,
+    runs: o.HuntRuns = None,
+    minutes: o.Minutes = None,
     seed: o.Seed = 0,
     jobs: o.Jobs = None,
     scheduler: o.Scheduler = None,
     fresh: o.Fresh = False,
+    report: o.Report = None,
+    scripts: o.Scripts = None,
     as_json: o.Json = False,
 ) -> None:
-    """Seek the leaks that one game cannot see, on a battery of neighbouring tables."""
-    settings = _library_settings(locals())
-    settings["options"] = o.parse_options(options)
-    result = audit_core.hunt(**settings, progress=True)
-    _show(result, as_json)
-    raise typer.Exit(EXIT_STATUS[result.verdict])
+    """Search many pairs of tables for any event that gives a person away."""
+    settings = _settings(locals())
+    conclude(audit_core.hunt(**settings, progress=True), as_json, report=report, scripts=scripts)
+
+
+@cli.command()
+def show(
+    path: Annotated[Path, typer.Argument(metavar="RESULT.json", help="What --json printed, or the app saved.")],
+    report: o.Report = None,
+    as_json: o.Json = False,
+) -> None:
+    """Reopen a saved result."""
+    check_outputs(None, report, None, inputs=[path])
+    conclude(audit_core.load_result(path), as_json, report=report)
+
+
+@cli.command()
+def compare(
+    first: Annotated[Path, typer.Argument(metavar="A.json", help="A saved result.")],
+    second: Annotated[Path, typer.Argument(metavar="B.json", help="Another.")],
+    as_json: o.Json = False,
+) -> None:
+    """Set two saved results side by side, and say whether their difference is beyond luck."""
+    conclude(audit_core.compare(first, second), as_json)
 
 
 @cli.command()
@@ -203,7 +218,7 @@ def bound(
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")  # not every terminal has Greek letters
+            stream.reconfigure(errors=SPELLED)
     try:
         cli(prog_name="tight-audit")
     except InputError as error:

@@ -22,7 +22,7 @@ Graph = Annotated[str | None, _option(_WHAT, "fixed, or adaptive for selection t
 Interface = Annotated[str | None, _option(_WHAT, "dpmm's model or its whole pipeline.", show_default="model")]
 Domain = Annotated[str | None, _option(_WHAT, "given, or inferred from the data.", show_default="given")]
 Epsilon = Annotated[float, _option(_WHAT, "The advertised ε, from 0.001 to 100.")]
-Delta = Annotated[float, _option(_WHAT, "The advertised δ, between 0 and 1.")]
+Delta = Annotated[float, _option(_WHAT, "The advertised δ, below 1; 0 for pure ε-DP.")]
 Order = Annotated[int | None, _option(_WHAT, "A fixed graph's marginals: 1, 2 or 3.", show_default="1")]
 SyntheticRows = Annotated[
     int | None, _option(_WHAT, "Rows in each release.", show_default="50; with --data its rows, up to 1,000")
@@ -31,8 +31,17 @@ Options = Annotated[
     list[str] | None,
     _option(_WHAT, "A setting of the generator, such as rounds=1.", "--option", metavar="KEY=VALUE"),
 ]
-Mechanism = Annotated[str | None, _option(_WHAT, "Your own generator.", metavar="FILE.py:FUNCTION")]
-Python = Annotated[str | None, _option(_WHAT, "Another interpreter for the mechanism.", metavar="PATH")]
+RecordedEpsilon = Annotated[float | None, _option(_WHAT, "The runs' ε.", show_default="the file's")]
+RecordedDelta = Annotated[float | None, _option(_WHAT, "The runs' δ.", show_default="the file's")]
+_RELATIONS = "add-remove, or replace if the number of rows is public."
+Relation = Annotated[str, _option(_WHAT, _RELATIONS)]
+RecordedRelation = Annotated[str | None, _option(_WHAT, _RELATIONS, show_default="the file's, or add-remove")]
+HuntGraph = Annotated[str | None, _option(_WHAT, "fixed or adaptive.", show_default="adaptive; fixed if simulated")]
+Synthesizer = Annotated[
+    str | None, _option(_WHAT, "Your function or fit/sample class, on raw tables.", metavar="FILE.py:NAME")
+]
+Mechanism = Annotated[str | None, _option(_WHAT, "Your function, on integer codes.", metavar="FILE.py:FUNCTION")]
+Python = Annotated[str | None, _option(_WHAT, "Another interpreter for your code.", metavar="PATH")]
 Timeout = Annotated[float | None, _option(_WHAT, "Seconds after which one run counts as hung.", show_default="300")]
 
 OutSize = Annotated[int | None, _option(_TABLES, "Rows in D_out.", show_default="10")]
@@ -40,13 +49,28 @@ Columns = Annotated[
     str | None,
     _option(_TABLES, "How many; with --data, their names, joined by commas.", show_default="3, or all"),
 ]
-Data = Annotated[Path | None, _option(_TABLES, "Your own table.", metavar="TABLE.csv")]
+Data = Annotated[Path | None, _option(_TABLES, "Your own table, as CSV or Parquet.", metavar="TABLE.csv")]
+Schema = Annotated[
+    Path | None,
+    _option(_TABLES, "Each column's labels or range.", metavar="FILE.json", show_default="read from --data"),
+]
+HuntColumns = Annotated[
+    str | None, _option(_TABLES, "Names in --data or --schema, joined by commas.", show_default="all")
+]
+AuditPair = Annotated[
+    str | None,
+    _option(_TABLES, "paper, or searched: where an adaptive graph's selection leaks most.", show_default="paper"),
+]
 Bins = Annotated[int | None, _option(_TABLES, "Levels in each column of --data, beside missing.", show_default="4")]
 TargetRow = Annotated[int | None, _option(_TABLES, "The target's row in --data, from 1.", show_default="the rarest")]
 Decimal = Annotated[str | None, _option(_TABLES, "point or comma, where the file leaves it open.")]
 Pair = Annotated[
     str | None,
-    _option(_TABLES, "paper, constant, unseen, missing, outlier, boundary or correlated.", show_default="all"),
+    _option(
+        _TABLES,
+        "ordinary, unseen, constant, missing, paper, outlier, position, threshold, boundary, correlated or exposed.",
+        show_default="all",
+    ),
 ]
 
 _THREATS = "hybrid, black-box or white-box."
@@ -60,19 +84,27 @@ Estimator = Annotated[
     str | None, _option(_JUDGING, "rank, bayes, clopper-pearson or chi-squared.", show_default="the method's")
 ]
 Threshold = Annotated[str, _option(_JUDGING, "Choose the threshold by greatest advantage or mu.")]
-Confidence = Annotated[float, _option(_JUDGING, "Of μ_emp. The verdict's is always 99.9%.")]
+Confidence = Annotated[float, _option(_JUDGING, "Of the bounds μ_emp and ε_emp.")]
+Sequential = Annotated[bool, _option(_JUDGING, "Test after every pair of runs; stop at a violation.", "--sequential")]
+FalseAlarmRate = Annotated[float, _option(_JUDGING, "The greatest chance of accusing correct code.")]
 Claim = Annotated[str | None, _option(_JUDGING, "gdp, zcdp or approx.", show_default="the one that applies")]
-RecordedClaim = Annotated[str, _option(_JUDGING, "gdp, zcdp or approx.")]
+RecordedClaim = Annotated[str | None, _option(_JUDGING, "gdp, zcdp or approx.", show_default="the file's, or approx")]
 Probe = Annotated[str | None, _option(_JUDGING, "float reads the low-order bits of released numbers; or none.")]
 
-Runs = Annotated[int, _option(_WORK, "Both sides together.")]
-HuntRuns = Annotated[int, _option(_WORK, "The most runs spent confirming on one pair.")]
+Runs = Annotated[int | None, _option(_WORK, "Both sides together.", show_default="10,000")]
+Minutes = Annotated[
+    float | None, _option(_WORK, "Play no longer than this.", show_default="10, unless --runs is given")
+]
+HuntRuns = Annotated[int | None, _option(_WORK, "The most runs on one pair.", show_default="40,000")]
 Seed = Annotated[int, _option(_WORK, "Fixes everything but dpmm's noise.")]
 Jobs = Annotated[int | None, _option(_WORK, "Worker processes.", show_default="one for each core")]
 Scheduler = Annotated[str | None, _option(_WORK, "Play on this Dask cluster.", metavar="ADDRESS")]
 Fresh = Annotated[bool, _option(_WORK, "Play anew instead of using cached runs.", "--fresh")]
 Save = Annotated[Path | None, _option(_WORK, "Write the runs here.", metavar="RUNS.csv")]
-Report = Annotated[Path | None, _option(_WORK, "Write a report here.", metavar="FILE.html")]
+Report = Annotated[
+    Path | None, _option(_WORK, "Write a report here; .svg, .png or .pdf gives its chart.", metavar="FILE.html")
+]
+Scripts = Annotated[Path | None, _option(_WORK, "Write a stand-alone script for each finding here.", metavar="FOLDER")]
 Json = Annotated[bool, _option(_WORK, "Print one JSON object.", "--json")]
 
 

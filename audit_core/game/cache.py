@@ -1,10 +1,12 @@
 """Finished chunks on disk, one file each. Anything wrong with a file costs a replay, never a wrong run."""
 
 import hashlib
+import json
 import os
 import shutil
-import uuid
+import time
 from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -13,10 +15,13 @@ from platformdirs import user_cache_path
 from audit_core.checks import count_from_environment
 from audit_core.game.chunks import Game
 from audit_core.game.fingerprint import code_digest
-from audit_core.game.runs import Runs
+from audit_core.observe.runs import Runs
+from audit_core.outputs import written_whole
+from audit_core.subjects.base import Provenance
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _DISK_BLOCK = 4096
+_PROVENANCE = "provenance.json"
 
 
 def cache_folder() -> Path:
@@ -25,32 +30,67 @@ def cache_folder() -> Path:
 
 
 def may_cache(game: Game) -> bool:
-    """Not runs on a user's table, and not those of a live function, whose code has no file to key them by."""
-    mechanism = game.scenario.mechanism
-    return not game.scenario.tables.private and not (mechanism and not mechanism.path)
+    return not game.scenario.pair.private and game.scenario.subject.code_key is not None
+
+
+def new_take() -> int:
+    return time.time_ns() // 10**6
+
+
+def _is_unchanged(path: str, stamp: list[int]) -> bool:
+    try:
+        status = Path(path).stat()
+    except OSError:
+        return False
+    return [status.st_size, status.st_mtime_ns] == list(stamp)
 
 
 class ChunkCache:
-    def __init__(self, game: Game) -> None:
-        mechanism = game.scenario.mechanism
-        identity = (
-            game.scenario.digest,
-            (int(game.seed), int(game.stream), game.repeat, game.reader.__name__),
-            (mechanism.code, mechanism.path, mechanism.python) if mechanism else None,
-            code_digest(),
-        )
-        self._key = hashlib.sha256(repr(identity).encode()).hexdigest()[:40]
-        self._folder = cache_folder() / self._key
+    """The chunks of one take of a game. Playing afresh starts a new take, and so deletes nothing."""
+
+    def __init__(self, game: Game, pairs: int, take: int | None = None) -> None:
+        """With no `take`, it is the one that holds most of these pairs, or the latest of several such."""
+        place = (int(game.seed), int(game.stream), game.repeat, game.thorough)
+        identity = (game.scenario.digest, place, game.scenario.subject.code_key, code_digest())
+        self._game = hashlib.sha256(repr(identity).encode()).hexdigest()[:40]
         self._limit = count_from_environment("TIGHT_AUDIT_CACHE_MB", 1024, low=0) * 2**20
+        self._needs_provenance = game.scenario.subject.only_resumes
         self._unchecked_bytes = 0
         self.warning = ""
+        self.take = self._fullest_take(pairs) if take is None else take
+        self._folder = cache_folder() / f"{self._game}-{self.take}"
+        self.provenance = self._provenance_of(self._folder) or Provenance()
 
-    def load(self, first: int) -> Runs | None:
-        path = self._folder / f"{first}.npz"
+    def _provenance_of(self, folder: Path) -> Provenance | None:
+        """None if a file that the subject read or imported has changed since."""
+        with suppress(OSError, ValueError, TypeError):
+            stored = Provenance(**json.loads((folder / _PROVENANCE).read_bytes()))
+            if all(_is_unchanged(path, list(stamp)) for path, stamp in stored.files.items()):
+                return stored
+        return None
+
+    def _fullest_take(self, pairs: int) -> int:
+        takes = [(0, new_take())]
+        with suppress(OSError, ValueError):
+            for folder in cache_folder().glob(f"{self._game}-*"):
+                if not self._needs_provenance or self._provenance_of(folder):
+                    spans = [list(map(int, path.stem.split("-"))) for path in folder.glob("[0-9]*-*[0-9].npz")]
+                    held = sum(max(0, min(count, pairs - first)) for first, count in spans)
+                    takes.append((held, int(folder.name.rpartition("-")[2])))
+        return max(takes)[1]
+
+    def chunks(self) -> dict[int, Path]:
+        """The fullest file of each chunk, by its first pair."""
+        with suppress(OSError, ValueError):
+            spans = [(*map(int, path.stem.split("-")), path) for path in self._folder.glob("[0-9]*-*[0-9].npz")]
+            return {first: path for first, _, path in sorted(spans)}  # type: ignore[misc]
+        return {}
+
+    def load(self, path: Path) -> Runs | None:
         try:
             # The archive's checksums catch a torn or altered file.
             with path.open("rb") as file, np.load(file, allow_pickle=False) as stored:
-                if stored["identity"] != f"{self._key}/{first}":
+                if stored["identity"] != f"{self._folder.name}/{path.stem}":
                     return None
                 names = tuple(stored["names"].tolist())
                 runs = Runs(member=stored["member"], names=names, values=stored["values"], errors=stored["errors"])
@@ -60,18 +100,25 @@ class ChunkCache:
             path.touch()  # the least recently used go first
         return runs if runs.values.shape == (len(runs), len(names)) and len(runs.errors) == len(runs) else None
 
-    def store(self, first: int, runs: Runs) -> None:
-        unfinished = self._folder / f"{uuid.uuid4().hex}.part.npz"
+    def store(self, first: int, runs: Runs, provenance: Provenance, *, replaces: int = 0) -> None:
+        """`replaces` is the number of pairs that this chunk had before."""
+        path = self._folder / f"{first}-{len(runs) // 2}.npz"
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
-            arrays = {"member": runs.member, "values": runs.values, "errors": runs.errors}
-            np.savez(unfinished, identity=f"{self._key}/{first}", names=np.array(runs.names, dtype=str), **arrays)
-            self._unchecked_bytes += max(unfinished.stat().st_size, _DISK_BLOCK)
-            unfinished.replace(self._folder / f"{first}.npz")
+            if not provenance.files.keys() <= self.provenance.files.keys():
+                self.provenance = Provenance(provenance.versions, {**provenance.files, **self.provenance.files})
+                with written_whole(self._folder / _PROVENANCE) as file:
+                    file.write(json.dumps(asdict(self.provenance)).encode())
+            with written_whole(path) as file:
+                arrays = {"member": runs.member, "values": runs.values, "errors": runs.errors}
+                np.savez(
+                    file, identity=f"{self._folder.name}/{path.stem}", names=np.array(runs.names, dtype=str), **arrays
+                )
+                self._unchecked_bytes += max(file.tell(), _DISK_BLOCK)
+            if replaces:
+                (self._folder / f"{first}-{replaces}.npz").unlink(missing_ok=True)
         except OSError as error:
             self.warning = f"Runs could not be cached ({error.strerror}), so a repeat of this audit plays them again."
-            with suppress(OSError):
-                unfinished.unlink()
         if self._unchecked_bytes > self._limit / 20:
             self.trim()
 
@@ -83,7 +130,7 @@ class ChunkCache:
             return
         self._unchecked_bytes, files = 0, []
         with suppress(OSError):  # another process may be trimming too
-            for path in self._folder.parent.glob("*/*.npz"):
+            for path in self._folder.parent.parent.glob("chunks-v*/*/*"):
                 with suppress(OSError):
                     status = path.stat()
                     files.append((status.st_mtime, max(status.st_size, _DISK_BLOCK), path))

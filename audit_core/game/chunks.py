@@ -1,24 +1,23 @@
 """A Game, cut into chunks whose borders depend on the Scenario alone, and how one chunk is played."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cache, lru_cache
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
 from itertools import count
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from audit_core import generators
-from audit_core.game.features import read_features
-from audit_core.game.runs import Runs
 from audit_core.game.streams import Stream, check_seed, generator_for
-from audit_core.generators.releases import Batch, Generator, Halt, Release
+from audit_core.observe.observer import Observer
+from audit_core.observe.runs import Runs
 from audit_core.scenario import Scenario
-
-Reader = Callable[[Batch | Sequence[Release], int, Scenario], Runs]
+from audit_core.subjects.base import Provenance
+from audit_core.subjects.releases import Batch, Halt, Release
 
 _CHUNK_SECONDS = 0.6
 _CHUNK_PAIRS = (1, 2, 5, 10, 25, 50, 100, 250, 500, 1250, 2500)
+_MOST_SINGLE_PAIRS = 50
 
 
 @dataclass(frozen=True)
@@ -27,18 +26,18 @@ class Game:
     seed: int = 0
     stream: Stream = Stream.AUDIT
     repeat: int = 0
-    reader: Reader = read_features
+    thorough: bool = False  # read even a simulation's rows for everything, as a hunt does
 
     def __post_init__(self) -> None:
         check_seed(self.seed)
-        generator_of(self.scenario)  # refuses bad options and sizes now, not in a worker
+        self.seconds(1)  # sets up the player, which refuses bad sizes now and not in a worker
 
     def rng(self, member: int, index: int) -> np.random.Generator:
         return generator_for(self.seed, self.stream, scope=self.scenario.digest, place=(self.repeat, member, index))
 
     def seconds(self, runs: int) -> float | None:
-        """A rough CPU time, known before playing; None for a user's mechanism."""
-        each = generator_of(self.scenario).seconds_per_run
+        """A rough CPU time, known before playing; None for a user's code."""
+        each = self.scenario.player.seconds_per_run
         return None if each is None else each * runs
 
 
@@ -59,23 +58,20 @@ class Played:
     halt: str = ""
     hang: bool = False
     printed: bool = False
-    failure: str = ""  # the last exception, with its text
-
-
-@lru_cache(maxsize=16)
-def generator_of(scenario: Scenario) -> Generator:
-    return generators.build(scenario)
+    failure: str = ""  # the last exception
+    provenance: Provenance = field(default_factory=Provenance)
 
 
 def plan(game: Game, pairs: int) -> Iterator[Chunk]:
-    pair_seconds, first = game.seconds(2), 0
+    pair_seconds, first = game.seconds(2) or 0, 0
+    largest = max(n for n in _CHUNK_PAIRS if n == 1 or n * pair_seconds <= _CHUNK_SECONDS)
     for index in count():
         if first >= pairs:
             return
-        if pair_seconds is None:  # start small, in case a run takes minutes
-            size = min(25, 1 + index // 4)
-        else:
-            size = max(n for n in _CHUNK_PAIRS if n == 1 or n * pair_seconds <= _CHUNK_SECONDS)
+        # Single runs start in small chunks: one may take minutes, and a hunt may need only a few.
+        size = min(largest, _MOST_SINGLE_PAIRS, 1 + index // 4)
+        if game.scenario.player.batched:
+            size = min(largest, max(_MOST_SINGLE_PAIRS, first)) if game.thorough else largest
         yield Chunk(first, size, wanted=min(size, pairs - first))
         first += size
 
@@ -88,35 +84,50 @@ def _thread_pools() -> ThreadpoolController:
 def play_chunk(game: Game, chunk: Chunk) -> Played:
     # One BLAS thread: no oversubscription, and the same rounding at any number of workers.
     with _thread_pools().limit(limits=1):
-        generator = generator_of(game.scenario)
-        return _play_batch(game, chunk, generator) if generator.batched else _play_singly(game, chunk, generator)
+        play = _play_batch if game.scenario.player.batched else _play_singly
+        return play(game, chunk, Observer(game.scenario, thorough=game.thorough))
 
 
-def _play_batch(game: Game, chunk: Chunk, generator: Generator) -> Played:
+def _play_batch(game: Game, chunk: Chunk, observer: Observer) -> Played:
     sides = []
     for member in (0, 1):
         # Always the whole chunk, so that a run does not depend on how many were asked for.
-        batch = generator.release(member, chunk.size, game.rng(member, chunk.first))
+        batch = game.scenario.player.release(member, chunk.size, game.rng(member, chunk.first))
         assert isinstance(batch, Batch)
-        sides.append(game.reader(batch.take(slice(chunk.held, chunk.wanted)), member, game.scenario))
+        sides.append(observer.observe(batch.take(slice(chunk.held, chunk.wanted)), member))
     return Played(chunk, Runs.alternating(*sides))
 
 
-def _play_singly(game: Game, chunk: Chunk, generator: Generator) -> Played:
+def _play_singly(game: Game, chunk: Chunk, observer: Observer) -> Played:
+    player, halt = game.scenario.player, Halt("")
     sides: tuple[list[Release], list[Release]] = [], []
-    halt = Halt("")
+    parts: list[Runs] = []
+    printed, failure = False, ""
+
+    def observe() -> None:
+        if sides[1]:
+            parts.append(Runs.alternating(*(observer.observe(side, member) for member, side in enumerate(sides))))
+        for side in sides:
+            side.clear()
+
     try:
         for index in range(chunk.first + chunk.held, chunk.first + chunk.wanted):
             for member, side in enumerate(sides):
-                side.extend(generator.release(member, 1, game.rng(member, index)))
+                (release,) = player.release(member, 1, game.rng(member, index))  # type: ignore[misc]
+                side.append(release)
+                printed |= release.printed
+                failure = _failure(release, game) if release.error else failure
+            if release.files or (release.rows and len(release.rows) * len(release.rows[0][1]) > 100_000):
+                observe()  # now, to bound the memory
     except Halt as raised:
         halt = raised
-    releases = [*sides[0], *sides[1]]
-    return Played(
-        chunk,
-        Runs.alternating(*(game.reader(s, m, game.scenario) for m, s in enumerate(sides))) if sides[1] else None,
-        halt=str(halt),
-        hang=halt.hang,
-        printed=any(release.printed for release in releases),
-        failure=next((f"{r.error}: {r.message}" for r in reversed(releases) if r.error), ""),
-    )
+    finally:
+        provenance = player.rest()
+    observe()
+    return Played(chunk, Runs.joined(parts) if parts else None, str(halt), halt.hang, printed, failure, provenance)
+
+
+def _failure(release: Release, game: Game) -> str:
+    if game.scenario.pair.private:
+        return f"{release.error} at {release.raised_at}. Its text is not shown, since it may quote your table."
+    return f"{release.error}: {release.message[:500]}"

@@ -25,11 +25,13 @@ def library_versions() -> dict[str, str]:
 @cache
 def code_digest() -> str:
     """It covers source text too: a dpmm edited in place keeps its version number but must be audited anew."""
-    digest = hashlib.sha256(repr({**library_versions(), "python": platform.python_version_tuple()[:2]}).encode())
+    # XGBoost plays no run, and has another name on macOS, so it must not keep a Mac from a Linux cluster.
+    playing = {name: version for name, version in library_versions().items() if not name.startswith("xgboost")}
+    digest = hashlib.sha256(repr({**playing, "python": platform.python_version_tuple()[:2]}).encode())
     for package in ("audit_core", "dpmm"):
         if (spec := find_spec(package)) and spec.origin:
             root = Path(spec.origin).parent
             # An installed copy carries the pages in site/, and a checkout does not.
-            for source in sorted(set(root.rglob("*.py")) - set(root.glob("site/**/*.py"))):
-                digest.update(source.read_bytes())
+            for source in sorted(set(root.rglob("*.py")) - set(root.glob("site/**/*.py")), key=Path.as_posix):
+                digest.update(source.read_bytes().replace(b"\r\n", b"\n"))  # as git may check it out on Windows
     return digest.hexdigest()

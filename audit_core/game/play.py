@@ -1,23 +1,24 @@
 """Playing a game: from the cache where possible, in chunks where not, and stoppable at any point."""
 
+import math
 import time
 from collections import deque
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Mapping
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import closing
 from dataclasses import dataclass, field, replace
-from itertools import takewhile
 from threading import Event
 from typing import TypeVar
 
-from audit_core.checks import InputError, check_count
-from audit_core.game.cache import ChunkCache, may_cache
+from audit_core.checks import InputError, check_between, check_count
+from audit_core.game.cache import ChunkCache, may_cache, new_take
 from audit_core.game.chunks import Chunk, Game, Played, plan
-from audit_core.game.features import feature_count
-from audit_core.game.runs import MAX_VALUES, Runs
-from audit_core.game.workers import Workers
+from audit_core.game.workers import ClusterLost, Workers
+from audit_core.observe.counts import feature_count
+from audit_core.observe.runs import MAX_VALUES, Runs
 
-MIN_RUNS, MAX_RUNS = 20, 2_000_000
+MIN_RUNS, MAX_RUNS, DEFAULT_RUNS = 20, 2_000_000, 10_000
+DEFAULT_MINUTES = 10.0
 _MOST_LOST_POOLS = 5
 
 Step = TypeVar("Step")
@@ -33,21 +34,41 @@ def check_runs(game: Game, runs: int) -> None:
         )
 
 
+def usual_runs(game: Game) -> int:
+    return min(DEFAULT_RUNS, MAX_VALUES // feature_count(game.scenario) // 2 * 2)
+
+
+def seconds_allowed(runs: int | None, minutes: float | None) -> float:
+    """A number of runs that was asked for is played however long it takes, unless a time is given too."""
+    if minutes is None:
+        return 60 * DEFAULT_MINUTES if runs is None else math.inf
+    check_between("minutes", minutes, 0.01, 1e6)
+    return 60 * minutes
+
+
 @dataclass(eq=False)
 class Play:
-    """A game in progress. One thread advances it with `steps`; any thread may read it."""
+    """A game in progress. One thread advances it with `steps`; any thread may read it.
+
+    `planned` may be raised between two calls of `steps`. It is lowered to the runs played if `seconds` run out.
+    """
 
     game: Game
     planned: int
+    seconds: float = math.inf
     done: int = 0
     cached: int = 0
+    cut_from: int = 0  # the runs that were planned before time ran out
     seconds_left: float | None = None
     halt: str = ""
     hang: bool = False
     failure: str = ""
     warnings: list[str] = field(default_factory=list)
-    _parts: dict[int, Runs] = field(default_factory=dict, repr=False)
+    versions: Mapping[str, str] = field(default_factory=dict)  # of another environment, if that played the runs
+    take: int | None = None
     token: object = field(default_factory=object, repr=False)  # stands for this play without keeping its runs alive
+    _parts: dict[int, Runs] = field(default_factory=dict, repr=False)
+    _store: ChunkCache | None = field(default=None, repr=False)
     _workers: int = 1
 
     @property
@@ -66,19 +87,31 @@ class Play:
                 count += len(part)
         return Runs.joined(parts)
 
-    def steps(self, workers: Workers, *, cache: bool = True, fresh: bool = False) -> Generator["Play", None, None]:
+    def next_runs(self, seen: int) -> Runs | None:
+        """Those that follow the first `seen`, up to the first gap: their order never depends on the workers' speed."""
+        parts, reached = [], 0
+        for first, part in sorted(self._parts.copy().items()):
+            if 2 * first != reached:
+                break
+            if (reached := reached + len(part)) > seen:
+                parts.append(part.take(slice(max(0, seen - 2 * first), None)))
+        return Runs.joined(parts) if parts else None
+
+    def steps(
+        self, workers: Workers, *, cache: bool = True, fresh: bool = False, tidy: bool = True
+    ) -> Generator["Play", None, None]:
         """Yields itself once the cache is read and after each chunk. Closing it keeps the chunks under way."""
-        store = ChunkCache(self.game) if cache and may_cache(self.game) else None
-        if store and fresh:
-            store.discard()
-        missing = dict(self._restore(store))
+        if cache and may_cache(self.game) and not self._store:
+            self._store = ChunkCache(self.game, self.planned // 2, new_take() if fresh else self.take)
+            self.take, self.versions = self._store.take, self._store.provenance.versions
+        missing = dict(self._restore())
         self._workers = workers.count_for(self.game, self.planned - self.done)
         nominal = self.game.seconds(self.planned - self.done)
         self.seconds_left = None if nominal is None else nominal / self._workers
         yield self
         since, done_then = time.monotonic(), self.done
         try:
-            with closing(self._play(workers, missing, store)) as chunks:
+            with closing(self._play(workers, missing, since + self.seconds)) as chunks:
                 for finished, _ in enumerate(chunks, start=1):
                     if finished <= 2 * self._workers:  # these include starting each worker
                         since, done_then = time.monotonic(), self.done
@@ -86,62 +119,88 @@ class Play:
                         self.seconds_left = elapsed / max(1, self.done - done_then) * (self.planned - self.done)
                     yield self
         finally:
-            if store:
-                self._warn(store.warning)
-                store.trim()
-        if store and self.complete and self.game.scenario.mechanism:
-            store.discard()  # what the mechanism imports may change unseen, so its runs serve only to resume
+            if self._store:
+                self._warn(self._store.warning)
+        if missing and not self.halt:
+            self.cut_from, self.planned = self.planned, self.done
+            yield self
+        if tidy:
+            self.tidy(finished=self.complete)
 
-    def _restore(self, store: ChunkCache | None) -> Iterator[tuple[int, Chunk]]:
+    def tidy(self, *, finished: bool) -> None:
+        if self._store and finished and self.game.scenario.subject.only_resumes:
+            self._store.discard()
+        elif self._store:
+            self._store.trim()
+
+    def _restore(self) -> Iterator[tuple[int, Chunk]]:
+        stored = self._store.chunks() if self._store else {}
         for chunk in plan(self.game, self.planned // 2):
-            held = 0
-            if store and (runs := store.load(chunk.first)):
-                self._parts[chunk.first] = runs.take(slice(2 * chunk.wanted))
-                held = min(len(runs) // 2, chunk.wanted)
-                self.done = self.cached = self.done + 2 * held
+            held = len(self._parts.get(chunk.first, ())) // 2
+            path = stored.get(chunk.first) if held < chunk.wanted else None
+            if self._store and path and (runs := self._store.load(path)) and len(runs) > 2 * held:
+                self._parts[chunk.first] = runs = runs.take(slice(2 * chunk.wanted))
+                self.done, self.cached = (count + len(runs) - 2 * held for count in (self.done, self.cached))
+                held = len(runs) // 2
             if held < chunk.wanted:
                 yield chunk.first, replace(chunk, held=held)
 
-    def _play(
-        self, workers: Workers, missing: dict[int, Chunk], store: ChunkCache | None
-    ) -> Generator[None, None, None]:
+    def _feed(self, chunks: list[Chunk], closed: Event, deadline: float) -> Iterator[Chunk]:
+        """Until the chunks that are out would take up the time that is left."""
+        start, done_then, fed = time.monotonic(), self.done, 0
+        for chunk in chunks:
+            now, finished = time.monotonic(), self.done - done_then
+            fed += 2 * (chunk.wanted - chunk.held)
+            late = finished and now + (now - start) / finished * (fed - finished) / 2 > deadline
+            if closed.is_set() or self.halt or late:
+                return
+            yield chunk
+
+    def _play(self, workers: Workers, missing: dict[int, Chunk], deadline: float) -> Generator[None, None, None]:
         closed = Event()
         for _ in range(_MOST_LOST_POOLS):
             if self.halt or not missing:
                 return
-            feed = takewhile(lambda _: not (closed.is_set() or self.halt), list(missing.values()))
             try:
-                results = workers.play(self.game, feed, self._workers)
+                results = workers.play(self.game, self._feed(list(missing.values()), closed, deadline), self._workers)
                 try:
                     for played in results:
-                        self._accept(played, missing, store)
+                        self._accept(played, missing)
                         yield
                 except GeneratorExit:
                     # Closing joblib's generator would kill the pool that every game shares, so drain it.
                     closed.set()
                     for played in results:
-                        self._accept(played, missing, store)
+                        self._accept(played, missing)
                     raise
+                return
+            except ClusterLost as lost:
+                self.halt, self.hang = str(lost), True
             except BrokenProcessPool:  # a lost worker is no outcome: its chunks are still missing
                 if closed.is_set():
                     return
         if missing and not self.halt:
             self.halt = "Worker processes were killed again and again, perhaps for lack of memory."
 
-    def _accept(self, played: Played, missing: dict[int, Chunk], store: ChunkCache | None) -> None:
-        first = missing.pop(played.chunk.first).first
+    def _accept(self, played: Played, missing: dict[int, Chunk]) -> None:
+        chunk = missing.pop(played.chunk.first)
         if played.runs:
-            self._parts[first] = Runs.joined([self._parts[first], played.runs]) if played.chunk.held else played.runs
+            whole = Runs.joined([self._parts[chunk.first], played.runs]) if chunk.held else played.runs
+            self._parts[chunk.first] = whole
             self.done += len(played.runs)
-            if store:
-                store.store(first, self._parts[first])
+            if self._store:
+                self._store.store(chunk.first, whole, played.provenance, replaces=chunk.held)
             if len(played.runs.names) * self.planned > 2 * MAX_VALUES:
-                self.halt = f"A run releases {len(played.runs.names):,} numbers, too many to keep. Use fewer runs."
+                self.halt = (
+                    f"A run gives {len(played.runs.names):,} numbers, and the limit is {2 * MAX_VALUES:,} in all. "
+                    f"Use at most {MAX_VALUES // len(played.runs.names) * 2:,} runs."
+                )
         if played.halt and not self.halt:
             self.halt, self.hang = played.halt, played.hang
         self.failure = played.failure or self.failure
+        self.versions = {**self.versions, **played.provenance.versions}
         if played.printed:
-            self._warn("The mechanism printed text. It was discarded, and is not counted as released.")
+            self._warn("The audited code printed text. It was discarded, and is not counted as released.")
 
     def _warn(self, warning: str) -> None:
         if warning and warning not in self.warnings:

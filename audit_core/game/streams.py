@@ -10,13 +10,14 @@ from audit_core.checks import check_count
 class Stream(IntEnum):
     AUDIT = 0
     TRAIN = 1
-    SCREEN = 2
-    CONFIRM = 3
-    BISECT = 4
+    HUNT = 2
+    SHRINK = 3
+    SEARCH = 4
     SPLIT = 5
     THRESHOLD = 6
     CALIBRATE = 7
     DEMONSTRATE = 8
+    EPSILON = 9
 
 
 def check_seed(seed: int) -> None:

@@ -6,9 +6,10 @@ import signal
 import threading
 import time
 from collections.abc import Generator, Iterable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import partial
+from itertools import islice
 from typing import Any
 
 import joblib
@@ -20,6 +21,10 @@ from audit_core.game.fingerprint import code_digest, library_versions
 
 _CONNECT_SECONDS = 10
 _WORTH_WORKERS_SECONDS = 3.0
+
+
+class ClusterLost(Exception):
+    pass
 
 
 def _start_worker(parent: int) -> None:
@@ -38,28 +43,54 @@ def _start_worker(parent: int) -> None:
 @dataclass(frozen=True)
 class Workers:
     jobs: int = field(default_factory=joblib.cpu_count)
-    on_cluster: bool = False
+    client: Any = None  # Dask's
+
+    @property
+    def on_cluster(self) -> bool:
+        return self.client is not None
 
     def __post_init__(self) -> None:
         check_count("jobs", self.jobs, 1, 100_000 if self.on_cluster else 256)
 
     def count_for(self, game: Game, runs: int) -> int:
         """A short simulated game is over before worker processes would have started."""
-        short = game.scenario.engine == "simulated" and (game.seconds(runs) or 0) < _WORTH_WORKERS_SECONDS
+        short = game.scenario.subject.is_quick_to_start and (game.seconds(runs) or 0) < _WORTH_WORKERS_SECONDS
         return 1 if short and not self.on_cluster else self.jobs
 
     def play(self, game: Game, chunks: Iterable[Chunk], count: int) -> Generator[Played, None, None]:
         """In the order they finish. Only a few chunks are taken from `chunks` ahead of time."""
         if count == 1 and not self.on_cluster:
             return (play_chunk(game, chunk) for chunk in chunks)
-        streaming = partial(joblib.Parallel, return_as="generator_unordered", batch_size=1)
         if self.on_cluster:
-            with joblib.parallel_config("dask"):  # Parallel itself does not know this backend by name
-                parallel = streaming(-1)
-        else:
-            # No memory mapping, which would put a user's table in a temporary file.
-            parallel = streaming(count, "loky", max_nbytes=None, initializer=_start_worker, initargs=(os.getpid(),))
+            return self._on_cluster(game, iter(chunks))
+        # No memory mapping, which would put a user's table in a temporary file.
+        settings = {"max_nbytes": None, "initializer": _start_worker, "initargs": (os.getpid(),)}
+        parallel = joblib.Parallel(count, "loky", return_as="generator_unordered", batch_size=1, **settings)
         return parallel(joblib.delayed(play_chunk)(game, chunk) for chunk in chunks)
+
+    def _on_cluster(self, game: Game, chunks: Iterator[Chunk]) -> Generator[Played, None, None]:
+        from distributed import KilledWorker, wait
+
+        pending: set[Any] = set()
+        try:
+            while True:
+                more = islice(chunks, 2 * self.jobs - len(pending))
+                pending |= {self.client.submit(play_chunk, game, chunk, pure=False) for chunk in more}
+                if not pending:
+                    return
+                with suppress(TimeoutError):
+                    finished, pending = wait(pending, timeout=1, return_when="FIRST_COMPLETED")
+                    yield from (future.result() for future in finished)
+                if self.client.status != "running":
+                    raise ConnectionError
+        except KilledWorker as error:
+            raise ClusterLost("A chunk of runs killed one worker after another, perhaps for lack of memory.") from error
+        except Exception as error:
+            if self.client.status == "running" and not isinstance(error, CancelledError | OSError):
+                raise
+            raise ClusterLost(
+                "The Dask scheduler was lost. The same command resumes from the finished runs."
+            ) from error
 
 
 @contextmanager
@@ -71,13 +102,13 @@ def open_workers(jobs: int | None = None, scheduler: str = "") -> Iterator[Worke
         from distributed import Client
     except ImportError as error:
         raise InputError('A scheduler needs Dask. Install the cluster extra: pip install ".[cluster]".') from error
-    logging.getLogger("distributed").setLevel(logging.ERROR)
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)
     try:
         client = Client(scheduler, timeout=_CONNECT_SECONDS)
     except (OSError, ValueError, TypeError) as error:
         raise InputError(f"Cannot reach a Dask scheduler at {scheduler}: {error}") from error
     with client:
-        yield Workers(_checked_threads(client, scheduler), on_cluster=True)
+        yield Workers(_checked_threads(client, scheduler), client)
 
 
 def _checked_threads(client: Any, scheduler: str) -> int:

@@ -1,5 +1,6 @@
 """The promise that a verdict tests."""
 
+import math
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -7,27 +8,40 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from audit_core.arrays import Floats
-from audit_core.checks import check_choice
+from audit_core.checks import InputError, check_between, check_choice, check_probability
 from audit_core.privacy import accounting, curves
 
 CLAIMS = ("gdp", "zcdp", "approx")
+ADD_REMOVE, REPLACE = "add-remove", "replace"
+RELATIONS = {ADD_REMOVE: "adding or removing one record", REPLACE: "replacing one record"}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Claim:
-    """An advertised (ε, δ), read as μ-GDP, as ρ-zCDP or as it stands."""
+    """An advertised (ε, δ) for tables that are neighbours under `relation`.
+
+    `kind` says how it is read: "approx" as it stands, "zcdp" as the ρ that implies it, and "gdp" as the Gaussian
+    noise that spends that ρ. δ = 0 is pure ε-DP, which has no ρ and no μ.
+    """
 
     kind: str
     epsilon: float
     delta: float
+    relation: str = ADD_REMOVE
 
     def __post_init__(self) -> None:
         check_choice("claim", self.kind, CLAIMS)
-        accounting.check_budget(epsilon=self.epsilon, delta=self.delta)
+        check_choice("relation", self.relation, RELATIONS)
+        check_between("ε (epsilon)", self.epsilon, *accounting.EPSILON_RANGE)
+        check_probability("δ (delta)", self.delta, or_zero=True)
+        if self.delta == 0 and self.kind != "approx":
+            raise InputError(
+                f"A {self.kind} claim needs δ strictly between 0 and 1. With δ = 0 the claim is approx: pure ε-DP."
+            )
 
     @property
     def rho(self) -> float:
-        return accounting.rho_from_budget(epsilon=self.epsilon, delta=self.delta)
+        return accounting.rho_from_budget(epsilon=self.epsilon, delta=self.delta) if self.delta else math.nan
 
     @property
     def mu_implied(self) -> float:
@@ -35,17 +49,23 @@ class Claim:
 
     @property
     def mu_direct(self) -> float:
-        return accounting.mu_from_budget(epsilon=self.epsilon, delta=self.delta)
+        return accounting.mu_from_budget(epsilon=self.epsilon, delta=self.delta) if self.delta else math.nan
 
     @property
     def label(self) -> str:
+        """The promise and its relation, to stand in a sentence."""
         if self.kind == "gdp":
-            return f"μ-GDP with μ = {self.mu_implied:.3g}"
-        if self.kind == "zcdp":
-            return f"ρ-zCDP with ρ = {self.rho:.3g}"
-        return f"(ε, δ)-DP with ε = {self.epsilon:g}, δ = {self.delta:g}"
+            promise = f"μ-GDP with μ = {self.mu_implied:.3g}"
+        elif self.kind == "zcdp":
+            promise = f"ρ-zCDP with ρ = {self.rho:.3g}"
+        elif self.delta:
+            promise = f"(ε, δ)-DP with ε = {self.epsilon:.4g}, δ = {self.delta:.4g}"
+        else:
+            promise = f"pure ε-DP with ε = {self.epsilon:.4g}"
+        return f"{promise} for {RELATIONS[self.relation]}"
 
     def least_fnr(self, fpr: ArrayLike) -> Floats:
+        """The share of members that any attack must miss if it accuses this share of non-members."""
         if self.kind == "gdp":
             return curves.gdp_fnr(fpr, mu=self.mu_implied)
         if self.kind == "zcdp":

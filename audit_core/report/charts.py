@@ -1,191 +1,147 @@
-"""The charts of one audit: the paper's Figures 1 and 2, and the scores behind them."""
+"""The plots of one result. They are drawn from its record alone, so a saved result has them too."""
 
+import math
 from collections.abc import Mapping
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
 
-import altair as alt
 import numpy as np
-import pandas as pd
 
-from audit_core.auditing import Audit
-from audit_core.bounds import empirical
-from audit_core.bounds.estimators import Cut
-from audit_core.bounds.scores import Scores
 from audit_core.privacy import curves
 from audit_core.privacy.claims import Claim
 from audit_core.report import style
-from audit_core.report.style import Chart, tip
+from audit_core.report.plot import BOLD, Axis, Band, Line, Marker, Plot
 
-_FPR_TITLE = "False-positive rate (FPR)"
-_FNR_TITLE = "False-negative rate (FNR)"
-_CURVE_TIPS = [alt.Tooltip("line:N", title="Curve"), tip("fpr", "FPR", ".3~g"), tip("fnr", "FNR", ".3~g")]
+Columns = Mapping[str, Any]
+_FPR = Axis("False-positive rate (FPR)", (0, 1))
+_FNR = Axis("False-negative rate (FNR)", (0, 1))
+_SHOWN = (curves.FPR_NODES > 1e-7) & (curves.FPR_NODES < 0.9999) & (np.arange(len(curves.FPR_NODES)) % 3 == 0)
+CHANCE = Line("Chance", [0, 1], [1, 0], style.NEUTRAL, style.DOTTED)
 
 
-def _theory(claim: Claim) -> tuple[pd.DataFrame, style.Lines]:
-    shown = (curves.FPR_NODES > 1e-7) & (curves.FPR_NODES < 0.9999) & (np.arange(len(curves.FPR_NODES)) % 2 == 0)
-    fpr, budget = curves.FPR_NODES[shown], {"epsilon": claim.epsilon, "delta": claim.delta}
-    gdp, zcdp, approx = (Claim(kind=kind, **budget).fnr_at_nodes[shown] for kind in ("gdp", "zcdp", "approx"))
-
-    def name(label: str, kind: str = "") -> str:
-        return f"{label} (claim)" if kind == claim.kind else label
-
-    lines = {
-        name("Implied μ", "gdp"): (gdp, style.PROMISED, style.SOLID),
-        name("Direct μ"): (curves.gdp_fnr(fpr, mu=claim.mu_direct), style.PROMISED, style.DASHED),
-        name("ρ-zCDP", "zcdp"): (zcdp, style.ZCDP, style.DASH_DOT),
-        name("(ε, δ)-DP", "approx"): (approx, style.APPROX, style.DASHED),
-        name("Chance"): (1 - fpr, style.NEUTRAL, style.DOTTED),
+@lru_cache(maxsize=64)
+def theory_lines(claim: Claim, *, mark_claim: bool = True) -> list[Line]:
+    """The claim's own curve and the weaker ones that follow from it. A Gaussian one only where that is claimed."""
+    fpr = curves.FPR_NODES[_SHOWN]
+    kinds = {
+        "gdp": ("Implied μ", style.SOLID),
+        "zcdp": ("ρ-zCDP", style.DASH_DOT),
+        "approx": ("(ε, δ)-DP", style.DASHED),
     }
-    frame = pd.concat(pd.DataFrame({"line": label, "fpr": fpr, "fnr": line[0]}) for label, line in lines.items())
-    return frame, {label: line[1:] for label, line in lines.items()}
+    lines = []
+    for kind, (label, dash) in list(kinds.items())[list(kinds).index(claim.kind) :]:
+        fnr = replace(claim, kind=kind).least_fnr(fpr)
+        if kind == claim.kind:
+            lines.append(Line(label + " (claim)" * mark_claim, fpr, fnr, style.PROMISED))
+        else:
+            lines.append(Line(label, fpr, fnr, style.WEAKER, dash))
+        if kind == "gdp":
+            lines.append(Line("Direct μ", fpr, curves.gdp_fnr(fpr, mu=claim.mu_direct), style.PROMISED, style.DASHED))
+    return lines
 
 
-def _axes(least_rate: float | None) -> tuple[alt.X, alt.Y]:
-    if least_rate is None:
-        scale, axis = alt.Scale(domain=[0, 1]), alt.Axis(tickCount=5)
-        return alt.X("fpr:Q", title=_FPR_TITLE, scale=scale, axis=axis), alt.Y(
-            "y:Q", title=_FNR_TITLE, scale=scale, axis=axis
+def curves_plot(lines: list[Line], bands: tuple[Band, ...] = (), legend_columns: int = 3) -> Plot:
+    return Plot(_FPR, _FNR, [*lines, CHANCE], bands, legend_columns=legend_columns)
+
+
+def claim_of(record: Columns) -> Claim:
+    return Claim(kind=record["claim"], epsilon=record["epsilon"], delta=record["delta"], relation=record["relation"])
+
+
+def tradeoff_plot(record: Columns, *, log_axes: bool = False) -> Plot:
+    fpr, fnr, low, high = (np.array(record["curve"][name], float) for name in ("fpr", "fnr", "fnr_low", "fnr_high"))
+    colour = style.METHOD_COLOURS.get(record["settings"].get("method"), style.MEASURED)
+    lines = [Line("Measured", fpr, fnr, colour, width=BOLD), *theory_lines(claim_of(record))]
+    low = np.append(low[1:], 0)  # between two rates the band is as wide as both ends allow
+    if not log_axes:
+        return curves_plot(lines, (Band(fpr, low, high, colour, stepped=True),))
+    least, seen = min(fpr[fpr > 0].min(), 0.1), fpr > 0
+    decades = [10.0**power for power in range(math.ceil(math.log10(least) - 1e-9), 1)]
+    x, y = (
+        Axis(title, (least, 1), log=True, ticks=decades, form="~g")
+        for title in (_FPR.title, "True-positive rate (1 − FNR)")
+    )
+
+    def flipped(line: Line) -> Line:
+        rates, misses = np.asarray(line.x), np.asarray(line.y)
+        return Line(
+            line.label,
+            rates[rates > 0],
+            np.maximum(1 - misses[rates > 0], least / 10),
+            line.colour,
+            line.dash,
+            line.width,
         )
-    decades = [10.0**power for power in range(int(np.floor(np.log10(least_rate))), 1)]
-    scale, axis = (
-        alt.Scale(type="log", domain=[least_rate, 1], nice=False),
-        alt.Axis(values=decades, format="~g"),
-    )
-    return (
-        alt.X("fpr:Q", title=_FPR_TITLE, scale=scale, axis=axis),
-        alt.Y("y:Q", title="True-positive rate (1 − FNR)", scale=scale, axis=axis),
-    )
+
+    chance = Line(CHANCE.label, [least, 1], [least, 1], CHANCE.colour, CHANCE.dash)
+    band = Band(fpr[seen], np.maximum(1 - high[seen], least), np.maximum(1 - low[seen], least), colour, stepped=True)
+    return Plot(x, y, [*map(flipped, lines), chance], (band,))
 
 
-def _curves(frame: pd.DataFrame, lines: style.Lines, least_rate: float | None, bold: tuple[str, ...] = ()) -> Chart:
-    if least_rate:
-        frame = frame[frame["fpr"] > 0]
-    frame = frame.assign(y=np.maximum(1 - frame["fnr"], least_rate / 10) if least_rate else frame["fnr"])
-    width = (
-        alt.when(alt.FieldOneOfPredicate(field="line", oneOf=list(bold))).then(alt.value(4)).otherwise(alt.value(1.8))
-    )
-    return (
-        alt.Chart(frame)
-        .mark_line(clip=True)
-        .encode(*_axes(least_rate), **style.line_styles(lines, 3), tooltip=_CURVE_TIPS, strokeWidth=width)
-    ) + alt.Chart(frame).mark_circle(opacity=0, size=90, clip=True).encode(*_axes(least_rate), tooltip=_CURVE_TIPS)
-
-
-def tradeoff_chart(audit: Audit, *, log_axes: bool = False) -> Chart:
-    assert audit.scores
-    measured = empirical.tradeoff_curve(audit.scores, audit.analysis.confidence)
-    least_rate = 1 / max(audit.scores.sizes[0], 10) if log_axes else None
-    theory, lines = _theory(audit.claim)
-    colour = style.METHOD_COLOURS[audit.analysis.method]
-    # Between two rates the band is as wide as both ends allow.
-    band = measured.assign(y=measured["fnr_low"].shift(-1, fill_value=0), y2=measured["fnr_high"])
-    if least_rate:
-        band = band[band["fpr"] > 0]
-        band = band.assign(y=1 - band["y"], y2=np.maximum(1 - band["y2"], least_rate))
-    area = alt.Chart(band).mark_area(color=colour, opacity=0.2, interpolate="step-after", clip=True)
-    frame = pd.concat([measured[["fpr", "fnr"]].assign(line="Measured"), theory])
-    drawn = _curves(frame, {"Measured": (colour, style.SOLID), **lines}, least_rate, ("Measured",))
-    return (area.encode(*_axes(least_rate), y2="y2:Q") + drawn).properties(height=style.HEIGHT)
-
-
-def theory_chart(claim: Claim) -> Chart:
-    frame, lines = _theory(claim)
-    plain = {label.removesuffix(" (claim)"): line for label, line in lines.items()}
-    frame["line"] = frame["line"].str.removesuffix(" (claim)")
-    return _curves(frame, plain, None).properties(height=style.HEIGHT)
-
-
-def overlay_chart(measured: Mapping[str, pd.DataFrame]) -> Chart:
-    """Several measured curves. They keep the colour of a measurement, and differ in dashes and number."""
-    dashes = [style.SOLID, style.DASHED, style.DOTTED, style.DASH_DOT, [14, 4], [14, 3, 2, 3, 2, 3]]
-    lines = {name: (style.MEASURED, dash) for name, dash in zip(measured, dashes, strict=False)}
-    frame = pd.concat(curve[["fpr", "fnr"]].assign(line=name) for name, curve in measured.items())
-    chance = pd.DataFrame({"fpr": [0, 1], "fnr": [1, 0], "line": "Chance"})
-    drawn = _curves(pd.concat([frame, chance]), lines | {"Chance": (style.NEUTRAL, style.DOTTED)}, None)
-    return drawn.properties(height=style.HEIGHT)
-
-
-def _by_threshold(frame: pd.DataFrame, lines: style.Lines, title: str) -> Chart:
-    long = frame[["threshold", *lines]].melt("threshold", var_name="line")
-    tips = [alt.Tooltip("line:N", title="Curve"), tip("threshold", "Threshold"), tip("value", "Value")]
-    base = alt.Chart(long).encode(
-        alt.X(
-            "threshold:Q",
-            title="Threshold on the score",
-            scale=alt.Scale(zero=False, nice=False),
-            axis=alt.Axis(tickCount=5),
-        ),
-        alt.Y("value:Q", title=title, axis=alt.Axis(tickCount=5)),
-        tooltip=tips,
-    )
-    return base.mark_line().encode(**style.line_styles(lines, 3)) + base.mark_circle(opacity=0, size=90)
-
-
-def threshold_chart(cut: Cut, colour: str = style.PAPER) -> Chart:
-    frame = empirical.threshold_curve(cut.validation, cut.threshold)
-    frame = frame.rename(columns={"fpr": "FPR", "fnr": "FNR", "advantage": "Advantage"})
-    lines = {
-        "FPR": (style.NEUTRAL, style.DASHED),
-        "FNR": (style.MEMBER, style.DASH_DOT),
-        "Advantage": (colour, style.SOLID),
-    }
-    chart = _by_threshold(frame, lines, "Rate on validation runs")
-    return (chart + style.marker(cut.threshold, f"τ* = {cut.threshold:.3g}", colour)).properties(height=style.HEIGHT)
-
-
-def threshold_rules_chart(by_advantage: Cut, by_mu: Cut) -> Chart:
-    frame = empirical.threshold_curve(by_advantage.validation, by_advantage.threshold, by_mu.threshold)
-    frame = frame.rename(columns={"mu_hat": "μ̂", "advantage": "Advantage"})
-    lines = {"μ̂": (style.NEUTRAL, style.DASHED), "Advantage": (style.PAPER, style.SOLID)}
-    return (
-        _by_threshold(frame, lines, "Value on validation runs")
-        + style.marker(by_advantage.threshold, "τ*", style.PAPER)
-        + style.marker(by_mu.threshold, "greatest μ̂", style.NEUTRAL, style.DASHED)
-    ).properties(height=style.HEIGHT)
-
-
-def histogram_chart(scores: Scores, threshold: float) -> Chart:
-    frame = empirical.histograms(scores).rename(columns={"out": style.WITHOUT, "in": style.WITH})
-    bars = (
-        alt.Chart(frame.melt(["start", "stop"], var_name="side", value_name="runs"))
-        .mark_bar(opacity=0.6, binSpacing=0)
-        .encode(
-            alt.X(
-                "start:Q",
-                title="The attacker's score, in standard deviations",
-                bin="binned",
-                axis=alt.Axis(tickCount=6, format="~g"),
-            ),
-            alt.X2("stop:Q"),
-            alt.Y("runs:Q", title="Runs", stack=None),
-            style.colours("side", style.SIDE_COLOURS),
-            tooltip=[alt.Tooltip("side:N", title="Table"), tip("start", "From"), tip("runs", "Runs", ",")],
+def threshold_plot(record: Columns) -> Plot:
+    curve, chosen = record["threshold_curve"], record["threshold"]["value"]
+    lines = [
+        Line(label, curve["threshold"], curve[name], colour, dash)
+        for label, name, colour, dash in (
+            ("FPR", "fpr", style.NEUTRAL, style.DASHED),
+            ("FNR", "fnr", style.MEMBER, style.DASH_DOT),
+            ("Advantage", "advantage", style.PAPER, style.SOLID),
         )
+    ]
+    markers = [] if chosen is None else [Marker(chosen, f"τ* = {chosen:.3g}", style.PAPER)]
+    return Plot(Axis("Threshold on the score"), Axis("Rate on validation runs"), lines, markers=markers)
+
+
+def budget_plot(record: Columns) -> Plot:
+    """Both on the scale of ρ, where steps add up."""
+    steps = record["steps"]
+    turns = np.arange(len(steps) + 1)
+    spent, leaked = ([0, *(step[key] for step in steps)] for key in ("rho_so_far", "mu_so_far"))
+    lines = [
+        Line("The whole budget", turns[[0, -1]], [record["rho"]] * 2, style.PROMISED, style.DASHED),
+        Line("Spent so far", turns, spent, style.MEMBER, dot_size=50),
+        Line("Leak so far, as μ²/2", turns, np.square(leaked) / 2, style.MEASURED, width=3, dot_size=50),
+    ]
+    return Plot(Axis("Step", ticks=turns.tolist()), Axis("ρ"), lines)
+
+
+def evidence_plot(paths: list[Columns]) -> Plot:
+    """Each test's stake as a share of the way to its own line, so that one line serves all."""
+    longest = max(path["runs"][-1] for path in paths)
+    lines = [
+        Line(path["label"], np.maximum(path["runs"], 2), np.clip(path["progress"], -0.25, 1.2), *series, width=2.5)
+        for path, series in zip(paths, (each for each in style.SERIES if each[0] != style.PROMISED), strict=False)
+    ]
+    end = max(longest * 1.3, 20)
+    lines.append(Line("The line that decides", [2, end], [1, 1], style.PROMISED, style.DASHED))
+    x = Axis(
+        "Runs on that pair", (2, end), log=True, ticks=[10.0**power for power in range(1, int(math.log10(end)) + 1)]
     )
-    return (bars + style.marker(threshold, "“out” ◂ ▸ “in”", style.MEASURED)).properties(height=style.HEIGHT)
+    return Plot(x, Axis("Evidence against the claim", (-0.25, 1.2)), lines, legend_columns=2)
 
 
-def traced_chart(audit: Audit, *, fpr: float, fnr: float) -> Chart:
-    """The measured curve beside the promise, with one threshold's point on it."""
-    assert audit.scores
-    theory, lines = _theory(audit.claim)
-    kept = {name: line for name, line in lines.items() if name.startswith(("Implied", "Chance"))}
-    measured = empirical.tradeoff_curve(audit.scores, audit.analysis.confidence)[["fpr", "fnr"]]
-    frame = pd.concat([measured.assign(line="Measured"), theory[theory["line"].isin(kept)]])
-    drawn = _curves(frame, {"Measured": (style.MEASURED, style.SOLID), **kept}, None, ("Measured",))
-    point = alt.Chart(pd.DataFrame({"fpr": [fpr], "fnr": [fnr], "y": [fnr], "line": "Your threshold"}))
-    dot = point.mark_circle(size=260, color=style.MEASURED, opacity=1).encode(*_axes(None), tooltip=_CURVE_TIPS)
-    return (drawn + dot).properties(height=style.HEIGHT)
-
-
-def noisy_counts_chart(counts: pd.DataFrame) -> Chart:
-    cell = alt.Y("cell:N", title=None, sort=None, axis=alt.Axis(labelOverlap=False))
-    true = counts.rename(columns={"out": style.WITHOUT, "in": style.WITH}).melt(["cell", "noisy"], var_name="side")
-    noisy_label = "Released"
-    colours = style.colours("side", {noisy_label: style.MEASURED, **style.SIDE_COLOURS}, 3)
-    tips = [alt.Tooltip("side:N", title="Count"), tip("value", "Value", ".2f")]
-    x = alt.X("value:Q", title="Count", axis=alt.Axis(tickCount=6))
-    bars = alt.Chart(counts.assign(side=noisy_label, value=counts["noisy"])).mark_bar(height={"band": 0.5})
-    ticks = alt.Chart(true).mark_tick(thickness=3, opacity=1)
-    return (bars.encode(x, cell, colours, tooltip=tips) + ticks.encode(x, cell, colours, tooltip=tips)).properties(
-        height=120 + 22 * len(counts)
-    )
+def plots_of(record: Columns) -> dict[str, tuple[str, Plot]]:
+    """By name, each with its caption. The first is the main one."""
+    plots = {}
+    if record.get("curve"):
+        band = f"The band holds everywhere at once with {100 * record['settings']['confidence']:.6g}% confidence."
+        plots["tradeoff"] = f"The tradeoff curve. Lower is leakier. {band}", tradeoff_plot(record)
+        plots["tradeoff_log"] = (
+            "The same on log axes, where a rare leak shows. Higher is leakier.",
+            tradeoff_plot(record, log_axes=True),
+        )
+    for holder in (record, record.get("paper") or {}):
+        if holder.get("threshold_curve"):
+            plots["threshold"] = (
+                "The paper's recipe chooses its threshold τ* on validation runs.",
+                threshold_plot(holder),
+            )
+    if record.get("steps"):
+        plots["budget"] = "The budget spent up to each step, and the leak measured up to it.", budget_plot(record)
+    if record.get("paths"):
+        plots["evidence"] = (
+            "How the evidence grew. A curve that reaches the line is a violation.",
+            evidence_plot(record["paths"]),
+        )
+    return plots

@@ -1,34 +1,42 @@
 """One HTML file with no script and nothing to fetch: the charts are drawn here, as SVG."""
 
-import vl_convert
+import re
+from functools import cache
+
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from audit_core.auditing import Audit
-from audit_core.report import charts, recipe, style
-from audit_core.report.records import audit_record
+from audit_core.report import charts, hunt_records, recipe, text
+from audit_core.report.pictures import picture
+from audit_core.report.plot import Plot
+from audit_core.report.records import Record, figures
 from audit_core.report.wording import VERDICT_TITLES
 
 
-def _svg(chart: style.Chart) -> Markup:
-    # These charts hold numbers and our own labels only, so their markup is trusted.
-    return Markup(vl_convert.vegalite_to_svg(chart.properties(width=360, height=300).to_json(), allowed_base_urls=[]))
+@cache
+def _templates() -> Environment:
+    return Environment(loader=PackageLoader("audit_core.report", "."), autoescape=True, undefined=StrictUndefined)
 
 
-def audit_html(audit: Audit) -> str:
-    figures = {}
-    if audit.bound:
-        band = f"The band holds everywhere at once with {100 * audit.analysis.confidence:.6g}% confidence."
-        figures[f"The tradeoff curve. Lower is leakier. {band}"] = _svg(charts.tradeoff_chart(audit))
-        figures["The same on log axes, where a rare leak shows. Higher is leakier."] = _svg(
-            charts.tradeoff_chart(audit, log_axes=True)
+def _svg(plot: Plot, name: str) -> Markup:
+    """Matplotlib escapes the labels. Each picture's ids get a prefix, since one page holds several."""
+    drawn = picture(plot).decode()
+    return Markup(re.sub(r'( id="|href="#|url\(#)', rf"\1{name}-", drawn[drawn.index("<svg") :]))
+
+
+def report_html(record: Record, *, brief: bool = False) -> str:
+    """`brief` gives the verdict, the figures and one chart, to stand in another page."""
+    plots = list(charts.plots_of(record).items())[: 1 if brief else None]
+    return (
+        _templates()
+        .get_template("summary.html.j2" if brief else "report.html.j2")
+        .render(
+            result=record,
+            title=VERDICT_TITLES[record["verdict"]],
+            figures=figures(record),
+            pictures={caption: _svg(plot, name) for name, (caption, plot) in plots},
+            python=recipe.python(record),
+            text=text,
+            hunts=hunt_records,
         )
-        if cut := audit.bound.cut:
-            figures["The choice of threshold."] = _svg(charts.threshold_chart(cut))
-    templates = Environment(loader=PackageLoader("audit_core.report", "."), autoescape=True, undefined=StrictUndefined)
-    return templates.get_template("report.html.j2").render(
-        **audit_record(audit),
-        title=VERDICT_TITLES[audit.verdict.outcome],
-        figures=figures,
-        python=recipe.audit_python(audit),
     )

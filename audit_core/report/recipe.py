@@ -2,15 +2,19 @@
 
 import csv
 import io
+import os
+import re
 import shlex
+import subprocess
 from collections.abc import Mapping
 from typing import Any
 
-from audit_core.analysis import METHODS
+from audit_core.analysis import FALSE_ALARMS, METHODS
 from audit_core.auditing import Audit
+from audit_core.hunting.search import Hunt
 from audit_core.option_text import write_option
-from audit_core.scenario import Mechanism, Scenario
-from audit_core.studies.hunt.search import DEFAULT_RUNS, Hunt
+from audit_core.privacy.claims import ADD_REMOVE
+from audit_core.subjects.hosted.code import DEFAULT_TIMEOUT
 
 Settings = dict[str, Any]
 
@@ -23,66 +27,48 @@ _UNSPOKEN = {
     "order": 1,
     "threshold": "advantage",
     "confidence": 0.9,
-    "timeout": Mechanism.timeout,
+    "timeout": DEFAULT_TIMEOUT,
+    "relation": ADD_REMOVE,
 }
-
-
-def _subject(scenario: Scenario) -> Settings:
-    budget = {"epsilon": scenario.epsilon, "delta": scenario.delta}
-    options = {"options": dict(scenario.options)} if scenario.options else {}
-    if not (mechanism := scenario.mechanism):
-        return {"engine": scenario.engine, "generator": scenario.generator, **budget, **options}
-    python = {"python": mechanism.python} if mechanism.python else {}
-    name = f"{mechanism.path or 'FILE.py'}:{mechanism.name}"
-    return {"mechanism": name, **python, "timeout": mechanism.timeout, **budget, **options}
+_BARE = re.compile(r"[\w./:=+-]+")
+_SAFE_IN_DOUBLE_QUOTES = re.compile(r'[^"$`\\!%]*')  # in sh, cmd and PowerShell alike
 
 
 def audit_settings(audit: Audit) -> Settings:
     """The keyword arguments of `audit` or, for recorded runs, of `analyze`."""
     analysis, scenario = audit.analysis, audit.scenario
     if scenario:
-        settings = _subject(scenario) | {"runs": audit.planned}
-        if not scenario.tables.private:
-            settings |= {"out_size": len(scenario.tables.rows), "columns": len(scenario.tables.columns)}
-        if not scenario.mechanism:
-            settings |= {
-                "graph": scenario.graph,
-                "order": scenario.order,
-                "synthetic_rows": scenario.synthetic_rows,
-            }
+        settings = scenario.subject.settings() | {"runs": max(audit.planned, audit.runs_allowed)}
+        if not {"data", "schema", "pair"} & audit.origin.keys():
+            settings |= {"out_size": len(scenario.pair.rows), "columns": len(scenario.pair.schema)}
         settings |= audit.origin
     else:
         settings = {**audit.origin, "epsilon": audit.claim.epsilon, "delta": audit.claim.delta}
     if not (audit.runs and audit.runs.score is not None):
         settings["threat"] = analysis.threat
-    settings |= {
-        "method": analysis.method,
-        "threshold": analysis.threshold,
-        "confidence": analysis.confidence,
-    }
-    for name, usual in zip(("attack", "estimator", "probe"), (*METHODS[analysis.method], "none"), strict=True):
-        if getattr(analysis, name) != usual:
+    settings |= {"method": analysis.method, "threshold": analysis.threshold, "confidence": analysis.confidence}
+    usual = dict(zip(("attack", "estimator"), METHODS[analysis.method], strict=True))
+    for name, value in (usual | {"probe": "none", "sequential": False, "false_alarm_rate": FALSE_ALARMS}).items():
+        if getattr(analysis, name) != value:
             settings[name] = getattr(analysis, name)
-    return settings | {"claim": audit.claim.kind, "seed": int(audit.seed)}
+    return settings | {"relation": audit.claim.relation, "claim": audit.claim.kind, "seed": int(audit.seed)}
 
 
 def hunt_settings(hunt: Hunt) -> Settings:
-    settings = _subject(hunt.subject)
-    if hunt.subject.graph == "adaptive":
-        settings |= {"interface": hunt.subject.interface, "domain": hunt.subject.domain}
-    settings |= {"pair": hunt.pair} if hunt.pair else {}
-    settings |= {"runs": hunt.most_runs} if hunt.most_runs != DEFAULT_RUNS else {}
+    settings = hunt.subject.settings() | hunt.origin | ({"pair": hunt.pair} if hunt.pair else {})
     settings |= {"probe": hunt.probe} if hunt.probe != "float" else {}
-    return settings | {"claim": hunt.claim.kind, "seed": int(hunt.seed)}
+    return settings | {"relation": hunt.relation, "claim": hunt.claim.kind, "seed": int(hunt.seed)}
 
 
-def _spoken(settings: Mapping[str, Any]) -> Settings:
-    own_table = "data" in settings  # where the number of synthetic rows has another default
-    return {
-        name: value
-        for name, value in settings.items()
-        if name not in _UNSPOKEN or value != _UNSPOKEN[name] or (own_table and name == "synthetic_rows")
-    }
+def _spoken(verb: str, settings: Mapping[str, Any]) -> Settings:
+    unspoken = dict(_UNSPOKEN)
+    if "data" in settings:  # where the number of synthetic rows has another default
+        del unspoken["synthetic_rows"]
+    if verb == "analyze":  # the file may state another
+        del unspoken["relation"]
+    if verb == "hunt" and settings.get("engine") != "simulated":
+        unspoken["graph"] = "adaptive"
+    return {name: value for name, value in settings.items() if name not in unspoken or value != unspoken[name]}
 
 
 def _word(value: object) -> str:
@@ -92,23 +78,29 @@ def _word(value: object) -> str:
     return str(value)
 
 
+def quoted(word: str, platform: str = os.name) -> str:
+    if _BARE.fullmatch(word):
+        return word
+    if _SAFE_IN_DOUBLE_QUOTES.fullmatch(word):
+        return f'"{word}"'
+    # list2cmdline quotes only for a space, and cmd has other special characters.
+    return '"' + subprocess.list2cmdline([f" {word}"])[2:] if platform == "nt" else shlex.quote(word)
+
+
 def command(verb: str, settings: Mapping[str, Any]) -> str:
     words = ["tight-audit", verb]
-    for name, value in _spoken(settings).items():
+    for name, value in _spoken(verb, settings).items():
         if name == "path":
             words.append(f"./{value}" if value.startswith("-") else value)
         elif name == "options":
             words += [word for key, option in value.items() for word in ("--option", f"{key}={write_option(option)}")]
         else:
-            words += [f"--{name.replace('_', '-')}", _word(value)]
-    return shlex.join(words)
+            words += [f"--{name.replace('_', '-')}", *([] if value is True else [_word(value)])]
+    return " ".join(map(quoted, words))
 
 
-def audit_command(audit: Audit) -> str:
-    return command("run" if audit.scenario else "analyze", audit_settings(audit))
-
-
-def audit_python(audit: Audit) -> str:
-    function = "audit" if audit.scenario else "analyze"
-    arguments = "".join(f"    {name}={value!r},\n" for name, value in _spoken(audit_settings(audit)).items())
+def python(record: Mapping[str, Any]) -> str:
+    verb = "hunt" if "findings" in record else "analyze" if record["engine"] == "recorded" else "run"
+    function = "audit" if verb == "run" else verb
+    arguments = "".join(f"    {name}={value!r},\n" for name, value in _spoken(verb, record["settings"]).items())
     return f"from audit_core import {function}\n\nresult = {function}(\n{arguments})\nprint(result)\n"

@@ -1,143 +1,142 @@
-"""Results as plain data, for JSON."""
+"""An audit as plain data: all that JSON, text, reports and pages are made from."""
 
 import json
 import math
+import re
+from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
 from audit_core.auditing import Audit
-from audit_core.bounds.verdict import POWER, RankEvidence
+from audit_core.bounds import empirical
+from audit_core.bounds.sequential import SequentialTest
+from audit_core.bounds.verdict import BettingEvidence, RankEvidence, TailEvidence
 from audit_core.game.fingerprint import library_versions
+from audit_core.privacy.claims import Claim
 from audit_core.report import recipe, wording
-from audit_core.studies.hunt.search import Finding, Hunt
-from audit_core.version import FORMAT_VERSION
+from audit_core.report.plot import rounded
+from audit_core.studies import budget
+from audit_core.version import FORMAT_VERSION, __version__
 
 Record = dict[str, Any]
+_TESTS = {RankEvidence: "rank", TailEvidence: "tail", BettingEvidence: "sequential"}
+_LIST_OF_NUMBERS = re.compile(r"\[\n\s+((?:[-\d.e+]+,?\n\s+)+)\]")
 
 
 def to_json(record: Record) -> str:
-    return json.dumps(_finite(record), indent=2, allow_nan=False, default=lambda number: number.item())
+    """With each list of numbers on one line."""
+    text = json.dumps(record, indent=2, allow_nan=False)
+    return _LIST_OF_NUMBERS.sub(lambda found: f"[{' '.join(found[1].split())}]", text)
 
 
-def _finite(value: Any) -> Any:
-    """JSON has no infinity, which a threshold on a user's scores can be."""
+def plain_data(value: Any) -> Any:
+    """As JSON can hold it. That has no infinity, which a threshold can be, and no NaN, which μ is at δ = 0."""
     if isinstance(value, dict):
-        return {key: _finite(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_finite(item) for item in value]
+        return {key: plain_data(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain_data(item) for item in value]
+    value = value.item() if isinstance(value, np.generic) else value
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def audit_record(audit: Audit) -> Record:
-    claim, verdict, cut = audit.claim, audit.verdict, audit.bound and audit.bound.cut
+def claim_keys(claim: Claim) -> Record:
+    figures = {"mu_implied": claim.mu_implied, "mu_direct": claim.mu_direct, "rho": claim.rho}
+    return figures | {"claim": claim.kind, "epsilon": claim.epsilon, "delta": claim.delta, "relation": claim.relation}
+
+
+def versions(of_host: Mapping[str, str]) -> dict[str, str]:
+    """Of the environment that played the runs."""
+    return {"tight-audit": __version__, **of_host} if of_host else dict(library_versions())
+
+
+def path_record(label: str, test: SequentialTest) -> Record:
+    pairs, stakes = np.array(test.path).T
+    return {"label": label, "runs": (2 * pairs).astype(int).tolist(), "progress": rounded(stakes / test.line)}
+
+
+def _columns(frame: pd.DataFrame) -> dict[str, list[float]]:
+    return {name: rounded(values) for name, values in frame.items()}
+
+
+def threshold_keys(audit: Audit) -> Record:
+    if not (cut := audit.bound and audit.bound.cut):
+        return {"threshold": None, "threshold_curve": None}
+    curve = empirical.threshold_curve(cut.validation, cut.threshold)[["threshold", "fpr", "fnr", "advantage"]]
     return {
+        "threshold": plain_data({"value": cut.threshold, **asdict(cut.test)}),
+        "threshold_curve": _columns(curve) if len(curve) else None,
+    }
+
+
+def audit_record(audit: Audit) -> Record:
+    verdict, scores, confidence = audit.verdict, audit.scores, audit.analysis.confidence
+    stepwise = audit.runs if audit.scenario and audit.bound and audit.claim.kind == "zcdp" else None
+    record = {
         "format_version": FORMAT_VERSION,
         "verdict": verdict.outcome,
         "mu_emp": audit.mu_emp,
-        "mu_implied": claim.mu_implied,
-        "mu_direct": claim.mu_direct,
-        "rho": claim.rho,
-        "claim": claim.kind,
+        "epsilon_emp": audit.epsilon_emp,
+        **claim_keys(audit.claim),
         "advertised": wording.advertised(audit),
         "engine": audit.engine,
-        "evidence_about": wording.engine_evidence(audit.engine),
+        "evidence_about": wording.evidence_about(audit),
         "runs": audit.run_count,
         "runs_planned": audit.planned,
         "runs_in_bound": audit.bound.runs if audit.bound else 0,
         "runs_cached": audit.cached,
+        **({"runs_to_verdict": audit.runs_to_verdict} if audit.analysis.sequential else {}),
         "provisional": not audit.complete,
         "summary": wording.headline(audit),
         "verdict_reason": wording.verdict_sentence(audit),
-        "evidence": [
-            {"test": "rank" if isinstance(item, RankEvidence) else "tail", "words": str(item), **asdict(item)}
-            for item in verdict.evidence
-        ],
+        "evidence": [{"test": _TESTS[type(item)], "words": str(item), **asdict(item)} for item in verdict.evidence],
         "detectable_mu": verdict.detectable_mu,
         "detectable_share": verdict.detectable_share,
         "power": wording.power(audit),
         "risk": wording.risk(audit),
         "how": wording.method(audit),
-        "threshold": {"value": cut.threshold, **asdict(cut.test)} if cut else None,
-        "tables": audit.scenario.tables.description if audit.scenario else None,
+        "tables": audit.scenario.pair.description if audit.scenario else None,
         "notes": wording.notes(audit),
         "not_tested": wording.not_tested(audit),
         "settings": recipe.audit_settings(audit),
-        "command": recipe.audit_command(audit),
-        "versions": dict(library_versions()),
+        "command": recipe.command("run" if audit.scenario else "analyze", recipe.audit_settings(audit)),
+        "versions": versions(audit.versions),
+        "steps": budget.steps(stepwise, confidence) if stepwise else [],
+        "selected": budget.selected(stepwise) if stepwise else [],
+    }
+    return plain_data(record) | {
+        **threshold_keys(audit),
+        "curve": _columns(empirical.tradeoff_curve(scores, confidence)) if scores else None,
+        "paths": [path_record("The sequential test", audit.test)] if audit.test and audit.test.pairs else [],
     }
 
 
-def finding_record(finding: Finding, hunt: Hunt) -> Record:
-    return {
-        "pair": finding.pair,
-        "tables": finding.tables,
-        "aspect": finding.aspect,
-        "event": finding.event,
-        **asdict(finding.evidence),
-        "visible_in": finding.visible_in,
-        "outside_domain": finding.outside_domain,
-        "breaks_claim": finding.breaks_claim,
-        "remedy": finding.remedy,
-        "command": recipe.command("hunt", recipe.hunt_settings(hunt) | {"pair": finding.pair}),
+def with_paper(record: Record, paper: Audit | None) -> Record:
+    """Beside the tight bound, that of the paper's recipe on the same runs."""
+    if not (paper and paper.bound) or record["settings"]["method"] == "paper":
+        return record
+    return record | {"paper": {"mu_emp": paper.mu_emp, **threshold_keys(paper)}}
+
+
+def figures(record: Record, digits: int = 4) -> list[tuple[str, str, str]]:
+    """Each one's name, value and meaning. A figure that assumes a Gaussian curve is given only where one is claimed."""
+    is_audit, at = "findings" not in record, f"at δ = {record['delta']:.4g}"
+    rows = {
+        "mu_emp": ("μ_emp", "the leak measured: how far apart the two tables' releases are, at least"),
+        "mu_implied": ("Implied μ", "the most that the generator's noise may leak"),
+        "mu_direct": ("Direct μ", "the most that Gaussian noise with this (ε, δ) could leak"),
+        "rho": ("Claimed ρ", "the budget that the generator accounts in"),
+        "epsilon_emp": ("ε_emp", f"the ε measured {at}: a lower bound, whatever the noise"),
+        "epsilon": ("Claimed ε", f"the promise {at}" + (f": {record['advertised']}" if is_audit else "")),
     }
-
-
-def finding_lines(finding: Record) -> list[str]:
-    """All but the event and the command, in words."""
-    lines = [
-        f"Tables: {finding['tables']}.",
-        f"Seen in {finding['count_out']:,} of {finding['runs_each']:,} fresh runs without the target and "
-        f"{finding['count_in']:,} with it: μ is at least {finding['mu_at_least']:.2f} "
-        f"({finding['confidence']:.4%} confidence).",
-        f"It matters if you release the {finding['visible_in']}.",
-        f"Likely remedy: {finding['remedy']}",
+    shown = {"gdp": ("mu_emp", "mu_implied", "mu_direct"), "zcdp": ("mu_emp", "rho"), "approx": ()}[record["claim"]]
+    found = [
+        (rows[key][0], f"{record[key]:.4g}" if key == "epsilon" else f"{record[key]:.{digits}f}", rows[key][1])
+        for key in (*shown, "epsilon_emp", "epsilon")
+        if record[key] is not None
     ]
-    if finding["outside_domain"]:
-        refusal = "" if finding["breaks_claim"] else " Refusing such a record does not count against the claim."
-        lines.append(f"It needs a record outside the declared domain.{refusal}")
-    return lines
-
-
-def _hunt_summary(hunt: Hunt) -> str:
-    breaking = sum(finding.breaks_claim for finding in hunt.findings)
-    early = "" if hunt.complete else f" {hunt.halt or 'The hunt was not played to its end.'}"
-    if breaking:
-        return f"{breaking} finding{'s contradict' if breaking > 1 else ' contradicts'} {hunt.claim.label}.{early}"
-    if hunt.verdict == "inconclusive":
-        return early.strip() or f"These runs could not have caught even a total leak against {hunt.claim.label}."
-    return f"Nothing in {hunt.runs:,} runs contradicts {hunt.claim.label}. That is not proof that it holds."
-
-
-def hunt_record(hunt: Hunt) -> Record:
-    findings = list(hunt.findings)
-    faint = hunt.detectable_mu
-    cached = [f"{hunt.cached:,} of the runs came from the cache."] if hunt.cached else []
-    return {
-        "format_version": FORMAT_VERSION,
-        "verdict": hunt.verdict,
-        "summary": _hunt_summary(hunt),
-        "findings": [finding_record(finding, hunt) for finding in findings],
-        "mu_emp": max((f.evidence.mu_at_least for f in findings if f.breaks_claim), default=0.0),
-        "mu_implied": hunt.claim.mu_implied,
-        "mu_direct": hunt.claim.mu_direct,
-        "claim": hunt.claim.kind,
-        "engine": hunt.subject.engine,
-        "evidence_about": wording.engine_evidence(hunt.subject.engine),
-        "runs": hunt.runs,
-        "runs_cached": hunt.cached,
-        "provisional": not hunt.complete,
-        "pairs": hunt.pair_names[: hunt.pairs_done],
-        "detectable_mu": faint,
-        "notes": [*hunt.warnings, *cached],
-        "not_tested": [
-            *hunt.untested,
-            *wording.generator_not_tested(hunt.subject),
-            "Other pairs of tables, and events too rare to show in screening, which is 40 runs a side on most pairs.",
-            f"Faint leaks. Even at best, {POWER:.0%} power needs μ = {faint:.2f} on the paper's pair."
-            if faint
-            else "Faint leaks in every run, which are sought on the paper's pair only and need many runs.",
-        ],
-        "settings": recipe.hunt_settings(hunt),
-        "command": recipe.command("hunt", recipe.hunt_settings(hunt)),
-        "versions": dict(library_versions()),
-    }
+    if record.get("paper") and shown:
+        found.insert(1, ("Paper's μ_emp", f"{record['paper']['mu_emp']:.{digits}f}", "the same, by the paper's recipe"))
+    return found

@@ -6,8 +6,11 @@ import altair as alt
 import pandas as pd
 
 from audit_core.report import style
+from audit_core.report.lesson_charts import with_marker
+from audit_core.report.plot import Axis, Band, Line, Marker, Plot
 from audit_core.report.style import Chart, tip
 
+_TICKS = alt.Axis(tickCount=5, labelOverlap=True, labelSeparation=6)
 _MU_TITLE = "Measured leak, μ_emp"
 _METHOD_NAMES = {"tight": "Tight method", "paper": "Paper's recipe and its variants"}
 
@@ -17,14 +20,14 @@ def _rows(order: list[str]) -> alt.Y:
         "variant:N",
         title=None,
         scale=alt.Scale(domain=order),
-        axis=alt.Axis(labelLimit=170, labelOverlap=False),
+        axis=alt.Axis(labelLimit=170, labelOverlap=False, labelExpr="split(datum.label, ', ')"),
     )
 
 
 def _mean_and_repeats(rows: pd.DataFrame, **encoding: Any) -> tuple[Chart, Chart]:
     base = alt.Chart(rows).encode(**encoding)
-    x: dict[str, Any] = {"title": _MU_TITLE, "axis": alt.Axis(tickCount=6)}
-    means = base.mark_bar(opacity=0.35).encode(
+    x: dict[str, Any] = {"title": _MU_TITLE, "axis": _TICKS}
+    means = base.mark_bar(opacity=0.5).encode(
         alt.X("mean(mu_emp):Q", **x),
         tooltip=["variant:N", alt.Tooltip("mean(mu_emp):Q", title="Mean", format=".3f")],
     )
@@ -38,54 +41,59 @@ def ablation_chart(rows: pd.DataFrame, order: list[str]) -> Chart:
     colours = {_METHOD_NAMES[method]: colour for method, colour in style.METHOD_COLOURS.items()}
     named = rows.assign(method=rows["method"].map(_METHOD_NAMES))
     means, repeats = _mean_and_repeats(named, y=_rows(order), color=style.colours("method", colours, 1))
-    return (means + repeats + _implied(rows)).properties(height=440)
+    return _beside_implied(means + repeats, rows).properties(height=440)
 
 
 def order_chart(rows: pd.DataFrame, order: list[str]) -> Chart:
-    threats = ["hybrid", "black-box"]
-    means, repeats = _mean_and_repeats(
-        rows,
-        y=_rows(order),
-        yOffset=alt.YOffset("threat:N", scale=alt.Scale(domain=threats)),
-        color=alt.value(style.METHOD_COLOURS[rows["method"].iloc[0]]),
-    )
-    shade = alt.Opacity("threat:N", scale=alt.Scale(domain=threats, range=[0.32, 0.12]), legend=None)
-    ink = style.METHOD_COLOURS[rows["method"].iloc[0]]
-    shape = alt.Shape("threat:N", scale=alt.Scale(domain=threats, range=["circle", "triangle"]), legend=None)
-    labels = (
-        alt.Chart(rows.drop_duplicates(["variant", "threat"]))
-        .mark_text(align="left", dx=6, color=ink, fontWeight="bold")
-        .encode(
-            _rows(order),
-            alt.YOffset("threat:N", scale=alt.Scale(domain=threats)),
-            x=alt.value(0),
-            text="threat:N",
-        )
-    )
-    return (means.encode(shade) + repeats.encode(shape) + labels + _implied(rows)).properties(height=440)
+    threats = {"hybrid": style.METHOD_COLOURS[rows["method"].iloc[0]], "black-box": style.MEMBER}
+    offset = alt.YOffset("threat:N", scale=alt.Scale(domain=list(threats)))
+    means, repeats = _mean_and_repeats(rows, y=_rows(order), yOffset=offset, color=style.colours("threat", threats))
+    shape = alt.Shape("threat:N", scale=alt.Scale(domain=list(threats), range=["circle", "triangle"]), legend=None)
+    return _beside_implied(means + repeats.encode(shape), rows).properties(height=440)
 
 
-def _implied(rows: pd.DataFrame) -> Chart:
+def _beside_implied(chart: Chart, rows: pd.DataFrame) -> Chart:
     mu = float(rows["mu_implied"].iloc[0])
-    return style.marker(mu, f"implied μ = {mu:.3f}", style.PROMISED)
+    return with_marker(chart, Marker(mu, f"implied μ = {mu:.3f}", style.PROMISED))
 
 
-def sweep_chart(rows: pd.DataFrame, title: str, values: list[float]) -> Chart:
-    lines = {
-        "μ_emp": (style.METHOD_COLOURS[rows["method"].iloc[0]], style.SOLID),
-        "Implied μ": (style.PROMISED, style.SOLID),
-    }
-    long = rows.rename(columns={"mu_emp": "μ_emp", "mu_implied": "Implied μ"}).melt("value", list(lines), "line", "mu")
-    scale = alt.Scale(type="log", domain=[min(values), max(values)], nice=False, padding=12)
-    form = "~e" if min(values) < 1e-3 else ",~f"
-    base = alt.Chart(long).encode(
-        alt.X("value:Q", title=title, scale=scale, axis=alt.Axis(values=values, format=form, labelOverlap=True)),
-        alt.Y("mu:Q", title="μ"),
-        tooltip=[tip("value", title, "~g"), alt.Tooltip("line:N", title="Curve"), tip("mu", "μ")],
+def sweep_plot(rows: pd.DataFrame, title: str, values: list[float]) -> Plot:
+    """A dot is the mean of the repeats, and the band runs from the lowest of them to the highest."""
+    colour, by_value = style.METHOD_COLOURS[rows["method"].iloc[0]], rows.groupby("value")
+    found = by_value["mu_emp"].agg(["mean", "min", "max"])
+    lines = [
+        Line("μ_emp: mean and range", found.index, found["mean"], colour, dot_size=70),
+        Line("Implied μ", found.index, by_value["mu_implied"].first(), style.PROMISED),
+    ]
+    x = Axis(
+        title,
+        (min(values) / 1.2, max(values) * 1.2),
+        log=True,
+        ticks=values,
+        form="~e" if min(values) < 1e-3 else ",~f",
     )
-    dots = base.transform_filter(alt.datum.line == "μ_emp").mark_circle(size=90, opacity=1, color=lines["μ_emp"][0])
-    hover = base.mark_circle(size=120, opacity=0)
-    return (base.mark_line().encode(**style.line_styles(lines)) + dots + hover).properties(height=style.HEIGHT)
+    return Plot(x, Axis("μ"), lines, [Band(found.index, found["min"], found["max"], colour)])
+
+
+def usefulness_plot(rows: pd.DataFrame, risk: float) -> Plot:
+    lines, bands = [], []
+    for (name, own), colour in zip(rows.groupby("generator", sort=False), (style.MEASURED, style.MEMBER), strict=False):
+        allowed, error = 100 * own["allowed"], 100 * own["error"]
+        lines.append(Line(f"{name.upper()}, guaranteed", allowed, error, colour, width=2.5, dot_size=60))
+        lines.append(Line(f"{name.upper()}, measured", 100 * own["measured"], error, colour, style.DOTTED))
+        bands.append(Band(allowed, 100 * own["low"], 100 * own["high"], colour))
+    x, y = Axis("How often the best attacker is right (%)", (50, 100)), Axis("Error of the two-way marginals (%)")
+    return Plot(x, y, lines, bands, [Marker(100 * risk, "tolerable", style.PROMISED)], legend_columns=2)
+
+
+def exposure_plot(rows: pd.DataFrame, mu_implied: float) -> Plot:
+    shown = rows.assign(rank=(rows["twins"] + 1).cumsum() - rows["twins"]).iloc[:: len(rows) // 300 + 1]
+    lines = [
+        Line("Exposure, with its luck", shown["rank"], shown["mu"], style.MEASURED, width=2.5),
+        Line("With the noisy counts in view", [1, shown["rank"].max()], [mu_implied] * 2, style.PROMISED, style.DASHED),
+    ]
+    band = Band(shown["rank"], shown["mu"] - 2 * shown["error"], shown["mu"] + 2 * shown["error"], style.MEASURED)
+    return Plot(Axis("Rows, the most exposed first"), Axis("μ"), lines, [band], legend_columns=1)
 
 
 def calibration_chart(rows: pd.DataFrame, truth: float) -> Chart:
@@ -97,32 +105,23 @@ def calibration_chart(rows: pd.DataFrame, truth: float) -> Chart:
         alt.Chart(dots[["variant", "repeat", "mu_emp", "method", "spread"]])
         .mark_circle(size=22, opacity=0.7)
         .encode(
-            alt.X("mu_emp:Q", title=_MU_TITLE, scale=alt.Scale(zero=False), axis=alt.Axis(tickCount=6)),
+            alt.X("mu_emp:Q", title=_MU_TITLE, scale=alt.Scale(zero=False), axis=_TICKS),
             _rows(order),
             alt.YOffset("spread:Q", scale=alt.Scale(domain=[-0.3, 1.3])),
-            style.colours("method", style.METHOD_COLOURS).legend(None),
+            color=style.colours("method", style.METHOD_COLOURS) | {"legend": None},
             tooltip=["variant:N", "repeat:Q", tip("mu_emp", "μ_emp")],
         )
     )
-    return (chart + style.marker(truth, f"true μ = {truth:.3g}", style.PROMISED)).properties(height=250)
+    return with_marker(chart, Marker(truth, f"true μ = {truth:.3g}", style.PROMISED)).properties(height=300)
 
 
-def detour_chart(costs: pd.DataFrame, epsilon: float, extra: float) -> Chart:
-    encoding = (
-        alt.X(
-            "epsilon:Q",
-            title="ε",
-            scale=alt.Scale(type="log", nice=False),
-            axis=alt.Axis(values=[0.001, 0.01, 0.1, 1, 10, 100], format="~g"),
-        ),
-        alt.Y("extra:Q", title="Extra noise for going through zCDP", axis=alt.Axis(format="%")),
-    )
-    tips = [tip("epsilon", "ε", ".3g"), tip("extra", "Extra noise", ".1%")]
-    here = alt.Chart(pd.DataFrame({"epsilon": [epsilon], "extra": [extra]})).mark_circle(
-        size=200, color=style.ZCDP, opacity=1
-    )
-    line = alt.Chart(costs).mark_line(color=style.ZCDP, point=alt.OverlayMarkDef(opacity=0, size=90))
-    return (line.encode(*encoding, tooltip=tips) + here.encode(*encoding, tooltip=tips)).properties(height=style.HEIGHT)
+def detour_plot(costs: pd.DataFrame, epsilon: float, extra: float) -> Plot:
+    lines = [
+        Line("At this δ", costs["epsilon"], costs["extra"], style.WEAKER),
+        Line("Your ε", [epsilon], [extra], style.PROMISED, dot_size=200),
+    ]
+    x = Axis("ε", log=True, ticks=[0.001, 0.01, 0.1, 1, 10, 100], form="~g")
+    return Plot(x, Axis("Extra noise for going through zCDP", form=".0%"), lines)
 
 
 def risk_chart(rows: pd.DataFrame) -> Chart:
@@ -131,9 +130,9 @@ def risk_chart(rows: pd.DataFrame) -> Chart:
         alt.Chart(rows)
         .mark_bar(color=style.MEASURED)
         .encode(
-            alt.X("mu_emp:Q", title=_MU_TITLE, axis=alt.Axis(tickCount=6)),
+            alt.X("mu_emp:Q", title=_MU_TITLE, axis=_TICKS),
             _rows(list(rows["variant"])),
             tooltip=["variant:N", tip("mu_emp", "μ_emp")],
         )
     )
-    return (bars + _implied(rows)).properties(height=230)
+    return _beside_implied(bars, rows).properties(height=230)

@@ -1,6 +1,8 @@
 """Results as text for a terminal."""
 
-from audit_core.report.records import Record, finding_lines
+from audit_core.privacy.claims import RELATIONS
+from audit_core.report.hunt_records import POWER_TITLE, finding_lines, power_lines
+from audit_core.report.records import Record, figures
 from audit_core.report.wording import VERDICT_TITLES
 
 
@@ -8,7 +10,7 @@ def _section(title: str, lines: list[str]) -> list[str]:
     return ["", title, *(f"  - {line}" for line in lines)] if lines else []
 
 
-def _printable(lines: list[str]) -> str:
+def printable(lines: list[str]) -> str:
     """Column names and messages are users' text: none of it may steer the terminal."""
     return "\n".join("".join(c if c.isprintable() else " " for c in line) for line in lines)
 
@@ -17,33 +19,56 @@ def _ending(record: Record) -> list[str]:
     return [*_section("Notes", record["notes"]), *_section("Not tested", record["not_tested"])]
 
 
+def scope(record: Record) -> dict[str, str]:
+    about = {
+        "Relation": f"{record['relation']}: the tables differ by {RELATIONS[record['relation']]}",
+        "Engine": f"{record['engine']}: evidence about {record['evidence_about']}",
+    }
+    return about | ({"Tables": record["tables"]} if record.get("tables") else {})
+
+
+def step_lines(record: Record) -> list[str]:
+    return [
+        f"{number}. {step['step']}: spends {step['rho'] / record['rho']:.1%} of ρ, "
+        f"{step['rho_so_far'] / record['rho']:.0%} in all; the leak so far is at least μ = {step['mu_so_far']:.3f}."
+        for number, step in enumerate(record["steps"], start=1)
+    ]
+
+
 def audit_text(record: Record) -> str:
-    return _printable(
+    return printable(
         [
             f"{VERDICT_TITLES[record['verdict']]} ({record['verdict']}). {record['verdict_reason']}",
             *(f"  {item['words']}" for item in record["evidence"]),
+            record["summary"],
             "",
-            f"  μ_emp      {record['mu_emp']:.4f}{'  (provisional)' if record['provisional'] else ''}",
-            f"  implied μ  {record['mu_implied']:.4f}",
-            f"  direct μ   {record['mu_direct']:.4f}",
-            f"  (ε, δ)     {record['advertised']}",
-            f"  engine     {record['engine']}: evidence about {record['evidence_about']}",
-            *([f"  tables     {record['tables']}"] if record["tables"] else []),
+            *["  These figures are provisional."] * record["provisional"],
+            *(f"  {name:<10} {value:<7} {meaning}" for name, value, meaning in figures(record)),
+            *(f"  {name:<10} {words}" for name, words in scope(record).items()),
             "",
-            *filter(None, (record["summary"], record["how"], record["power"], *record["risk"])),
+            *filter(None, (record["how"], record["power"], *record["risk"])),
+            *_section("Where the budget goes", step_lines(record)),
             *_ending(record),
         ]
     )
 
 
-def finding_text(finding: Record) -> str:
-    title = f"On the {finding['pair']} pair: {finding['event']}"
-    return _printable(_section(title, [*finding_lines(finding), f"Repeat: {finding['command']}"]))
+def finding_title(finding: Record) -> str:
+    return f"On the {finding['pair']} pair: {finding['event']}"
 
 
 def hunt_text(record: Record) -> str:
-    opening = [
-        f"{VERDICT_TITLES[record['verdict']]} ({record['verdict']}). {record['summary']}",
-        f"Engine {record['engine']}: evidence about {record['evidence_about']}.",
-    ]
-    return "\n".join([_printable(opening), *map(finding_text, record["findings"]), _printable(_ending(record))])
+    lines = [f"{VERDICT_TITLES[record['verdict']]} ({record['verdict']}). {record['summary']}"]
+    lines += [f"  {name:<10} {words}" for name, words in scope(record).items()]
+    for finding in record["findings"]:
+        lines += _section(
+            finding_title(finding), [*finding_lines(finding, record["claim"]), f"Repeat: {finding['command']}"]
+        )
+    if any(finding["script"] for finding in record["findings"]):
+        lines += ["", "--scripts FOLDER, or --report FILE.html, gives a script for each finding that runs on its own."]
+    return printable([*lines, *_section(POWER_TITLE, power_lines(record)), *_ending(record)])
+
+
+def bound_text(record: Record) -> str:
+    bound = f"{100 * record['confidence']:.6g}% {record['estimator']} lower bound"
+    return printable([f"μ_emp = {record['mu_emp']:.4f} ({bound}); point estimate {record['mu_hat']:.4f}"])

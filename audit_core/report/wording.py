@@ -1,48 +1,68 @@
 """An audit in plain words. All of it is plain text; whoever shows it escapes it."""
 
 from audit_core.auditing import Audit
-from audit_core.bounds.verdict import FALSE_ALARMS, INCONCLUSIVE, POWER, VIOLATION
+from audit_core.bounds.verdict import INCONCLUSIVE, POWER, VIOLATION
+from audit_core.observe.observer import shows_row_count
 from audit_core.privacy import accounting, curves
-from audit_core.scenario import ENGINES, Scenario
+from audit_core.privacy.claims import Claim
+from audit_core.tables.pair import Pair
 
-VERDICT_TITLES = {
-    "violation": "Violation",
-    "none-found": "No violation found",
-    "inconclusive": "Inconclusive",
-}
+VERDICT_TITLES = {"violation": "Violation", "none-found": "No violation found", "inconclusive": "Inconclusive"}
 ESTIMATOR_NAMES = {
     "rank": "rank bound",
     "bayes": "Bayesian bound",
     "clopper-pearson": "Clopper–Pearson bound",
     "chi-squared": "χ² baseline",
 }
+ROW_COUNT_CAVEAT = (
+    "The release shows how many rows the table has. That would be no leak under a claim for replacing one record, "
+    "where the number of rows is public (--relation replace)."
+)
 _SURENESS = {"bayes": "credibility", "chi-squared": "confidence, if the target shifts this Gaussian count by 1"}
 
 
-def engine_evidence(engine: str) -> str:
-    return ENGINES.get(engine, "the runs in the file, taken to be independent and the score fixed beforehand")
+def evidence_about(audit: Audit) -> str:
+    if audit.scenario:
+        return audit.scenario.subject.evidence_about
+    made = f", which says that they are from the engine {audit.recorded_engine}" if audit.recorded_engine else ""
+    return f"the runs in the file{made}, taken to be independent and the score fixed beforehand"
 
 
 def headline(audit: Audit) -> str:
+    claim, runs = audit.claim, f"{audit.run_count:,} runs"
     if not audit.bound:
-        return f"Only {audit.run_count:,} of {audit.planned:,} runs were played, too few for a bound."
-    mu, implied = audit.mu_emp, audit.claim.mu_implied
-    confidence = f"{100 * audit.analysis.confidence:.6g}% {_SURENESS.get(audit.analysis.estimator, 'confidence')}"
-    measured = f"{audit.run_count:,} runs show a leak of at least μ = {mu:.3f} ({confidence})"
-    if audit.claim.kind == "gdp":
-        return f"{measured}, {mu / implied:.0%} of the promised {implied:.3f}."
-    return f"{measured}. Gaussian noise, calibrated through ρ, would leak {implied:.3f}."
+        return f"{runs} are too few to measure a leak." if audit.run_count else "No run has finished."
+    level = f"{100 * audit.analysis.confidence:.6g}%"
+    if claim.kind == "approx":
+        promise = f"The claim is ε = {claim.epsilon:.4g}."
+        if audit.epsilon_emp < 0.005:
+            return f"{runs} could not tell the two tables apart, so the measured ε is 0. {promise}"
+        return f"{runs} show that ε is at least {audit.epsilon_emp:.2f} at δ = {claim.delta:.4g} ({level} confidence). {promise}"
+    mu, implied = audit.mu_emp, claim.mu_implied
+    if mu < 0.0005:
+        return f"{runs} could not tell the two tables apart, so the measured leak is 0. The budget allows μ = {implied:.3g}."
+    sureness = _SURENESS.get(audit.analysis.estimator, "confidence")
+    measured = f"{runs} show a leak of at least μ = {mu:.3f} ({level} {sureness})"
+    if claim.kind == "gdp":
+        return f"{measured}, {mu / implied:.0%} of the {implied:.3f} that the budget allows."
+    return f"{measured}. The whole budget, spent on Gaussian noise, would leak {implied:.3f}."
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.3g}%"
 
 
 def verdict_sentence(audit: Audit) -> str:
     claim, verdict = audit.claim, audit.verdict
     if not audit.complete:
-        reason = audit.halt or "The game was not played to its end."
-        return f"{reason} Figures from {audit.run_count:,} of {audit.planned:,} runs are provisional."
+        reason = audit.halt or "The game was stopped before its end."
+        figures = f" The figures, from {audit.run_count:,} of {audit.planned:,} runs, are provisional."
+        return reason + figures * bool(audit.bound)
     if verdict.outcome == INCONCLUSIVE:
-        return f"These runs are too few to catch even a total leak against {claim.label}."
+        return verdict.doubt or f"These runs are too few to catch even a total leak against {claim.label}."
     if verdict.outcome == VIOLATION:
-        return f"The runs contradict {claim.label}; the chance of a false alarm is at most {FALSE_ALARMS:.1%}."
+        chance = percent(audit.analysis.false_alarm_rate)
+        return f"The runs contradict {claim.label}; the chance of a false alarm is at most {chance}."
     return f"The runs are consistent with {claim.label}. That is not proof that it holds."
 
 
@@ -50,38 +70,49 @@ def advertised(audit: Audit) -> str:
     return "shown broken" if audit.verdict.advertised_broken else "not shown broken"
 
 
-def above_implied(audit: Audit) -> str:
-    """Why μ_emp may exceed the implied μ without a violation; empty unless it does."""
-    if audit.mu_emp <= audit.claim.mu_implied or audit.verdict.outcome == VIOLATION:
+def above_claim(audit: Audit) -> str:
+    """Why the measured leak may exceed the promised one without a violation; empty unless it does."""
+    claim = audit.claim
+    above = audit.epsilon_emp > claim.epsilon if claim.kind == "approx" else audit.mu_emp > claim.mu_implied
+    if not above or audit.verdict.outcome == VIOLATION:
         return ""
-    if audit.claim.kind != "gdp":
+    if claim.kind == "zcdp":
         return (
-            f"μ_emp is above the implied μ. That alone does not contradict {audit.claim.label}, which promises no "
+            f"μ_emp is above that of Gaussian noise. That alone does not contradict {claim.label}, which promises no "
             "Gaussian curve. Compare the measured curve with the claim's own."
         )
+    what = "ε_emp is above the claimed ε" if claim.kind == "approx" else "μ_emp is above the implied μ"
     return (
-        f"μ_emp is above the implied μ. A tight bound lands above the truth in up to "
-        f"{100 * (1 - audit.analysis.confidence):.4g}% of honest audits; "
-        "only the verdict says whether it is more than luck."
+        f"{what}. A tight bound lands above the truth in up to {percent(1 - audit.analysis.confidence)} of honest "
+        "audits; only the verdict says whether it is more than luck."
     )
 
 
+def catchable(mu: float | None, share: float | None) -> str:
+    leaks = []
+    if mu is not None:
+        leaks.append(f"a leak of μ = {mu:.3g} in every run")
+    if share is not None:
+        leaks.append(f"one that gives the target away in {percent(share)} of its runs")
+    return ", or ".join(leaks) if mu is not None else "".join(leaks).replace("one", "a leak", 1)
+
+
 def power(audit: Audit) -> str:
-    verdict, leaks = audit.verdict, []
-    if verdict.detectable_mu is not None:
-        leaks.append(f"scores separated by μ = {verdict.detectable_mu:.3g} or more")
-    if verdict.detectable_share is not None:
-        leaks.append(f"a score that gives the target away in {verdict.detectable_share:.2%} of its runs")
-    return f"With {POWER:.0%} probability these runs would have caught {', or '.join(leaks)}." if leaks else ""
+    leaks = catchable(audit.verdict.detectable_mu, audit.verdict.detectable_share)
+    return f"With {POWER:.0%} probability these runs would have caught {leaks}, if the score shows it." if leaks else ""
+
+
+def claim_risk(claim: Claim) -> str:
+    return (
+        f"The claim lets the best attacker be right {claim.best_accuracy:.1%} of the time (a coin: 50%) and find "
+        f"{1 - float(claim.least_fnr(0.01)):.1%} of members at 1% false alarms."
+    )
 
 
 def risk(audit: Audit) -> list[str]:
     claim, mu = audit.claim, audit.mu_emp
-    sentences = [
-        f"The claim lets the best attacker be right {claim.best_accuracy:.1%} of the time (a coin: 50%) and find "
-        f"{1 - float(claim.least_fnr(0.01)):.1%} of members at 1% false alarms."
-    ]
-    if audit.bound:
+    sentences = [claim_risk(claim)]
+    if mu and claim.kind == "gdp":
         sentences.append(
             f"Read as a Gaussian curve, μ_emp means an attacker who is right {accounting.accuracy_from_mu(mu):.1%} "
             f"of the time and finds {1 - float(curves.gdp_fnr(0.01, mu=mu)):.1%} of members at 1% false alarms, "
@@ -91,52 +122,60 @@ def risk(audit: Audit) -> list[str]:
 
 
 def method(audit: Audit) -> str:
+    if audit.runs_to_verdict:
+        return f"The sequential test decided after {audit.runs_to_verdict:,} runs. Its bounds hold wherever it stops."
     if not (audit.attack and audit.bound):
         return ""
     estimator = ESTIMATOR_NAMES[audit.analysis.estimator]
-    return f"The score is {audit.attack.description}. μ_emp is the {estimator} on {audit.bound.runs:,} runs."
+    tested = " The verdict is the sequential test's." * bool(audit.test)
+    return f"The score is {audit.attack.description}. μ_emp is the {estimator} on {audit.bound.runs:,} runs.{tested}"
+
+
+def privacy_notes(pair: Pair, *, binned: bool) -> list[str]:
+    notes = []
+    if pair.schema.from_table:
+        what = (
+            "The binning is treated as public: it was"
+            if binned
+            else "The schema (labels, ranges and gaps) is assumed public: it was"
+        )
+        notes.append(f"{what} read once from your table and given to both sides alike.")
+    return notes + ["The audit itself is not private: its figures depend on real rows."] * pair.private
 
 
 def notes(audit: Audit) -> list[str]:
-    found = [above_implied(audit), *audit.warnings]
+    found, scenario, runs = [above_claim(audit), *audit.warnings], audit.scenario, audit.runs
+    if audit.cut_from:
+        found.append(
+            f"Time allowed {audit.run_count:,} of the {audit.cut_from:,} runs, so only a larger leak could be caught. "
+            "Give it more time (--minutes) to catch a smaller one."
+        )
     if audit.cached:
         found.append(f"{audit.cached:,} of the runs came from the cache.")
-    if audit.runs and (failed := int(audit.runs.failed.sum())):
+    if runs and (failed := int(runs.failed.sum())):
         found.append(f"{failed:,} runs raised an exception. Each counts as an outcome that the attacker sees.")
-    if audit.scenario and audit.claim.kind == "gdp" and not audit.scenario.is_fixed_graph:
-        found.append("μ-GDP is proven only where every step is Gaussian, so this generator may never have claimed it.")
-    if audit.scenario and audit.scenario.tables.private:
-        found.append(
-            "The binning is treated as public. The audit itself is not private: its figures depend on real rows."
-        )
+    if scenario:
+        if (
+            runs
+            and audit.verdict.outcome == VIOLATION
+            and not scenario.known_graph
+            and shows_row_count(runs, scenario.pair)
+        ):
+            found.append(ROW_COUNT_CAVEAT)
+        if audit.claim.kind == "gdp" and scenario.claim().kind != "gdp":
+            found.append(
+                "μ-GDP is proven only where every step is Gaussian, so this generator may never have claimed it."
+            )
+        found += scenario.subject.notes(audit.claim.relation)
+        found += privacy_notes(scenario.pair, binned=scenario.subject.takes_codes)
     return [note for note in found if note]
 
 
-def generator_not_tested(scenario: Scenario) -> list[str]:
-    if scenario.mechanism:
-        return ["The table's index, the text of exceptions, and side channels such as logs, files and timing."]
-    gaps = []
-    if scenario.engine == "simulated":
-        gaps.append("Any real implementation: the simulated engine is our own model of one.")
-    if scenario.graph == "fixed":
-        gaps.append("MST's and AIM's own selection and budget splitting: the graph was fixed and ρ split equally.")
-    elif not dict(scenario.options).get("compress"):
-        gaps.append("Domain compression, which was off (option compress=true turns it on).")
-    if scenario.engine == "dpmm" and scenario.graph == "fixed":
-        gaps.append("dpmm's own inference and sampling: ours stood in, and they only post-process noisy values.")
-    elif scenario.engine == "dpmm":
-        gaps.append(
-            "dpmm's full-length inference. Cutting it short changes what is selected and blurs the "
-            "synthetic rows, but does not change the guarantee."
-        )
-    return gaps
-
-
 def not_tested(audit: Audit) -> list[str]:
-    gaps = generator_not_tested(audit.scenario) if audit.scenario else ["How the runs in the file were made."]
-    gaps.append("Other tables and targets, preprocessing, and the order and types of rows. The leak hunt tries those.")
+    gaps = audit.scenario.subject.not_tested() if audit.scenario else ["How the runs in the file were made."]
+    gaps.append("Other tables and targets, such as those with a rare or missing value. The leak hunt tries many.")
     if audit.analysis.threat == "black-box":
-        gaps.append("The noisy marginals and the model, which a black-box attacker does not see.")
+        gaps.append("The noisy marginals, the model and saved files, which a black-box attacker does not see.")
     elif audit.analysis.threat == "white-box" or (audit.attack and not audit.attack.reads_rows):
         gaps.append("The synthetic rows, which add nothing as long as they are made from the noisy marginals alone.")
     if audit.analysis.probe == "none" and audit.analysis.threat != "black-box":

@@ -8,12 +8,10 @@ import pandas as pd
 
 from audit_core.attacks.known_graph import log_likelihood_ratio
 from audit_core.bounds.scores import Scores
-from audit_core.game.chunks import generator_of
-from audit_core.game.features import read_features
 from audit_core.game.streams import Stream, generator_for
-from audit_core.generators.graphs import fixed_graph
-from audit_core.generators.releases import Batch
+from audit_core.observe.observer import Observer
 from audit_core.scenario import Scenario
+from audit_core.subjects.releases import Batch
 
 
 @dataclass(frozen=True)
@@ -28,24 +26,25 @@ class Round:
 def play_round(scenario: Scenario, seed: int, number: int) -> Round:
     rng = generator_for(seed, Stream.DEMONSTRATE, scope=scenario.digest, place=(number,))
     member = int(rng.integers(2))
-    batch = generator_of(scenario).release(member, 1, rng)
-    assert isinstance(batch, Batch)
-    graph, tables = fixed_graph(scenario), scenario.tables
+    batch = scenario.player.release(member, 1, rng)
+    graph, tables = scenario.known_graph, scenario.pair
+    assert isinstance(batch, Batch) and graph
+    ratios = log_likelihood_ratio(Observer(scenario).observe(batch, member), scenario)
     counts = [
         {
             "cell": f"{graph.label(clique)} = {''.join(map(str, cell))}",
             "noisy": float(batch.measured[graph.label(clique)][0][cell]),
-            "out": float(graph.count(tables.table(0), clique)[position]),
-            "in": float(graph.count(tables.table(1), clique)[position]),
+            "out": float(graph.count(tables.codes(0), clique)[position]),
+            "in": float(graph.count(tables.codes(1), clique)[position]),
         }
         for clique in graph.cliques
         for position, cell in enumerate(np.ndindex(graph.shape(clique)))
     ]
     return Round(
         member=bool(member),
-        best_guess=bool(log_likelihood_ratio(read_features(batch, member, scenario), scenario)[0] > 0),
+        best_guess=bool(ratios is not None and ratios[0] > 0),
         counts=pd.DataFrame(counts),
-        rows=tally(pd.DataFrame(batch.rows[0].T, columns=list(tables.columns))),
+        rows=tally(pd.DataFrame(batch.rows[0].T, columns=list(graph.columns))),
     )
 
 
@@ -55,7 +54,7 @@ def tally(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def tallied_tables(scenario: Scenario) -> list[pd.DataFrame]:
-    return [tally(pd.DataFrame(scenario.tables.table(m), columns=list(scenario.tables.columns))) for m in (0, 1)]
+    return [tally(scenario.pair.table(member)) for member in (0, 1)]
 
 
 @dataclass(frozen=True)

@@ -1,65 +1,51 @@
 """A target in a user's table, beside the worst case with the same settings."""
 
+import math
 from collections.abc import Generator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 
-import pandas as pd
-
-from audit_core.analysis import Analysis
-from audit_core.auditing import Audit, audit_play
 from audit_core.game.chunks import Game
 from audit_core.game.play import Play, check_runs
 from audit_core.game.workers import Workers
 from audit_core.scenario import Scenario
-from audit_core.tables import worst_case
+from audit_core.subjects.base import Subject
+from audit_core.tables.pair import worst_case
 
 YOURS, WORST = "Your target", "Worst case"
-_THREATS = ("hybrid", "white-box", "black-box")
 
 
 @dataclass(eq=False)
-class Comparison:
+class BesideWorstCase:
+    """The worst case is the paper's pair, so a subject that takes raw tables has none."""
+
     game: Game
     runs: int
-    done: int = 0
-    audits: dict[tuple[str, str], Audit] = field(default_factory=dict)
+    seconds: float = math.inf  # for each of the two games
+    plays: dict[str, Play] = field(init=False)
 
     def __post_init__(self) -> None:
         check_runs(self.game, self.runs)
+        own = self.game.scenario
+        self.plays = {YOURS: Play(self.game, self.runs, self.seconds)}
+        if own.subject.takes_codes:
+            pair = worst_case(columns=len(own.pair.schema), relation=own.pair.relation)
+            worst = Scenario(replace(own.subject, synthetic_rows=Subject.synthetic_rows), pair)
+            self.plays[WORST] = Play(replace(self.game, scenario=worst), self.runs, self.seconds)
+
+    @property
+    def done(self) -> int:
+        return sum(play.done for play in self.plays.values())
 
     @property
     def planned(self) -> int:
-        return 2 * self.runs
+        return sum(play.planned for play in self.plays.values())
 
     @property
-    def complete(self) -> bool:
-        return len(self.audits) == 2 * len(_THREATS)
+    def nbytes(self) -> int:
+        return sum(play.nbytes for play in self.plays.values())
 
-    @property
-    def luck(self) -> float:
-        """Roughly the standard deviation of one bound: that of a difference between two means."""
-        return 2 / self.runs**0.5
-
-    def steps(self, workers: Workers) -> Generator["Comparison", None, None]:
-        own = self.game.scenario
-        tables = worst_case(columns=len(own.tables.columns))
-        worst = replace(own, tables=tables, synthetic_rows=Scenario.synthetic_rows)
-        for name, scenario in ((YOURS, own), (WORST, worst)):
-            play, before = Play(replace(self.game, scenario=scenario), self.runs), self.done
+    def steps(self, workers: Workers) -> Generator["BesideWorstCase", None, None]:
+        for play in self.plays.values():
             with closing(play.steps(workers, cache=False)) as chunks:
-                for _ in chunks:
-                    self.done = before + play.done
-                    yield self
-            for threat in _THREATS:
-                self.audits = self.audits | {(name, threat): audit_play(play, Analysis(threat=threat))}
-                yield self
-
-    @property
-    def rows(self) -> pd.DataFrame:
-        return pd.DataFrame(
-            {"variant": f"{name}, {threat}", "mu_emp": audit.mu_emp, "mu_implied": audit.claim.mu_implied}
-            for threat in _THREATS
-            for (name, judged_by), audit in self.audits.items()
-            if judged_by == threat != "white-box"  # which has the same score as hybrid
-        )
+                yield from (self for _ in chunks)

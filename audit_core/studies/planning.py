@@ -1,21 +1,35 @@
-"""Answers that need no game: how many runs an audit takes, and what a budget means."""
+"""Answers before an audit: how many runs an audit takes, and what a budget means."""
 
+import math
 from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from decimal import ROUND_FLOOR, Context
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit, ndtr, ndtri
 
+from audit_core.analysis import Analysis
+from audit_core.arrays import Floats
+from audit_core.attacks import TRAINING_SHARE, run_attack
+from audit_core.attacks.known_graph import log_likelihood_ratio
+from audit_core.bounds.at_threshold import COUNT_BOUNDS
 from audit_core.bounds.rank import WrongShare, bound_from_wrong_pairs
+from audit_core.bounds.scores import Counts
 from audit_core.bounds.verdict import detectable_mu
 from audit_core.checks import InputError
+from audit_core.game.chunks import Game
+from audit_core.game.play import play_here
+from audit_core.game.streams import Stream
 from audit_core.privacy import accounting
 from audit_core.privacy.claims import Claim
+from audit_core.scenario import Scenario
 
 # Round numbers from 20 to two billion.
 _ROUND_RUNS = sorted({lead * 10**power for lead in range(20, 200, 2) for power in range(8)})
-MOST_PLANNED_RUNS = _ROUND_RUNS[-1]
+_TRIAL_SECONDS, _TRIAL_RUNS = 1.0, (2000, 40_000)
+_TEST_SHARE = 0.4  # of the runs, in the paper's recipe
 
 
 def _fewest_runs(enough: Callable[[int], bool]) -> int | None:
@@ -23,20 +37,51 @@ def _fewest_runs(enough: Callable[[int], bool]) -> int | None:
     return _ROUND_RUNS[position] if position < len(_ROUND_RUNS) else None
 
 
-def runs_for_tightness(*, mu: float, share: float, confidence: float = 0.9) -> int | None:
-    """Runs at which the tight bound of a likelihood-ratio attack typically reaches `share` of μ."""
+def _separation(scores: Floats, posteriors: Floats) -> float:
+    """Each run counts for both sides, by its posterior. That takes most of the luck out of the estimate."""
+    place = np.unique(scores, return_inverse=True)[1]
+    ins, outs = np.bincount(place, posteriors), np.bincount(place, 1 - posteriors)
+    wrong = outs @ (ins.cumsum() - ins / 2) / (ins.sum() * outs.sum())
+    return -math.sqrt(2) * float(ndtri(max(wrong, 1e-12)))
+
+
+def share_seen(scenario: Scenario, analysis: Analysis, seed: int) -> float:
+    """The share of a fixed graph's μ that this attack reaches, from a trial game."""
+    if analysis.attack == "best" and analysis.threat != "black-box":
+        return 1.0
+    game = Game(scenario, seed, Stream.SEARCH)
+    runs = play_here(game, int(np.clip(_TRIAL_SECONDS / (game.seconds(1) or 1), *_TRIAL_RUNS)) // 2 * 2)
+    scores, ratios = run_attack(runs, analysis, scenario, seed).scores, log_likelihood_ratio(runs, scenario)
+    assert ratios is not None
+    scores, ratios = scores[~np.isnan(scores)], ratios[~np.isnan(scores)]
+    return float(np.clip(_separation(scores, expit(ratios)) / _separation(ratios, expit(ratios)), 0, 1))
+
+
+def runs_for_tightness(*, mu: float, share: float, seen: float = 1.0, method: str = "tight") -> int | None:
+    """Runs at which the 90% bound typically reaches `share` of μ, with an attack that reaches `seen` of it."""
 
     def enough(each: int) -> bool:
-        typical = WrongShare.gaussian(mu, each, each).mean * each * each
-        return bound_from_wrong_pairs(typical, each, each, confidence) >= share * mu
+        if method == "paper":
+            errors = round((tested := round(_TEST_SHARE * each)) * ndtr(-seen * mu / 2))
+            return (
+                COUNT_BOUNDS["bayes"](Counts(tp=tested - errors, fn=errors, fp=errors, tn=tested - errors), 0.9)
+                >= share * mu
+            )
+        typical = WrongShare.gaussian(seen * mu, each, each).mean * each * each
+        return bound_from_wrong_pairs(typical, each, each, 0.9) >= share * mu
 
-    return _fewest_runs(enough)
+    return _fewest_runs(enough) if seen > share else None
 
 
-def runs_to_catch(claim: Claim, *, noise_share: float) -> int | None:
+def runs_to_catch(claim: Claim, *, noise_share: float, seen: float = 1.0, method: str = "tight") -> int | None:
     """Runs at which the verdict probably catches a generator that adds only this share of its due noise."""
-    leak = claim.mu_implied / noise_share
-    return _fewest_runs(lambda each: (detectable_mu(claim, each, each) or np.inf) <= leak)
+    leak, scored = seen * claim.mu_implied / noise_share, 1 - TRAINING_SHARE if method == "paper" else 1
+    return _fewest_runs(lambda each: (detectable_mu(claim, *[round(scored * each)] * 2) or np.inf) <= leak)
+
+
+def rounded_down(value: float, digits: int = 3) -> float:
+    """A largest safe value must not be rounded up."""
+    return float(Context(digits, ROUND_FLOOR).create_decimal(f"{value:.12f}"))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,4 +139,4 @@ def epsilons_for_accuracy(*, accuracy: float, delta: float) -> tuple[Conversion,
     # On the (ε, δ) curve the best attacker errs with probability (1 − δ) / (1 + e^ε).
     odds = (1 - delta) / (1 - accuracy) - 1
     gaussian = Conversion.of(mu=accounting.mu_from_accuracy(accuracy), delta=delta)
-    return gaussian, float(np.log(odds)) if odds > 1 else None
+    return gaussian, max(0.0, round(math.log(odds), 12)) if odds > 1 - 1e-12 else None

@@ -11,10 +11,10 @@ from audit_core.auditing import audit_runs
 from audit_core.checks import InputError
 from audit_core.game.chunks import Game
 from audit_core.game.play import Play, check_runs
-from audit_core.game.runs import Runs
 from audit_core.game.workers import Workers
+from audit_core.observe.runs import Runs
 from audit_core.scenario import Scenario
-from audit_core.tables import worst_case
+from audit_core.tables.pair import worst_case
 
 
 @dataclass(frozen=True)
@@ -59,8 +59,12 @@ def study(points: Sequence[Point], repeats: int, seed: int) -> Generator[Partial
 
 
 def _resized(scenario: Scenario, **size: int) -> Scenario:
-    own = {"out_size": len(scenario.tables.rows), "columns": len(scenario.tables.columns)}
-    return replace(scenario, tables=worst_case(**own | size))
+    own = {"out_size": len(scenario.pair.rows), "columns": len(scenario.pair.schema)}
+    return replace(scenario, pair=worst_case(**own | size, relation=scenario.pair.relation))
+
+
+def _with(scenario: Scenario, **settings: Any) -> Scenario:
+    return replace(scenario, subject=replace(scenario.subject, **settings))
 
 
 def ablation_points(scenario: Scenario, runs: int) -> list[Point]:
@@ -83,18 +87,27 @@ def ablation_points(scenario: Scenario, runs: int) -> list[Point]:
     ]
 
 
+def is_playable(scenario: Scenario) -> bool:
+    try:
+        Game(scenario)
+    except InputError:
+        return False
+    return True
+
+
 def order_points(scenario: Scenario, runs: int, method: str) -> list[Point]:
-    """The paper's Figure 4."""
+    """The paper's Figure 4, without the orders that these columns rule out."""
     return [
         Point(
             {"variant": f"Order {order} · {generator.upper()}", "threat": threat, "method": method},
-            replace(scenario, order=order, generator=generator),
+            _with(scenario, order=order, generator=generator),
             Analysis(method=method, threat=threat),
             runs,
         )
         for order in (1, 2, 3)
         for generator in ("mst", "aim")
         for threat in ("hybrid", "black-box")
+        if is_playable(_with(scenario, order=order, generator=generator))
     ]
 
 
@@ -113,10 +126,8 @@ def sweep_points(scenario: Scenario, analysis: Analysis, runs: int, swept: str) 
     points = []
     for value in SWEEPS[swept][1]:
         change: dict[str, Any] = {} if swept == "runs" else {swept: value}
-        try:
-            varied = _resized(scenario, **change) if swept in ("out_size", "columns") else replace(scenario, **change)
-            Game(varied)
-        except InputError:
+        varied = _resized(scenario, **change) if swept in ("out_size", "columns") else _with(scenario, **change)
+        if not is_playable(varied):
             continue
         points.append(
             Point({"value": value, "method": analysis.method}, varied, analysis, runs if change else int(value))

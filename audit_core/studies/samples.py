@@ -6,21 +6,30 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from audit_core.files.runs_file import write_runs
 from audit_core.game.chunks import Game
 from audit_core.game.play import play_here
+from audit_core.observe.runs_file import write_runs
 from audit_core.scenario import Scenario
+from audit_core.subjects.simulated import Simulated
 
 
 @cache
 def sample_table() -> bytes:
-    rng, rows = np.random.default_rng(0), 200
+    """Made-up people, whose work follows their age and whose income follows their work."""
+    rng, rows = np.random.default_rng(0), 1000
+    age = rng.integers(18, 90, rows)
+    felt = age + rng.normal(0, 4, rows)
+    work = np.select(
+        [felt < 25, felt > 65, rng.random(rows) < 0.15], ["student", "retired", "own business"], "employed"
+    )
+    usual = pd.Series(work).map({"student": 9, "retired": 9.9, "employed": 10.5, "own business": 10.9})
+    income = np.exp(rng.normal(usual, 0.35)).round()
     table = pd.DataFrame(
         {
-            "age": rng.integers(18, 90, rows),
-            "region": rng.choice(["north", "south", "east", "islands"], rows, p=[0.45, 0.35, 0.18, 0.02]),
-            "income": np.where(rng.random(rows) < 0.04, np.nan, rng.lognormal(10, 0.5, rows).round()),
-            "smoker": rng.choice(["no", "yes"], rows, p=[0.85, 0.15]),
+            "age": age,
+            "work": work,
+            "income": np.where(rng.random(rows) < 0.04, np.nan, income),
+            "owns home": np.where(rng.random(rows) < np.clip(age * income / 2.5e6, 0.03, 0.95), "yes", "no"),
         }
     )
     return table.to_csv(index=False).encode()
@@ -29,6 +38,7 @@ def sample_table() -> bytes:
 @cache
 def sample_runs() -> bytes:
     """Simulated at ε = 1 and δ = 0.01, with the floating-point fault planted."""
-    scenario = Scenario(engine="simulated", options=(("fault", "float-addition"),))
-    write_runs(file := io.StringIO(), play_here(Game(scenario), 4000), None)
-    return file.getvalue().encode()
+    scenario = Scenario(Simulated(options=(("fault", "float-addition"),)))
+    stated = {"epsilon": 1.0, "delta": 0.01, "claim": "gdp", "relation": "add-remove", "engine": "simulated"}
+    write_runs(file := io.BytesIO(), play_here(Game(scenario), 4000), None, stated)
+    return file.getvalue()

@@ -1,7 +1,10 @@
 """Audits for the pages, remembered within a bounded memory and computed once however many visitors ask."""
 
+import math
 import threading
 from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -10,20 +13,29 @@ from cachetools import LRUCache, cached
 from audit_core.analysis import Analysis
 from audit_core.auditing import Audit, audit_play
 from audit_core.game.chunks import Game
-from audit_core.game.play import Play, check_runs, finish
+from audit_core.game.play import MIN_RUNS, Play, check_runs, finish
 from audit_core.game.workers import Workers
-from audit_core.ui import limits, work
+from audit_core.report.records import Record, audit_record
+from audit_core.ui import limits, uploads, work
 
 Value = TypeVar("Value")
 _QUICK_SECONDS = 1.5
-_MOST_PROVISIONAL_RUNS = 30_000
-_PROVISIONAL_VIEWS = 20
+_GROWTH_BETWEEN_VIEWS = 1.5
 _OVERHEAD_BYTES = 2**19
 
 
+@dataclass(frozen=True)
+class Judged:
+    audit: Audit
+
+    @cached_property
+    def record(self) -> Record:
+        return audit_record(self.audit)
+
+
 def _size_of(value: Any) -> int:
-    if isinstance(value, Audit) and value.runs:
-        return _OVERHEAD_BYTES + value.runs.values.nbytes + 32 * len(value.runs)
+    if isinstance(value, Judged) and (runs := value.audit.runs):
+        return _OVERHEAD_BYTES + runs.values.nbytes + 32 * len(runs)
     return _OVERHEAD_BYTES + (value.nbytes if isinstance(value, Play) else 0)
 
 
@@ -56,26 +68,26 @@ def with_simulated(game: Game, runs: int, show: Callable[[Play], None]) -> None:
         work.watch(work.follow((game, runs), lambda: Play(game, runs).steps(Workers(1), cache=False)), show)
 
 
-def _last_view(count: int, planned: int) -> int:
+def _last_view(count: int) -> int:
     """A game under way is judged at a few fixed sizes, so that all who watch it share the work."""
-    step = 2 * max(1, min(planned, _MOST_PROVISIONAL_RUNS) // (2 * _PROVISIONAL_VIEWS))
-    return count // step * step or count
+    if count < MIN_RUNS:
+        return count
+    return int(MIN_RUNS * _GROWTH_BETWEEN_VIEWS ** int(math.log(count / MIN_RUNS, _GROWTH_BETWEEN_VIEWS))) // 2 * 2
 
 
-def judged(play: Play, analysis: Analysis, at_most: int | None = None) -> Audit:
-    """`at_most` holds the view where a visitor stopped, though others may have played on."""
-    count = play.done if at_most is None else min(play.done, at_most)
-    if count < play.planned:
-        count = min(count, _MOST_PROVISIONAL_RUNS)
-        if at_most is None and not play.halt:
-            count = _last_view(count, play.planned)
-    # A simulated game is the same whenever it is played. dpmm's noise is new each time.
-    identity = (
-        (play.game, play.planned) if play.game.scenario.engine == "simulated" and count == play.planned else play.token
-    )
+def judged(play: Play, analysis: Analysis, ticket: work.Ticket | None = None, **origin: object) -> Judged:
+    """A visitor who has stopped keeps the view of that moment, though others may have played on."""
+    count, scenario = play.done, play.game.scenario
+    if ticket and ticket.stopped_at is not None and ticket.job and ticket.job.watchers:
+        count = min(count, ticket.stopped_at)
+    elif ticket and ticket.live and count < play.planned:
+        count = _last_view(count)
 
-    def compute() -> Audit:
+    def compute() -> Judged:
         with st.spinner("Judging the runs"):
-            return audit_play(play, analysis, count)
+            return Judged(replace(audit_play(play, analysis, count), origin=origin))
 
-    return remembered((identity, count, analysis, play.halt), compute)
+    # A simulated game is the same whenever it is played. dpmm's noise is new each time.
+    repeats = scenario.subject.is_quick_to_start and count == play.planned
+    key = (play.game if repeats else play.token, play.planned, count, analysis, play.halt, repr(origin))
+    return uploads.kept(f"audit {analysis.threat}", key, compute) if scenario.pair.private else remembered(key, compute)

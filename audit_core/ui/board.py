@@ -99,6 +99,10 @@ class Board:
             queued = (job for lane in self._lanes.values() for job in lane if job.number == number)
             return self._ended.get(number) or next(queued, None)
 
+    def running(self, is_it: Callable[[Job], bool]) -> Job | None:
+        with self._changed:
+            return next((job for job in self._lanes[True] if job.watchers and not job.owner and is_it(job)), None)
+
     def ahead_of(self, job: Job) -> int:
         with self._changed:
             lane = list(self._lanes[job.heavy])

@@ -3,32 +3,51 @@
 Streamlit's own binding to the URL is not used, because it turns an invalid value into the default in silence.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
 import streamlit as st
 
 from audit_core.checks import InputError
-from audit_core.ui.settings import CONTROLS, Choice, Number, Values, defaults
+from audit_core.ui.settings import CONTROLS, FROM_FILE, GAME, Choice, Number, Stated, Values, defaults
 from audit_core.ui.text import plain
 
+Works = Callable[[Values], bool]
 _MOST_BUTTON_LETTERS = 26  # a longer row of choices becomes a menu
+# On this page a link's ε, δ and decimal mark are its file's, unless the link says otherwise.
+_FILE_PAGE, _OF_THE_FILE = "Recorded runs", {name: f"file_{name}" for name in ("epsilon", "delta", "decimal")}
 
 
 def _values() -> dict[str, Any]:
-    return st.session_state.setdefault("values", defaults())
+    if "values" not in st.session_state:
+        st.session_state["values"] = defaults()
+    return st.session_state["values"]
+
+
+def current(name: str) -> Any:
+    return _values()[name]
 
 
 def change(**settings: Any) -> None:
+    """Another game is simulated until it is played on dpmm."""
+    if any(name in GAME and value != current(name) for name, value in settings.items()):
+        reset("engine", "take")
     _values().update(settings)
-    st.session_state["problems"] = []
+    st.session_state.update(problems=[], refused={})
     _write_link()  # here too, because a control inside a fragment reruns nothing else
+
+
+def reset(*names: str) -> None:
+    change(**{name: CONTROLS[name].default for name in names})
 
 
 def _write_link() -> None:
     usual = defaults()
-    link = st.session_state["link"] = {name: str(value) for name, value in _values().items() if value != usual[name]}
+    link = {name: str(value) for name, value in _values().items() if value != usual[name]}
+    if st.session_state.get("page") == _FILE_PAGE:
+        link |= {own: str(current(own)) for name, own in _OF_THE_FILE.items() if name in link}
+    st.session_state["link"] = link
     if st.query_params.to_dict() != link:
         st.query_params.from_dict(link)
 
@@ -38,7 +57,9 @@ def follow_link(page: str) -> None:
     linked, state = st.query_params.to_dict(), st.session_state
     moved = state.get("page", page) != page  # changing page empties the URL, but the settings stay
     if linked != state.get("link") and (linked or not moved):
-        state.update(values=defaults(), problems=[])
+        state.update(values=defaults(), problems=[], refused={})
+        if page == _FILE_PAGE:
+            linked = {own: linked[name] for name, own in _OF_THE_FILE.items() if name in linked} | linked
         for name, text in linked.items():
             try:
                 if name not in CONTROLS:
@@ -52,11 +73,12 @@ def follow_link(page: str) -> None:
         st.warning(plain(problem), icon=":material/error:")
 
 
-def _take(name: str) -> None:
-    change(**{name: st.session_state[f"widget:{name}"]})
+def _take(name: str, also: Callable[[Any], Values] | None) -> None:
+    value = st.session_state[f"widget:{name}"]
+    change(**{name: value, **(also(value) if also else {})})
 
 
-def _allowed(control: Number) -> set[float]:
+def _stops(control: Number) -> set[float]:
     allowed = set()
     for stop in control.stops:
         with suppress(InputError):
@@ -65,23 +87,30 @@ def _allowed(control: Number) -> set[float]:
 
 
 def _written(value: float) -> str:
-    return f"{value:,}" if isinstance(value, int) else f"{value:.10g}"
+    return f"{value:,}" if isinstance(value, int) else f"{value:.6g}"
 
 
-def control(name: str) -> Any:
-    """Draw one control here, and give its value."""
-    spec, value = CONTROLS[name], _values()[name]
+def control(
+    name: str, works: Callable[[Any], bool] = lambda _: True, also: Callable[[Any], Values] | None = None
+) -> Any:
+    """Draw one control here, and give its value. It offers what `works`; a change sets what `also` gives too."""
+    spec, value = CONTROLS[name], current(name)
+    if isinstance(spec, Stated):
+        return _typed(name, spec)
     assert isinstance(spec, Number | Choice)
+    every = sorted(_stops(spec) | {value}) if isinstance(spec, Number) else list(spec.options)
+    offered = [option for option in every if option == value or works(option)]
+    words = spec.help + " Values that the other settings rule out are not offered." * (offered != every)
     st.session_state[f"widget:{name}"] = value
-    shared: dict[str, Any] = {"key": f"widget:{name}", "help": spec.help, "on_change": _take, "args": (name,)}
-    if isinstance(spec, Number):
-        st.select_slider(spec.label, sorted(_allowed(spec) | {value}), format_func=_written, **shared)
+    shared: dict[str, Any] = {"key": f"widget:{name}", "help": words, "on_change": _take, "args": (name, also)}
+    if isinstance(spec, Number) and len(offered) > 1:
+        st.select_slider(spec.label, offered, format_func=_written, **shared)
+    elif isinstance(spec, Number):
+        st.selectbox(spec.label, offered, format_func=_written, **shared)
     elif sum(map(len, spec.options.values())) <= _MOST_BUTTON_LETTERS and len(spec.options) <= 3:
-        st.segmented_control(
-            spec.label, list(spec.options), format_func=spec.options.__getitem__, required=True, **shared
-        )
+        st.segmented_control(spec.label, offered, format_func=spec.options.__getitem__, required=True, **shared)
     else:
-        st.selectbox(spec.label, list(spec.options), format_func=spec.options.__getitem__, **shared)
+        st.selectbox(spec.label, offered, format_func=spec.options.__getitem__, **shared)
     return value
 
 
@@ -89,25 +118,41 @@ def _take_typed(name: str) -> None:
     try:
         change(**{name: CONTROLS[name].parse(st.session_state[f"typed:{name}"].strip())})
     except InputError as error:
-        st.session_state["problems"] = [f"{str(error)[:300]} The setting was left as it was."]
+        st.session_state["refused"] = {name: f"{str(error)[:300]} The setting was left as it was."}
+        st.toast(plain(st.session_state["refused"][name]), icon=":material/error:", duration="long")
 
 
-def sidebar(main: Sequence[str], more: Sequence[str] = ()) -> Values:
-    """Draw the controls that this page heeds, and give every setting."""
+def _typed(name: str, spec: Number | Stated) -> Any:
+    st.session_state[key := f"typed:{name}"] = "" if current(name) == FROM_FILE else str(current(name))
+    hint = "The file's own" if isinstance(spec, Stated) else None
+    st.text_input(spec.label, key=key, help=spec.help, on_change=_take_typed, args=(name,), placeholder=hint)
+    if problem := st.session_state.get("refused", {}).get(name):
+        st.warning(plain(problem), icon=":material/error:")
+    return current(name)
+
+
+def heeded(names: Sequence[str]) -> Values:
+    """These settings, and the default of every other: what a page does not show must not steer it."""
+    return defaults() | {name: current(name) for name in names}
+
+
+def sidebar(main: Sequence[str], more: Sequence[str] = (), works: Works = lambda _: True) -> Values:
+    """Draw the controls that this page heeds, and give their values."""
+    values = heeded((*main, *more))
+    stuck = not works(values)  # then no single change may be enough, so every value is offered
+
+    def draw(name: str) -> None:
+        control(name, lambda option: stuck or works({**values, name: option}))
+
     with st.sidebar:
         for name in main:
-            control(name)
+            draw(name)
         if more:
-            with st.expander("More settings"):
+            with st.expander("More settings", key="more settings"):
                 for name in more:
-                    control(name)
-        with st.expander("Type exact values"):
-            for name in (*main, *more):
-                if isinstance(spec := CONTROLS[name], Number):
-                    st.session_state[key := f"typed:{name}"] = str(_values()[name])
-                    st.text_input(spec.label, key=key, help=spec.help, on_change=_take_typed, args=(name,))
-    return dict(_values())
-
-
-def current(name: str) -> Any:
-    return _values()[name]
+                    draw(name)
+        numbers = {name: spec for name in (*main, *more) if isinstance(spec := CONTROLS[name], Number)}
+        with st.expander("Type exact values", key="exact values"):
+            for name, spec in numbers.items():
+                _typed(name, spec)
+    return values

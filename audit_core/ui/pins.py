@@ -1,22 +1,23 @@
 """Pinned results. A pin is its settings, so a link carries it and the audit is simply played again."""
 
-import pandas as pd
 import streamlit as st
 
 from audit_core.analysis import Analysis
-from audit_core.auditing import Audit
-from audit_core.bounds.empirical import tradeoff_curve
 from audit_core.checks import InputError
-from audit_core.report import charts
+from audit_core.report import lesson_charts
+from audit_core.report.records import Record
 from audit_core.ui import audits, controls
-from audit_core.ui.settings import CONTROLS, MOST_PINS, PINS, Values, game_of
-from audit_core.ui.text import chart
+from audit_core.ui.games import game_of
+from audit_core.ui.settings import CONTROLS, MOST_PINS, PINS, Values
+from audit_core.ui.text import chart, table
 
 
-def _audit(pin: Values) -> Audit:
+def _audit(pin: Values) -> Record:
     if not audits.is_quick(game := game_of(pin), pin["runs"]):
         raise InputError("This game is too long to compare here. Use fewer runs, or the Audit page.")
-    return audits.judged(audits.quick_play(game, pin["runs"]), Analysis(threat=pin["threat"], method=pin["method"]))
+    return audits.judged(
+        audits.quick_play(game, pin["runs"]), Analysis(threat=pin["threat"], method=pin["method"])
+    ).record
 
 
 def _differences(pin: Values, shown: list[Values]) -> str:
@@ -25,7 +26,7 @@ def _differences(pin: Values, shown: list[Values]) -> str:
 
 
 def show_pins(values: Values) -> None:
-    pinned = PINS.unpack(values["pins"])
+    pinned = PINS.unpack(controls.current("pins"))
     is_pinned = PINS.pack([values]) in [PINS.pack([pin]) for pin in pinned]
     st.markdown("Pin these settings, move a control, and compare the curves.")
     with st.container(horizontal=True):
@@ -44,17 +45,21 @@ def show_pins(values: Values) -> None:
             disabled=not pinned,
             help="Remove them all.",
         )
-    named = ({} if is_pinned else {"Now": values}) | {f"Pin {number}": pin for number, pin in enumerate(pinned, 1)}
-    judged = {name: _audit(pin) for name, pin in named.items()}
-    curves = {name: tradeoff_curve(audit.scores, 0.9) for name, audit in judged.items() if audit.scores}
-    chart(charts.overlay_chart(curves), "The tradeoff curves of the pinned results")
-    table = pd.DataFrame(
+    # A pin keeps its place in the series of colours, whatever the controls do.
+    shown = dict(enumerate([values, *pinned]))
+    if is_pinned:
+        del shown[0]
+    names = {place: f"Pin {place}" if place else "Now" for place in shown}
+    settings = {place: _differences(pin, list(shown.values())) for place, pin in shown.items()}
+    judged = {place: _audit(pin) for place, pin in shown.items()}
+    curves = {place: (f"{names[place]}: {settings[place]}", judged[place]["curve"]) for place in shown}
+    chart(lesson_charts.overlay_plot(curves), "The tradeoff curves of the pinned results")
+    table(
         {
-            "Curve": name,
-            "Settings": _differences(named[name], list(named.values())),
-            "μ_emp": f"{audit.mu_emp:.3f}",
-            "Implied μ": f"{audit.claim.mu_implied:.3f}",
+            "Curve": names[place],
+            "Settings": settings[place],
+            "μ_emp": f"{record['mu_emp']:.3f}",
+            "Implied μ": f"{record['mu_implied']:.3f}",
         }
-        for name, audit in judged.items()
+        for place, record in judged.items()
     )
-    st.table(table, hide_index=True)  # unlike a dataframe, it wraps long settings

@@ -1,29 +1,31 @@
-"""One audit on a page: its verdict, its details and the ways to take it away."""
+"""One result on a page: its verdict, its details and the ways to take it away. All of it is drawn from its record."""
 
 import io
+from collections.abc import Callable
+from functools import partial
 
+import pandas as pd
 import streamlit as st
 
 from audit_core.auditing import Audit
-from audit_core.bounds.verdict import INCONCLUSIVE, VIOLATION, TailEvidence
-from audit_core.files.runs_file import write_runs
-from audit_core.report import charts, recipe, records, wording
-from audit_core.report.html import audit_html
+from audit_core.bounds.verdict import INCONCLUSIVE, VIOLATION
+from audit_core.observe.runs_file import write_runs
+from audit_core.report import charts, lesson_charts, recipe, records, text, wording
+from audit_core.report.records import Record
 from audit_core.ui import controls
-from audit_core.ui.text import bullets, plain, shared_chart
+from audit_core.ui.text import bullets, chart, command, plain, table
 
 _ENGINE_BADGES = {
     "simulated": "Simulated engine: no dpmm code ran",
     "dpmm": "dpmm engine: its real calibration, counting and noise",
     "recorded": "Recorded runs",
 }
+_WHAT_MU_IS = "μ is how far apart the releases of the two tables are, in standard deviations: 0 is no leak."
 
 
 def engine_badge(engine: str) -> None:
     st.badge(
-        _ENGINE_BADGES[engine],
-        color="blue" if engine == "dpmm" else "gray",
-        help=f"This is evidence about {wording.engine_evidence(engine)}.",
+        plain(_ENGINE_BADGES.get(engine, f"Engine: {engine}")), color="blue" if engine.startswith("dpmm") else "gray"
     )
 
 
@@ -33,98 +35,144 @@ def verdict_box(verdict: str, words: str) -> None:
     box(f"**{wording.VERDICT_TITLES[verdict]}.** {plain(words)}")
 
 
-def show_verdict(audit: Audit, *, playing: bool = False) -> None:
-    if playing:
-        st.info(f"**Provisional.** {plain(wording.headline(audit))} The verdict comes at the end.")
-    elif audit.verdict.outcome in (VIOLATION, INCONCLUSIVE):
-        reasons = [
-            wording.verdict_sentence(audit),
-            *map(str, audit.verdict.evidence),
-            wording.headline(audit),
-        ]
-        verdict_box(audit.verdict.outcome, " ".join(reasons))
+def show_verdict(record: Record, *, playing: bool = False, about: str = "") -> None:
+    if playing and record["provisional"]:
+        so_far = f"{about} {record['summary']}" if record["runs_in_bound"] else "The first runs are being played."
+        st.info(f"**Provisional.** {plain(so_far)} The verdict comes at the end.")
+    elif record["verdict"] in (VIOLATION, INCONCLUSIVE):
+        reasons = [about, record["verdict_reason"], *(item["words"] for item in record["evidence"]), record["summary"]]
+        verdict_box(record["verdict"], " ".join(reasons))
     else:
-        verdict_box(audit.verdict.outcome, f"{wording.headline(audit)} {wording.above_implied(audit)}")
+        kept = f"The runs fit the promise of ε = {record['epsilon']:.4g}, δ = {record['delta']:.4g}."
+        luck = [note for note in record["notes"][:1] if "_emp is above" in note]
+        verdict_box(record["verdict"], " ".join([about, kept, record["summary"], *luck]))
 
 
-def show_figures(measured: dict[str, Audit]) -> None:
-    claim = next(iter(measured.values())).claim
+def show_figures(record: Record) -> None:
     with st.container(horizontal=True):
-        for label, audit in measured.items():
-            st.metric(
-                label,
-                f"{audit.mu_emp:.3f}",
-                help=plain(f"A lower bound on the leak. {wording.method(audit)}"),
-            )
-        st.metric(
-            "Implied μ",
-            f"{claim.mu_implied:.3f}",
-            help="What the generator's accounting allows: (ε, δ) → ρ → μ.",
-        )
-        st.metric("Direct μ", f"{claim.mu_direct:.3f}", help="What (ε, δ) would allow without the detour through ρ.")
+        for name, value, meaning in records.figures(record, digits=3):
+            st.metric(name, value, help=plain(f"{name} is {meaning}."))
+    if record["claim"] != "approx":
+        st.caption(f"{_WHAT_MU_IS} μ_emp and ε_emp are lower bounds, measured by an attack.")
 
 
-def show_tradeoff(audit: Audit, notice: str = "") -> None:
+def show_tradeoff(record: Record) -> None:
+    if not record["curve"]:
+        return
     log_axes = controls.current("axes") == "log"
     st.markdown(
-        f"**{'Higher' if log_axes else 'Lower'} is leakier.** {notice}",
+        f"**{'Higher' if log_axes else 'Lower'} is leakier.** Notice any gap to the claim.",
         help=(
-            "Each point is one threshold of the attack. The band holds the attack's true curve everywhere at once, "
-            "with 90% confidence. No attack may cross the claim's curve."
+            "Each point is one threshold of the attack: how often it accuses a table without the target, and how often "
+            "it misses one with it. The band holds the true curve everywhere at once. No attack may cross the claim's."
         ),
     )
-    shared_chart(
-        audit,
-        f"log axes {log_axes}",
-        lambda: charts.tradeoff_chart(audit, log_axes=log_axes),
-        "The measured tradeoff curve and the theoretical ones",
-    )
-    for item in audit.verdict.evidence:
-        if isinstance(item, TailEvidence) and not log_axes:
-            where = "left edge, which log axes spread out" if item.side == "above" else "right edge"
+    chart(charts.tradeoff_plot(record, log_axes=log_axes), "The measured tradeoff curve and the promised ones")
+    for item in record["evidence"]:
+        if item["test"] == "tail" and not log_axes:
+            where = "left edge, which log axes spread out" if item["side"] == "above" else "right edge"
             st.caption(f"The evidence lies in a tail of the scores, at the chart's {where}.")
+    controls.control("axes")
 
 
-def show_details(audit: Audit) -> None:
-    for note in wording.notes(audit):
-        if note != wording.above_implied(audit):
-            st.caption(plain(note))
+def show_evidence(record: Record) -> None:
+    if record["paths"]:
+        words = "Each pair of runs is a bet against the claim. If the claim holds, the bets cannot gain on average."
+        st.markdown("**The evidence.** A curve that reaches the line is a violation.", help=words)
+        chart(charts.evidence_plot(record["paths"]), "The evidence against the claim, by runs played")
+
+
+def show_budget(record: Record) -> None:
+    if not record["steps"]:
+        return
+    spent = record["steps"][-1]["rho_so_far"] / record["rho"]
+    over = ":red[**over its budget**]" if spent > 1.001 else "within its budget"
+    st.markdown(f"**Where the budget goes.** It spends {spent:.0%} of ρ, which is {over}.")
+    chart(charts.budget_plot(record), "The budget spent and the leak measured, step by step")
+
+
+def show_steps(record: Record) -> None:
+    if not record["steps"]:
+        return
+    steps, selected = st.columns(2)
+    with steps:
+        st.markdown("**The steps.** The leak is a lower bound on μ for all steps so far.")
+        table(
+            {
+                "Step": f"{number}. {step['step']}",
+                "Share of ρ": f"{step['rho'] / record['rho']:.1%}",
+                "Leak so far": f"{step['mu_so_far']:.3f}",
+            }
+            for number, step in enumerate(record["steps"], start=1)
+        )
+    with selected:
+        if record["selected"]:
+            st.markdown("**Which marginals are selected.** A difference between two bars is selection's leak.")
+            rows = pd.DataFrame(record["selected"]).rename(columns={"marginal": "name"})
+            chart(lesson_charts.sides_chart(rows, "Runs that select it"), "How often each marginal is selected")
+
+
+def show_scope(record: Record) -> None:
+    notes = [*(f"{name}: {words}." for name, words in text.scope(record).items()), *record["notes"]]
+    st.caption("  \n".join(map(plain, notes)))
+
+
+def show_details(record: Record, audit: Audit | None = None) -> None:
+    """`audit` brings the runs, which a reopened result lacks."""
+    show_steps(record)
+    show_scope(record)
     meaning, gaps = st.columns(2)
     with meaning:
         st.subheader("What it means", anchor=False)
-        promise = f"The advertised (ε, δ) is {wording.advertised(audit)}."
-        bullets(filter(None, (wording.verdict_sentence(audit), promise, *wording.risk(audit), wording.power(audit))))
+        promise = f"The advertised (ε, δ) is {record['advertised']}."
+        bullets(filter(None, (record["verdict_reason"], promise, *record["risk"], record["how"], record["power"])))
     with gaps:
         st.subheader("What was not tested", anchor=False)
-        bullets(wording.not_tested(audit))
-    _show_take_away(audit)
+        bullets(record["not_tested"])
+    show_take_away(record, audit)
 
 
-def _runs_csv(audit: Audit) -> str:
+def _runs_csv(audit: Audit) -> bytes:
     assert audit.runs
-    write_runs(file := io.StringIO(), audit.runs, audit.attack.scores if audit.attack else None)
+    write_runs(file := io.BytesIO(), audit.runs, audit.attack.scores if audit.attack else None, audit.stated)
     return file.getvalue()
 
 
-def _show_take_away(audit: Audit) -> None:
+def _report(record: Record) -> str:
+    from audit_core.report.html import report_html
+
+    return report_html(record)
+
+
+def _picture(record: Record, form: str) -> bytes:
+    from audit_core.report.pictures import picture
+
+    plots = charts.plots_of(record)
+    return picture(plots["tradeoff" if "tradeoff" in plots else "evidence"][1], form)
+
+
+def show_take_away(record: Record, audit: Audit | None = None) -> None:
     st.subheader("Take it away", anchor=False)
-    downloads = (
-        ("Report (HTML)", "report.html", "text/html", "One file that opens offline.", lambda: audit_html(audit)),
-        ("Result (JSON)", "result.json", "application/json", "Every figure and setting.",
-         lambda: records.to_json(records.audit_record(audit))),
-        ("Runs (CSV)", "runs.csv", "text/csv", "One row for each run.", lambda: _runs_csv(audit)),
-    )  # fmt: skip
+    downloads: list[tuple[str, str, str, Callable[[], str | bytes]]] = [
+        ("Report (HTML)", "report.html", "One file that opens offline.", partial(_report, record)),
+        ("Result (JSON)", "result.json", "The Saved results page reopens it.", partial(records.to_json, record)),
+    ]
+    if audit and audit.runs:
+        downloads.append(
+            ("Runs (CSV)", "runs.csv", "The Recorded runs page judges them anew.", partial(_runs_csv, audit))
+        )
+    if record.get("curve") or record["paths"]:
+        downloads += [
+            (f"Chart ({form.upper()})", f"chart.{form}", "For slides.", partial(_picture, record, form))
+            for form in ("svg", "png")
+        ]
     with st.container(horizontal=True):
-        for label, name, mime, words, make in downloads if audit.runs else downloads[:2]:
+        for label, name, words, make in downloads:
             st.download_button(
-                label,
-                make,
-                f"tight-audit-{name}",
-                mime,
-                help=words,
-                on_click="ignore",
-                icon=":material/download:",
+                label, make, f"tight-audit-{name}", help=words, on_click="ignore", icon=":material/download:"
             )
-    command, python = st.tabs(["Command", "Python"])
-    command.code(recipe.audit_command(audit), language="bash", wrap_lines=True)
-    python.code(recipe.audit_python(audit), language="python")
+    shell, python = st.tabs(["Command", "Python"])
+    with shell:
+        command(record["command"])
+    with python:
+        command(recipe.python(record))

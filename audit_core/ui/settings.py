@@ -6,21 +6,20 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from audit_core.analysis import Analysis
 from audit_core.checks import InputError, check_between, check_choice, check_count, check_probability
-from audit_core.files.own_table import BINS_RANGE
-from audit_core.game.chunks import Game
 from audit_core.game.play import MIN_RUNS
-from audit_core.generators.simulated import FAULTS
+from audit_core.hunting.search import DEFAULT_RUNS, KINDS, RUNS_RANGE
 from audit_core.privacy.accounting import EPSILON_RANGE
-from audit_core.scenario import MAX_SYNTHETIC_ROWS, Scenario
-from audit_core.studies.hunt.pairs import PAIRS
 from audit_core.studies.repeats import SWEEPS
-from audit_core.tables import MAX_COLUMNS, MAX_ROWS, worst_case
+from audit_core.subjects.base import MAX_SYNTHETIC_ROWS
+from audit_core.subjects.simulated import FAULTS
+from audit_core.tables.binning import BINS_RANGE
+from audit_core.tables.pair import MAX_COLUMNS, MAX_ROWS
 from audit_core.ui import limits
 
 Values = Mapping[str, Any]
 MOST_PINS = 5
+FROM_FILE = "file"
 
 
 @dataclass(frozen=True)
@@ -83,6 +82,32 @@ class Pins:
         return pins
 
 
+@dataclass(frozen=True)
+class Stated:
+    """A number that a file may state for itself."""
+
+    label: str
+    help: str
+    check: Callable[[str, object], None]
+    default: str = FROM_FILE
+
+    def parse(self, text: str) -> float | str:
+        return FROM_FILE if text in ("", FROM_FILE) else Number(self.label, "", 0.0, (), self.check).parse(text)
+
+
+@dataclass(frozen=True)
+class Hidden:
+    """Kept in the address by a page, and never drawn."""
+
+    pattern: str
+    default: str = ""
+
+    def parse(self, text: str) -> str:
+        if not re.fullmatch(self.pattern, text):
+            raise InputError("It is not one that the app wrote.")
+        return text
+
+
 def _whole(low: int, high: int) -> Callable[[str, object], None]:
     return partial(check_count, low=low, high=high)
 
@@ -97,11 +122,12 @@ def _check_runs(name: str, value: object) -> None:
         raise InputError(f"{name} counts both sides together, so it must be even; got {value:,}.")
 
 
-GAME = ("epsilon", "delta", "runs", "out_size", "order", "generator", "columns", "synthetic_rows", "seed")
-PINS = Pins(names=(*GAME, "threat", "method"))
+FIXED_GAME = ("epsilon", "delta", "runs", "out_size", "order", "generator", "columns", "synthetic_rows", "seed")
+GAME = (*FIXED_GAME, "graph", "tables", "relation", "compress", "rounds")
+PINS = Pins(names=(*FIXED_GAME, "threat", "method"))
 
 # fmt: off
-CONTROLS: dict[str, Number | Choice | Pins] = {
+CONTROLS: dict[str, Number | Choice | Pins | Stated | Hidden] = {
     "epsilon": Number(
         "ε", "The privacy budget that the generator is given. Smaller means more noise.",
         1.0, (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0, 2.0, 3.0, 5.0, 10.0, 20.0), _within(*EPSILON_RANGE)),
@@ -129,6 +155,43 @@ CONTROLS: dict[str, Number | Choice | Pins] = {
     "generator": Choice(
         "Generator", "On a fixed graph MST measures a chain of marginals and AIM all. At order 1 they are alike.",
         {"mst": "MST", "aim": "AIM"}),
+    "graph": Choice(
+        "Algorithm", "The paper fixes which marginals are measured. The whole algorithm selects them from the data.",
+        {"fixed": "Fixed graph", "adaptive": "Whole"}),
+    "tables": Choice(
+        "Tables", "On the paper's tables selection leaks little. A search finds tables on which it leaks most.",
+        {"searched": "Searched", "paper": "The paper's"}),
+    "compress": Choice(
+        "Domain compression", "Merge the values that look rare, as dpmm does by default.",
+        {"off": "Off", "on": "On"}),
+    "relation": Choice(
+        "Neighbours", "The tables differ by one added record or, if the number of rows is public, by one replaced.",
+        {"add-remove": "Add or remove", "replace": "Replace"}),
+    "test": Choice(
+        "Verdict", "Test once at the end, or after every pair of runs, which decides sooner on a large leak.",
+        {"fixed": "At the end", "sequential": "Sequential"}),
+    "engine": Hidden("simulated|dpmm", "simulated"),
+    "take": Hidden(r"\d{0,15}"),  # which of the games that were played afresh
+    "uploads": Hidden(r"[a-z ,]{0,80}"),  # the kinds of file that this visitor had given
+    "kept": Hidden(r"(\d{1,3},?){0,30}"),  # the positions of a table's chosen columns
+    "row": Hidden(r"\d{0,6}"),
+    "table_rows": Number(
+        "Synthetic rows (0: the table's, up to 1,000)", "Rows in each release. Few rows hide more in rounding.",
+        0, (0, 10, 50, 100, 300, 1000, 3000), _whole(0, MAX_SYNTHETIC_ROWS)),
+    "minutes": Number(
+        "Minutes on dpmm", "A game or hunt on dpmm ends after this time, and says what its runs could catch.",
+        10.0, (0.5, 1.0, 2.0, 5.0, 10.0, 30.0), _within(0.05, 240)),
+    "hunt_runs": Number(
+        "Most runs on one pair", "Only a pair that looks promising gets them all. Fewer runs miss fainter leaks.",
+        DEFAULT_RUNS, (200, 1000, 4000, 10_000, DEFAULT_RUNS, 100_000), _whole(*RUNS_RANGE)),
+    "hunt_tables": Choice(
+        "Columns of the pairs", "Three made-up columns, or those of your table, whose most exposed rows are tried too.",
+        {"usual": "Made up", "own": "Your table"}),
+    "file_epsilon": Stated("ε", "The budget that the runs were made with. Empty: the file's.", _within(*EPSILON_RANGE)),
+    "file_delta": Stated("δ", "Use 0 for pure ε-DP. Empty: the file's.", partial(check_probability, or_zero=True)),
+    "file_relation": Choice(
+        "Neighbours", "How the two tables differed. Adding or removing a record is assumed if the file does not say.",
+        {FROM_FILE: "The file's own", "add-remove": "Add or remove", "replace": "Replace"}),
     "threat": Choice(
         "Threat model", "What the attacker sees: the synthetic rows (black-box), the noisy counts (white-box) or both.",
         {"hybrid": "Hybrid", "black-box": "Black-box", "white-box": "White-box"}),
@@ -145,8 +208,8 @@ CONTROLS: dict[str, Number | Choice | Pins] = {
         "Paper's estimator", "How the test counts become a bound. The χ² baseline reads one noisy count instead.",
         {"bayes": "Bayesian", "clopper-pearson": "Clopper–Pearson", "chi-squared": "χ² baseline"}),
     "claim": Choice(
-        "Claim to test", "μ-GDP is what Gaussian noise on a fixed graph promises. The other two are weaker.",
-        {"gdp": "μ-GDP", "zcdp": "ρ-zCDP", "approx": "(ε, δ)"}),
+        "Claim to test", "A fixed graph promises μ-GDP, and the whole algorithm ρ-zCDP. (ε, δ) is weaker.",
+        {"auto": "The one that applies", "gdp": "μ-GDP", "zcdp": "ρ-zCDP", "approx": "(ε, δ)"}),
     "axes": Choice(
         "Axes", "Log axes show the corner where the attacker is rarely wrong.",
         {"linear": "Linear", "log": "Log"}),
@@ -171,12 +234,12 @@ CONTROLS: dict[str, Number | Choice | Pins] = {
         {"budget": "(ε, δ)", "rho": "ρ", "mu": "μ"}),
     "rho": Number(
         "ρ", "The zCDP budget, which MST and AIM spend internally.",
-        0.1, (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0), _within(1e-8, 1000)),
+        0.1, (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0), _within(1e-12, 1000)),
     "mu": Number(
         "μ", "How many standard deviations apart the two tables' releases are.",
-        0.5, (0.05, 0.1, 0.25, 0.5, 1.0, 2.0, 3.0, 6.0), _within(1e-4, 40)),
+        0.5, (0.05, 0.1, 0.25, 0.5, 1.0, 2.0, 3.0, 6.0), _within(1e-6, 45)),
     "accuracy": Number(
-        "Highest acceptable attacker accuracy (%)", "A coin is right 50% of the time.",
+        "Tolerable attacker accuracy (%)", "How often an attacker may guess right. A coin is right 50% of the time.",
         60.0, (51.0, 52.0, 55.0, 60.0, 65.0, 70.0, 75.0, 80.0, 90.0, 95.0, 99.0), _within(50.01, 99.99)),
     "truth": Number(
         "True μ", "The scores are drawn with exactly this leak.",
@@ -209,17 +272,20 @@ CONTROLS: dict[str, Number | Choice | Pins] = {
         "AIM's rounds (0 is its default)", "How many rounds AIM plans its budget for.",
         0, (0, 1, 2, 3, 10), _whole(0, 1000)),
     "pair": Choice(
-        "Pair of tables", "All seven, or one alone, which is quicker.",
-        {"all": "All pairs"} | {name: name.capitalize() for name in PAIRS}),
+        "Pair of tables", "Every kind, or one alone, which is quicker.",
+        {"all": "All pairs"} | {name: name.capitalize() for name in KINDS}),
     "bins": Number(
         "Bins", "Levels in each column: quantiles of numbers, or the commonest categories. Missing is one more.",
         4, (2, 3, 4, 5, 6, 8, 10, 20), _whole(*BINS_RANGE)),
     "decimal": Choice(
         "Decimal mark", "Needed only where the file leaves it open, as with 1,234.",
         {"auto": "From the file", "point": "Point", "comma": "Comma"}),
+    "file_decimal": Choice(
+        "Decimal mark", "Needed only where the file leaves it open, as with 1,234.",
+        {"auto": "From the file", "point": "Point", "comma": "Comma"}),
     "file_claim": Choice(
         "Claim to test", "Choose μ-GDP only if every step is Gaussian, and ρ-zCDP if the generator accounts in ρ.",
-        {"approx": "(ε, δ)", "zcdp": "ρ-zCDP", "gdp": "μ-GDP"}),
+        {FROM_FILE: "The file's own, or (ε, δ)", "approx": "(ε, δ)", "zcdp": "ρ-zCDP", "gdp": "μ-GDP"}),
     "file_threat": Choice(
         "Score", "Use the file's own score where it has one, or learn one from its features.",
         {"score": "The file's own, if any", "hybrid": "Learn: hybrid", "black-box": "Learn: black-box",
@@ -234,26 +300,3 @@ CONTROLS: dict[str, Number | Choice | Pins] = {
 def defaults() -> dict[str, Any]:
     values = {name: control.default for name, control in CONTROLS.items()}
     return values | {"runs": min(10_000, limits.most_runs() // 2 * 2)}
-
-
-def scenario_of(values: Values, engine: str = "simulated") -> Scenario:
-    return Scenario(
-        epsilon=values["epsilon"],
-        delta=values["delta"],
-        tables=worst_case(out_size=values["out_size"], columns=values["columns"]),
-        engine=engine,
-        generator=values["generator"],
-        order=int(values["order"]),
-        synthetic_rows=values["synthetic_rows"],
-    )
-
-
-def game_of(values: Values, engine: str = "simulated") -> Game:
-    return Game(scenario_of(values, engine), values["seed"])
-
-
-def analyses_of(values: Values) -> dict[str, Analysis]:
-    """Both methods, the paper's with whichever of its alternatives are chosen."""
-    shared = {name: values[name] for name in ("threat", "claim")}
-    alternatives = {name: values[name] for name in ("attack", "threshold", "estimator")}
-    return {"tight": Analysis(**shared), "paper": Analysis(method="paper", **shared, **alternatives)}

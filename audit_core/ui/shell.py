@@ -1,5 +1,6 @@
 """Navigation, and what surrounds every page."""
 
+import json
 import threading
 from pathlib import Path
 
@@ -11,9 +12,17 @@ from audit_core.ui.text import errors_shown_here
 _SECTIONS = {
     "": {"audit": "Audit", "how_it_works": "How it works", "what_if": "What if", "accounting": "Accounting"},
     "Studies": {"ablation": "Ablation", "marginal_order": "Marginal order", "calibration": "Calibration"},
-    "Real leaks": {"leak_hunt": "Leak hunt", "your_table": "Your table", "recorded_runs": "Recorded runs"},
+    "Real leaks": {"leak_hunt": "Leak hunt"},
+    "Your data": {
+        "your_table": "Your table",
+        "what_epsilon_buys": "What ε buys",
+        "recorded_runs": "Recorded runs",
+        "saved_results": "Saved results",
+    },
 }
 _SIDEBAR_PIXELS = 320
+_PAGE_NAMES = json.dumps([name for titles in _SECTIONS.values() for name in titles])
+_KEEP_THEME = Path(__file__).with_name("keep_theme.js").read_text(encoding="utf-8").replace("PAGES", _PAGE_NAMES)
 _routing = threading.local()
 
 
@@ -26,10 +35,12 @@ def navigate(pages: Path) -> None:
     }
     page = st.navigation(sections, position="top")
     if st.session_state.get("page") != page.title:
-        work.release("page")
+        for slot in work.PAGE_SLOTS:
+            work.release(slot)
     _routing.active = True
     try:
         with st.container():
+            st.html(f"<script>{_KEEP_THEME}</script>", unsafe_allow_javascript=True)
             controls.follow_link(page.title)
         with errors_shown_here():
             page.run()

@@ -1,27 +1,29 @@
 """Studies on a page: they start by themselves and fill in as audits finish."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import pandas as pd
 import streamlit as st
 
 from audit_core.checks import InputError
 from audit_core.studies import repeats
-from audit_core.ui import limits, results, work
+from audit_core.ui import controls, limits, results, work
+from audit_core.ui.games import MOST_STUDY_RUNS, suits_a_study
+from audit_core.ui.settings import Values
 
-MOST_RUNS = 100_000
 
-
-def check_study_runs(runs: int) -> None:
-    if runs > MOST_RUNS:
-        raise InputError(f"This page plays many audits, so it takes at most {MOST_RUNS:,} runs each; got {runs:,}.")
+def sidebar(main: Sequence[str], more: Sequence[str]) -> Values:
+    """These pages play many audits, so they take fewer runs than another page may have set."""
+    if controls.current("runs") > MOST_STUDY_RUNS:
+        controls.change(runs=MOST_STUDY_RUNS)
+        st.toast(f"Runs was lowered to {MOST_STUDY_RUNS:,}, the most that this page takes.", duration="long")
+    return controls.sidebar(main, more, suits_a_study)
 
 
 def fill_in(points: list[repeats.Point], count: int, seed: int, show: Callable[[pd.DataFrame], None]) -> None:
-    points = [point for point in points if point.runs <= limits.most_runs()]
+    points = [point for point in points if point.runs <= min(limits.most_runs(), MOST_STUDY_RUNS)]
     if not points:
         raise InputError("These settings leave nothing to play. Try a lower order or fewer columns.")
-    check_study_runs(max(point.runs for point in points))
     key = (tuple((point.scenario, point.analysis, point.runs) for point in points), count, seed)
     ticket = work.follow(key, lambda: repeats.study(points, count, seed))
 
@@ -29,7 +31,7 @@ def fill_in(points: list[repeats.Point], count: int, seed: int, show: Callable[[
         if partial.done:
             show(partial.rows)
             if (partial.rows["mu_emp"] > partial.rows["mu_implied"]).any():
-                st.caption("Some dots lie above the implied μ. A 90% bound may, in up to one honest audit of ten.")
+                st.caption("Some audits lie above the implied μ. A 90% bound may, in up to one honest audit of ten.")
 
     work.watch(ticket, show_so_far)
     results.engine_badge("simulated")

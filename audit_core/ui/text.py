@@ -1,21 +1,34 @@
 """Showing text and charts."""
 
 import re
-import uuid
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from weakref import WeakKeyDictionary
 
 import streamlit as st
 
 from audit_core.checks import InputError
+from audit_core.report.plot import Plot
 from audit_core.report.style import Chart
 
-_serials: WeakKeyDictionary[object, str] = WeakKeyDictionary()  # unlike id(), never used twice
+_FLAG = re.compile(r" \(--([a-z-]+)( [^()]*)?\)")
+_CONTROLS_OF_FLAGS = {
+    "decimal": "Decimal mark",
+    "minutes": "Minutes on dpmm",
+    "relation": "Neighbours",
+    "domain": "Domain",
+    "interface": "Interface",
+}
+# Streamlit's own spacing would push the legends off a projector's screen.
+_COMPACT = {"config": {"axis": {"labelPadding": 5, "titlePadding": 8}, "legend": {"offset": 6, "padding": 2}}}
+
+
+def _for_a_page(flag: re.Match[str]) -> str:
+    return f" (the control {_CONTROLS_OF_FLAGS[flag[1]]})" if flag[1] in _CONTROLS_OF_FLAGS else ""
 
 
 def plain(text: str) -> str:
-    """For Streamlit's labels and alerts, which render Markdown, images and emoji codes."""
+    """For Streamlit's labels and alerts, which render Markdown, images and emoji codes. A flag becomes its control."""
+    text = _FLAG.sub(_for_a_page, text)
     # Links, addresses and emoji are found after escapes are undone; a word joiner breaks them invisibly.
     joined = re.sub(r"([:@])(?=\S)|(www)(?=\.)", lambda match: match[0] + "\u2060", " ".join(text.split()))
     return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", joined)
@@ -30,20 +43,18 @@ def heading(title: str, notice: str) -> None:
     st.markdown(notice)
 
 
-def chart(drawn: Chart, description: str) -> None:
-    # Streamlit's own spacing would push the legends off a projector's screen.
-    compact = drawn.configure_axis(labelPadding=5, titlePadding=8).configure_legend(offset=6, padding=2)
-    st.altair_chart(compact, width="stretch", alt=description)
+def chart(drawn: Plot | Chart, description: str) -> None:
+    spec = drawn.spec() if isinstance(drawn, Plot) else drawn.to_dict(validate=False)
+    st.vega_lite_chart(spec=spec | _COMPACT, width="stretch", alt=description)
 
 
-def shared_chart(source: object, variant: str, draw: Callable[[], Chart], description: str) -> None:
-    """Built once however many visitors see it. Altair takes a tenth of a second, and a room polls every second."""
-    _replayed(_serials.setdefault(source, uuid.uuid4().hex), variant, draw, description)
+def table(rows: Iterable[dict[str, object]]) -> None:
+    """Unlike a dataframe, it wraps on a narrow screen."""
+    st.table([{plain(name): plain(str(cell)) for name, cell in row.items()} for row in rows], hide_index=True)
 
 
-@st.cache_data(max_entries=200, ttl=300, show_spinner=False)
-def _replayed(serial: str, variant: str, _draw: Callable[[], Chart], description: str) -> None:
-    chart(_draw(), description)
+def command(text: str) -> None:
+    st.code(text, language=None, wrap_lines=True)  # highlighting would make its flags too faint to read
 
 
 @contextmanager

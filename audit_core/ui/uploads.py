@@ -1,6 +1,6 @@
 """A visitor's file. It and all that is made from it stay in that visitor's session."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -10,6 +10,7 @@ from audit_core.ui import controls
 from audit_core.ui.text import plain
 
 Value = TypeVar("Value")
+TEXT_ENDINGS = ("csv", "tsv", "txt")
 
 
 @dataclass(frozen=True)
@@ -17,35 +18,48 @@ class Upload:
     name: str
     identity: str
     data: bytes
-    is_sample: bool = False
 
 
-def upload(label: str, words: str, sample_name: str, sample: Callable[[], bytes]) -> Upload:
-    """Streamlit forgets a file when its page is left, so it is held here until the visitor removes it."""
-    widget, slot = f"uploader:{sample_name}", f"upload:{sample_name}"
+def _mark(kind: str, given: bool) -> None:
+    kinds = set(controls.current("uploads").split(",")) - {kind, ""}
+    controls.change(uploads=",".join(sorted(kinds | {kind} if given else kinds)))
+
+
+def upload(kind: str, label: str, words: str, endings: Sequence[str], belongings: Sequence[str] = ()) -> Upload | None:
+    """Streamlit forgets a file when its page is left, so it is held here until the visitor removes it.
+
+    `belongings` are the controls that describe this file, and that go with it.
+    """
+    widget, slot, state = f"uploader:{kind}", f"upload:{kind}", st.session_state
 
     def hold() -> None:
-        file = st.session_state[widget]
-        st.session_state[slot] = file and Upload(file.name, file.file_id, file.getvalue())
+        file = state.get(widget)
+        state[slot] = file and Upload(file.name, file.file_id, file.getvalue())
+        state.pop(f"lost:{kind}", None)
+        controls.reset(*belongings)
+        _mark(kind, bool(file))
 
-    in_widget = st.file_uploader(label, type=["csv", "tsv", "txt"], help=words, key=widget, on_change=hold)
-    if not (held := st.session_state.get(slot)):
-        return Upload(sample_name, sample_name, sample(), is_sample=True)
-    if not in_widget:
+    if kind in controls.current("uploads").split(",") and not state.get(slot):
+        hold()
+        state[f"lost:{kind}"] = True
+    in_widget = st.file_uploader(label, type=list(endings), help=words, key=widget, on_change=hold)
+    if state.get(f"lost:{kind}"):
+        st.warning("The address was about a file of yours, which is not kept past a reload. Upload it again.")
+    if (held := state.get(slot)) and not in_widget:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(plain(f"Using {held.name}"), width="content")
-            st.button("Remove", on_click=hold, help="Forget this file, and go back to the sample.")
+            st.button("Remove", on_click=hold, help="Forget this file.", key=f"remove:{kind}")
     return held
 
 
-def decimal_mark() -> str:
-    return "" if (mark := controls.current("decimal")) == "auto" else mark
+def decimal_mark(name: str) -> str:
+    return "" if (mark := controls.current(name)) == "auto" else mark
 
 
 def kept(slot: str, key: Hashable, compute: Callable[[], Value]) -> Value:
     """The last value computed for `slot`, if it was for the same key."""
     last = st.session_state.get(f"kept:{slot}")
     if not last or last[0] != key:
-        with st.spinner("Reading the file"):
+        with st.spinner("Working on your file"):
             last = st.session_state[f"kept:{slot}"] = (key, compute())
     return last[1]

@@ -9,22 +9,21 @@ from streamlit import runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from audit_core.game.play import Play
+from audit_core.hunting.search import Hunt
 from audit_core.report.wording import duration
-from audit_core.studies.hunt.search import Hunt
-from audit_core.studies.own_target import Comparison
+from audit_core.studies.own_target import BesideWorstCase
 from audit_core.ui import limits
 from audit_core.ui.board import Board, Job, Steps
 from audit_core.ui.text import errors_shown_here, plain
 
 _SMALL_JOB_BYTES = 2**20
 _PATIENCE_SECONDS = 0.7  # work that ends this soon is shown without a progress bar
-_POLL_SECONDS = 1.0
+_POLL_SECONDS = {False: 1.0, True: 2.0}  # for light jobs and heavy ones
+PAGE_SLOTS = ("page", "second")
 
 
 def _size_of(job: Job) -> int:
-    if isinstance(job.latest, Comparison):
-        return _SMALL_JOB_BYTES + sum(a.runs.values.nbytes for a in job.latest.audits.values() if a.runs)
-    return _SMALL_JOB_BYTES + (job.latest.nbytes if isinstance(job.latest, Play) else 0)
+    return _SMALL_JOB_BYTES + getattr(job.latest, "nbytes", 0)
 
 
 def _is_present(visitor: str) -> bool:
@@ -98,17 +97,34 @@ def start(slot: str, key: Hashable, steps: Steps, *, heavy: bool, private: bool 
     return ticket
 
 
-def follow(key: Hashable, steps: Callable[[], Steps], *, private: bool = False) -> Ticket:
-    """Simulated work that follows the controls. A visitor has one such job, so changing a control drops the old."""
-    ticket = held("page")
+def recall(slot: str, key: Hashable, steps: Steps, is_it: Callable[[Job], bool]) -> Ticket:
+    """Join a heavy job that is under way. Or else show what its first step finds in the cache, and start nothing."""
+    if running := board().running(is_it):
+        return start(slot, running.key[0], steps, heavy=True)  # type: ignore[index]
+    job = Job((key, ""), steps, heavy=True)
+    job.finished = job.advance() and job.latest.complete
+    steps.close()
+    board().keep(job)
+    return Ticket(key, job.number, None if job.finished else getattr(job.latest, "done", 0))
+
+
+def follow(key: Hashable, steps: Callable[[], Steps], *, private: bool = False, slot: str = "page") -> Ticket:
+    """Simulated work that follows the controls. A slot has one such job, so changing a control drops the old."""
+    ticket = held(slot)
     job = ticket and ticket.job
     abandoned = job and ticket and job.ended.is_set() and not (job.finished or job.error) and ticket.stopped_at is None
     if not ticket or ticket.key != key or not job or abandoned:
-        ticket = start("page", key, steps(), heavy=False, private=private)
+        ticket = start(slot, key, steps(), heavy=False, private=private)
     if ticket.stopped_at is not None:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.badge("Stopped: what is shown is provisional", color="gray")
-            st.button("Start again", on_click=release, args=("page",), help="Do this work from its beginning.")
+            st.button(
+                "Start again",
+                on_click=release,
+                args=(slot,),
+                key=f"again:{slot}",
+                help="Do this work from its beginning.",
+            )
     return ticket
 
 
@@ -122,18 +138,18 @@ def _status(job: Job) -> tuple[float, str]:
     if work is None:
         return 0.0, "Starting"
     if isinstance(work, Hunt):
-        return work.pairs_done / len(work.pair_names), f"{work.activity}; {work.runs:,} runs so far"
-    words = f"{work.done:,} of {work.planned:,} {'runs' if isinstance(work, Play | Comparison) else 'audits'}"
+        return work.progress, f"{work.activity}; {work.runs:,} runs so far"
+    words = f"{work.done:,} of {work.planned:,} {'runs' if isinstance(work, Play | BesideWorstCase) else 'steps'}"
     if isinstance(work, Play) and work.seconds_left is not None:
         words += f", about {duration(work.seconds_left)} left"
-    return work.done / work.planned, words
+    return work.done / max(1, work.planned), words
 
 
 def watch(ticket: Ticket, show: Callable[[Any], None], *, label: str = "Provisional") -> None:
     """Show the job's latest step and, while it lasts, its progress and a Stop button."""
-    was_live = ticket.live
+    was_live, first = ticket.live, ticket.job
 
-    @st.fragment(run_every=_POLL_SECONDS if was_live else None)
+    @st.fragment(run_every=_POLL_SECONDS[first.heavy] if was_live and first else None)
     def view() -> None:
         if was_live and not ticket.live:
             st.rerun()

@@ -7,15 +7,12 @@ from scipy import stats
 from audit_core import analyze, audit
 from audit_core.analysis import Analysis
 from audit_core.attacks import run_attack
-from audit_core.attacks.inputs import finest_bit
 from audit_core.attacks.known_graph import log_likelihood_ratio
 from audit_core.auditing import audit_runs
-from audit_core.files.runs_file import read_runs
 from audit_core.game.chunks import Game
 from audit_core.game.play import play_here
-from audit_core.generators.graphs import fixed_graph
-from audit_core.generators.simulated import due_sigma
-from audit_core.scenario import Scenario
+from audit_core.observe.rows import finest_bit
+from audit_core.observe.runs_file import read_runs
 from tests.helpers import simulated
 
 IMPLIED = 0.4547808955
@@ -28,12 +25,12 @@ def bounds(scenario, analysis, runs, seeds):
 
 def test_the_likelihood_ratio_is_that_of_the_densities():
     scenario = simulated(order=2, generator="aim")
-    graph, runs = fixed_graph(scenario), play_here(Game(scenario), 20)
+    graph, runs = scenario.known_graph, play_here(Game(scenario), 20)
     out, member = (
         stats.norm.logpdf(
             runs.columns(runs.visible_to("white-box")),
-            np.concatenate([graph.count(scenario.tables.table(side), clique) for clique in graph.cliques]),
-            due_sigma(scenario, graph),
+            np.concatenate([graph.count(scenario.pair.codes(side), clique) for clique in graph.cliques]),
+            scenario.subject.due_sigma(graph),
         ).sum(axis=1)
         for side in (0, 1)
     )
@@ -106,9 +103,9 @@ def test_the_float_probe_tells_rounded_from_unrounded(fault, verdict):
 
 def test_the_published_runs(shared_data):
     file, budget = shared_data / "published_runs.csv", {"epsilon": 1, "delta": 0.01, "claim": "gdp"}
-    runs, _ = read_runs(file.read_bytes())
-    assert audit_runs(runs, Analysis(), Scenario().claim(), 0, Scenario()).mu_emp == pytest.approx(0.440, abs=5e-4)
-    learned = [audit_runs(runs, Analysis(), Scenario().claim(), seed) for seed in range(20)]
+    runs = read_runs(file.read_bytes()).runs
+    assert audit_runs(runs, Analysis(), simulated().claim(), 0, simulated()).mu_emp == pytest.approx(0.440, abs=5e-4)
+    learned = [audit_runs(runs, Analysis(), simulated().claim(), seed) for seed in range(20)]
     assert np.mean([each.mu_emp for each in learned]) >= 0.39
     assert analyze(file, **budget, estimator="chi-squared").mu_emp == pytest.approx(0.2608, abs=5e-5)
     assert analyze(file, **budget).verdict == "none-found"

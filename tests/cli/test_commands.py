@@ -17,7 +17,8 @@ PAPER = ["--tp", 1257, "--fn", 743, "--fp", 949, "--tn", 1051]
 
 def test_the_public_api():
     assert audit_core.__all__ == [
-        *("HuntResult", "InputError", "Result", "__version__", "analyze", "audit", "hunt", "mu_lower_bound")
+        *("Comparison", "HuntResult", "InputError", "Result", "__version__", "analyze", "audit", "compare", "hunt"),
+        *("load_result", "mu_lower_bound"),
     ]
     assert all(getattr(audit_core, name) for name in audit_core.__all__)
 
@@ -127,4 +128,7 @@ def test_a_long_game_starts_with_an_estimate():
     ) as process:
         line = process.stderr.readline()
         process.kill()
-    assert line == "Playing 10,000 runs will take about 3 days.\n"
+    assert (
+        line
+        == "Playing 10,000 runs will take about 3 days. The game ends after 10 minutes; --minutes sets that time.\n"
+    )

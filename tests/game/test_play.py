@@ -14,9 +14,9 @@ from audit_core.game.chunks import Game
 from audit_core.game.play import Play, finish, play_here
 from audit_core.game.streams import Stream
 from audit_core.game.workers import Workers
-from audit_core.scenario import Scenario
-from audit_core.tables import worst_case
-from tests.helpers import simulated
+from audit_core.tables.pair import Pair, worst_case
+from audit_core.tables.schema import Column, Schema
+from tests.helpers import scenario, simulated
 
 GAME = Game(simulated())
 
@@ -27,8 +27,8 @@ def played(runs, game=GAME, jobs=1, **settings):
 
 def test_streams_repeats_seeds_sides_and_scenarios_share_no_noise():
     noise = []
-    for scenario, seed, stream, repeat in product((simulated(), simulated(synthetic_rows=9)), (0, 1), Stream, (0, 1)):
-        runs = play_here(Game(scenario, seed, stream, repeat), 20)
+    for each, seed, stream, repeat in product((simulated(), simulated(synthetic_rows=9)), (0, 1), Stream, (0, 1)):
+        runs = play_here(Game(each, seed, stream, repeat), 20)
         noise += map(tuple, runs.columns(["measured_A0", "measured_B0"]))  # the same true count on both sides
     assert len(set(noise)) == len(noise) == 8 * len(Stream) * 20
 
@@ -62,7 +62,7 @@ def test_changing_the_analysis_replays_nothing():
 def test_the_cache_is_keyed_by_all_that_affects_runs(monkeypatch):
     played(100)
     others = [simulated(epsilon=2), simulated(delta=0.1), simulated(order=2), simulated(synthetic_rows=51)]
-    others += [simulated(tables=worst_case(out_size=9)), simulated(options=(("fault", "little-noise"),))]
+    others += [simulated(pair=worst_case(out_size=9)), simulated(options=(("fault", "little-noise"),))]
     for game in (
         *map(Game, others),
         replace(GAME, seed=1),
@@ -91,14 +91,16 @@ def test_a_damaged_file_costs_a_replay(cache, damage):
 def test_a_full_disk_costs_a_warning(cache, monkeypatch):
     expected = audit(engine="simulated", runs=1000).mu_emp
 
-    def full(path, **arrays):
-        path.write_bytes(b"PK")
+    before = set(cache.rglob("*.*"))
+
+    def full(file, **arrays):
+        file.write(b"PK")
         raise OSError(errno.ENOSPC, "No space left on device")
 
     monkeypatch.setattr(np, "savez", full)
     result = audit(engine="simulated", runs=1000, fresh=True)
     assert result.mu_emp == expected and "No space left" in str(result)
-    assert not list(cache.rglob("*.npz"))
+    assert set(cache.rglob("*.*")) == before
 
 
 def test_the_cache_is_bounded_and_spares_other_files(cache, monkeypatch):
@@ -111,7 +113,7 @@ def test_the_cache_is_bounded_and_spares_other_files(cache, monkeypatch):
 
 
 def test_stopping_keeps_the_chunks_under_way_and_gives_no_verdict():
-    game = Game(Scenario())
+    game = Game(scenario())
     steps = (play := Play(game, 100_000)).steps(Workers(2))
     while next(steps).done == 0:
         pass
@@ -121,3 +123,42 @@ def test_stopping_keeps_the_chunks_under_way_and_gives_no_verdict():
     resumed = played(play.done + 200, game, jobs=2)
     assert resumed.cached == play.done
     assert len(np.unique(resumed.runs().columns(["measured_A0"]))) == resumed.planned
+
+
+def test_a_fresh_play_deletes_nothing_and_each_take_comes_back():
+    long, short = played(20_000), played(100, fresh=True)
+    assert (short.cached, played(20_000).cached) == (0, 20_000) and short.take != long.take
+    assert finish(Play(GAME, 20_000, take=short.take).steps(Workers(1))).cached == 100
+
+
+def test_the_digest_covers_all_that_a_subject_is_given():
+    base = worst_case(out_size=4)
+    rows, target = base.rows, base.target
+    other_row = rows.copy()
+    other_row[2, 1] = 1
+    wider = Schema.of_codes({"A": 3, "B": 2, "C": 2})
+    pairs = [
+        base,
+        Pair.around(base.schema, other_row, target, ""),
+        Pair.around(base.schema, other_row[::-1], target, ""),
+        Pair.around(base.schema, rows, target * [1, 1, 0], ""),
+        Pair.around(base.schema, rows, target * [1, 1, np.nan], ""),
+        Pair.around(base.schema, rows, target, "", position=0),
+        Pair.around(base.schema, rows, target, "", substitute=rows[0]),
+        Pair.around(base.schema, rows, target, "", substitute=other_row[2]),
+        Pair.around(wider, rows, target, ""),
+        Pair.around(Schema.of_codes({"X": 2, "B": 2, "C": 2}), rows, target, ""),
+    ]
+    for labels in ("ab", "ac"):
+        columns = tuple(Column(name=name, kind="category", labels=tuple(labels)) for name in "ABC")
+        pairs += [Pair.around(Schema(columns), each, target, "") for each in (rows, other_row)]
+    assert len({simulated(pair=pair).digest for pair in pairs}) == len(pairs)
+    assert played(100, Game(simulated(pair=pairs[0]))).cached == played(100, Game(simulated(pair=pairs[1]))).cached == 0
+
+
+@pytest.mark.parametrize("kind", ["a file", "a name too long"])
+def test_a_cache_that_cannot_be_written_costs_one_note(tmp_path, monkeypatch, kind):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("TIGHT_AUDIT_CACHE", str(tmp_path / ("file" if kind == "a file" else "x" * 300)))
+    result = audit(engine="simulated", runs=12_000)
+    assert result.verdict == "none-found" and str(result).count("could not be cached") == 1

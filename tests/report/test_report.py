@@ -4,7 +4,7 @@ import shlex
 import pytest
 
 from audit_core import audit
-from audit_core.report import charts, recipe
+from audit_core.report import recipe
 from tests.helpers import cli_json
 
 
@@ -20,7 +20,7 @@ def test_the_command_and_the_python_repeat_the_audit(tmp_path, monkeypatch, sett
     (tmp_path / "my table.csv").write_text('"a, b",it\'s,c\n' + "1,x,1\n2,y,1\n3,x,2\n" * 5)
     first = audit(engine="simulated", runs=2000, **settings)
     assert first.mu_emp > 0
-    exec(recipe.audit_python(first._audit), names := {})
+    exec(recipe.python(first.to_dict()), names := {})
     assert names["result"].mu_emp == first.mu_emp
     again = cli_json(*shlex.split(first.to_dict()["command"])[1:], "--fresh")
     assert again == first.to_dict()
@@ -33,13 +33,11 @@ def test_the_report_is_whole_and_fetches_nothing(tmp_path):
     for part in ("No violation found", f"{result.mu_emp:.4f}", "simulated", "numpy", "Not tested", "format-version"):
         assert part in report
     assert report.count("<svg") == 3
-    assert not re.search(r"<script|<link|\bsrc=|href=|@import", report)
+    assert not re.search(r"<script|<link|\bsrc=|href=\"[^#]|@import", report)
 
 
 def test_chart_data_does_not_grow_with_the_runs():
-    small, large = (
-        len(charts.tradeoff_chart(audit(engine="simulated", runs=n)._audit).to_json()) for n in (10_000, 200_000)
-    )
+    small, large = (len(audit(engine="simulated", runs=n).charts["tradeoff"].to_json()) for n in (10_000, 200_000))
     assert large < 1.1 * small
 
 

@@ -3,6 +3,7 @@ from streamlit.testing.v1 import AppTest
 
 from audit_core import audit
 from audit_core.ui import work
+from audit_core.ui.text import plain
 from tests.helpers import ROOT, wait_until
 
 PAGES = sorted(path.stem for path in (ROOT / "pages").glob("*.py"))
@@ -18,7 +19,7 @@ def opened(page="audit", **link):
 
 
 def settled(app):
-    for slot in ("page", "dpmm"):
+    for slot in ("page", "second", "dpmm", "table"):
         if f"ticket:{slot}" in app.session_state:
             assert work.board().find(app.session_state[f"ticket:{slot}"].number).ended.wait(120)
             app.run()
@@ -48,13 +49,15 @@ def test_every_page_opens_on_a_result_with_a_notice_and_help(page):
 def test_the_audit_page_shows_the_librarys_figures_and_follows_the_controls():
     app = opened()
     assert figures(app) == {
-        "μ_emp, tight": f"{audit(engine='simulated').mu_emp:.3f}",
-        "μ_emp, paper's recipe": f"{audit(engine='simulated', method='paper').mu_emp:.3f}",
+        "μ_emp": f"{audit(engine='simulated').mu_emp:.3f}",
+        "Paper's μ_emp": f"{audit(engine='simulated', method='paper').mu_emp:.3f}",
         "Implied μ": "0.455",
         "Direct μ": "0.533",
+        "ε_emp": f"{audit(engine='simulated').epsilon_emp:.3f}",
+        "Claimed ε": "1",
     }
     app.select_slider(key="widget:epsilon").set_value(2.0).run()
-    assert figures(app)["μ_emp, tight"] == f"{audit(engine='simulated', epsilon=2).mu_emp:.3f}"
+    assert figures(app)["μ_emp"] == f"{audit(engine='simulated', epsilon=2).mu_emp:.3f}"
     app.switch_page("pages/accounting.py").run()
     assert figures(app)["ε, through ρ"] == "2"
     assert app.session_state["link"] == {"epsilon": "2.0"}
@@ -105,7 +108,7 @@ def test_the_limit_on_runs_is_a_setting(monkeypatch):
     ],
 )
 def test_extremes_and_alternatives(link):
-    assert len(figures(opened(**link))) == 4
+    assert len(figures(opened(**link))) == (5 if link.get("method") == "paper" else 6)
 
 
 def test_a_dpmm_game_outlives_the_controls_and_is_not_replayed():
@@ -125,10 +128,17 @@ def test_a_dpmm_game_outlives_the_controls_and_is_not_replayed():
 def test_guesses_are_scored_and_pins_overlay():
     app = opened("how_it_works", runs="1000")
     for _ in range(3):
+        if not button(app, "Next release").disabled:
+            button(app, "Next release").click().run()
+        release = app.get("vega_lite_chart")[0].proto.SerializeToString()
         button(app, "The target is in").click().run()
+        assert (
+            button(app, "The target is in").disabled
+            and app.get("vega_lite_chart")[0].proto.SerializeToString() == release
+        )
     assert " of 3**" in app.info[0].value
     app = opened("what_if", runs="1000")
     button(app, "Pin this result").click().run()
     app.select_slider(key="widget:epsilon").set_value(2.0).run()
-    assert app.table[0].value["Settings"].tolist() == ["ε 2.0", "ε 1.0"]
+    assert app.table[0].value["Settings"].tolist() == [plain("ε 2.0"), plain("ε 1.0")]
     assert opened("what_if", **app.session_state["link"]).table[0].value.equals(app.table[0].value)

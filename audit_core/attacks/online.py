@@ -1,0 +1,107 @@
+"""Features and scores for the sequential test. A score is always learned from runs before those that it scores."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+
+from audit_core.arrays import Floats
+from audit_core.attacks import classifiers, known_graph
+from audit_core.attacks.inputs import Inputs
+from audit_core.bounds.sequential import SequentialTest
+from audit_core.observe.names import FINEST_BIT, RATIO, meaning_of
+from audit_core.observe.rows import finest_bit
+from audit_core.observe.runs import Runs
+from audit_core.scenario import Scenario
+
+RAISED, LEARNED = "raised:", "learned:"
+_FIRST_FIT, _TREES_FROM = 40, 300  # pairs
+_MOST_TRAINING_RUNS = 20_000
+
+
+def with_columns(runs: Runs, columns: dict[str, Floats]) -> Runs:
+    values = np.column_stack([runs.values, *columns.values()])
+    return Runs(member=runs.member, names=(*runs.names, *columns), values=values, errors=runs.errors)
+
+
+def enriched(runs: Runs, scenario: Scenario | None, *, probe: bool) -> Runs:
+    """With what an attacker works out from each run alone: its exception, its likelihood ratio and its last bits."""
+    columns = {
+        RAISED + kind: np.where(runs.errors == kind, 1.0, np.nan) for kind in np.unique(runs.errors[runs.failed])
+    }
+    if (
+        scenario
+        and RATIO not in runs.names
+        and (ratios := known_graph.log_likelihood_ratio(runs, scenario)) is not None
+    ):
+        columns[RATIO] = ratios
+    if probe:
+        released = [name for name in runs.names if meaning_of(name).words.startswith("the released number")]
+        bits = finest_bit(runs.columns(released))
+        columns |= {FINEST_BIT + name: each for name, each in zip(released, bits.T, strict=True)}
+    return with_columns(runs, columns)
+
+
+@dataclass(eq=False)
+class OnlineAttack:
+    """Feeds a SequentialTest with the features that `sees` accepts, and with scores learned from them."""
+
+    test: SequentialTest
+    sees: Callable[[str], bool]
+    seed: int = 0
+    learns: bool = True
+    names: dict[str, None] = field(default_factory=dict)  # the test's columns
+    _scorers: dict[str, Callable[[Runs], Floats]] = field(default_factory=dict, repr=False)
+    _next_fit: int = _FIRST_FIT
+
+    def feed(self, runs: Runs) -> None:
+        """`runs` alternate: out, in, out, in."""
+        while len(runs) and not self.test.decided_at:
+            count = 2 * (self._next_fit - self.test.pairs)
+            new, runs = runs.take(slice(count)), runs.take(slice(count, None))
+            new = with_columns(new, {name: score(new) for name, score in self._scorers.items()})
+            self.names |= dict.fromkeys(name for name in new.names if name.startswith(LEARNED) or self.sees(name))
+            values = new.columns(list(self.names))
+            self.test.update(values[0::2], values[1::2])
+            if self.test.pairs == self._next_fit and not self.test.decided_at:
+                self._next_fit += int(2.5 * self.test.growth * self._next_fit)
+                self._learn()
+
+    @property
+    def seen(self) -> Runs:
+        """The runs so far, with the test's columns."""
+        pairs = self.test.pairs
+        values = np.stack([self.test.outs, self.test.ins], axis=1).reshape(2 * pairs, -1)
+        return Runs(
+            member=np.arange(2 * pairs) % 2 == 1, names=tuple(self.names), values=values, errors=np.full(2 * pairs, "")
+        )
+
+    def _learn(self) -> None:
+        training = self.seen.take(slice(-_MOST_TRAINING_RUNS, None))
+        design = Inputs.learn(training, [name for name in self.names if not name.startswith(LEARNED)])
+        if not self.learns or len(design.amounts) < 2:
+            return
+        inputs = design.of(training)
+        learners: dict[str, Callable[..., classifiers.Trained]] = {"linear": classifiers.linear}
+        learners |= {
+            f"linear {at}": partial(classifiers.linear_on, columns=c)
+            for at, c in enumerate(design.likely)
+            if len(c) > 1
+        }
+        if self.test.pairs >= _TREES_FROM:
+            learners["trees"] = partial(classifiers.boosted, depth=3, rate=0.2, trees=25)
+        for name, train in learners.items():
+            self._scorers[LEARNED + name] = _standardised(train(inputs, training.member, self.seed), design, inputs)
+
+
+def _standardised(trained: classifiers.Trained, design: Inputs, inputs: Floats) -> Callable[[Runs], Floats]:
+    """On one scale from fit to fit, so that a threshold keeps its meaning."""
+    known = trained.score(inputs)
+    centre, spread = known.mean(), known.std() or 1.0
+
+    def score(runs: Runs) -> Floats:
+        without_errors = Runs(member=runs.member, names=runs.names, values=runs.values, errors=np.full(len(runs), ""))
+        return (trained.score(design.of(without_errors)) - centre) / spread
+
+    return score

@@ -1,1 +1,0 @@
-"""Files that users bring: recorded runs and their own tables."""

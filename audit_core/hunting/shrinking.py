@@ -1,0 +1,100 @@
+"""The smallest pair on which a finding still shows. It changes no verdict: it makes the leak easy to see."""
+
+import math
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import combinations
+from typing import TypeVar
+
+import numpy as np
+
+from audit_core.attacks.online import LEARNED
+from audit_core.checks import InputError
+from audit_core.hunting.findings import Event, Finding
+from audit_core.observe.runs import Runs
+from audit_core.tables.pair import Pair
+from audit_core.tables.schema import Schema
+
+Step = TypeVar("Step")
+Player = Callable[[Pair, int], Generator[Step, None, Runs]]
+_MOST_PAIRS = 150  # for checking one smaller pair; a fainter leak is left as it is
+_MOST_COLUMN_TRIES = 4
+
+
+def _part(pair: Pair, rows: int, columns: list[int]) -> Pair:
+    schema = Schema(tuple(pair.schema.columns[at] for at in columns), pair.schema.from_table)
+    size = f"{rows:,} row{'s' * (rows > 1)} and the target, in {len(columns)} column{'s' * (len(columns) > 1)}"
+    position = rows if pair.position == len(pair.rows) else math.ceil(pair.position * rows / len(pair.rows))
+    substitute = None if pair.substitute is None else np.array(pair.substitute)[columns]
+    return Pair.around(
+        schema, pair.rows[:rows, columns], pair.target[columns], size, position=position, substitute=substitute
+    )
+
+
+def _fewer_rows(pair: Pair) -> Iterator[Pair]:
+    every = list(range(len(pair.schema)))
+    return (_part(pair, rows, every) for rows in (1, 2, 4, 8, 100, 1000) if rows < len(pair.rows))
+
+
+def _fewer_columns(pair: Pair, event: Event) -> Iterator[Pair]:
+    """Those that the event names come first."""
+    every = sorted(
+        range(len(pair.schema)), key=lambda at: not event.name.rstrip("0123456789_").endswith(pair.schema.names[at])
+    )
+    groups = [
+        group
+        for size in (1, 2)
+        if size < len(every)
+        for group in list(combinations(every, size))[: _MOST_COLUMN_TRIES // 2]
+    ]
+    return (_part(pair, len(pair.rows), sorted(group)) for group in groups)
+
+
+def _parting(event: Event, runs: Runs) -> Event | None:
+    """The same feature with a new threshold, if it still tells the sides apart in every run."""
+    values = runs.columns([event.name])[:, 0]
+    outs, ins = values[0::2], values[1::2]
+    if np.isnan(values).any() or np.ptp(outs) or np.ptp(ins) or outs[0] == ins[0]:
+        return None
+    if event.low == event.high:
+        return replace(event, low=ins[0], high=ins[0])
+    return replace(event, low=(outs[0] + ins[0]) / 2, high=math.inf)
+
+
+def _shows(finding: Finding, event: Event, pair: Pair, play: Player[Step]) -> Generator[Step, None, Event | None]:
+    gap = (finding.count_in - finding.count_out) / finding.runs_each
+    needed, adapted = math.ceil(3 / gap**2), None
+    for pairs in (math.ceil(needed / 3), needed):
+        try:
+            runs = yield from play(pair, 2 * pairs)
+        except InputError:  # the subject does not take so small a table
+            return None
+        if runs.failed.any() and finding.aspect != "exception":
+            return None
+        happened = event.happens(runs)
+        rates = happened[0::2].mean(), happened[1::2].mean()
+        beyond = 1 - max(rates) < finding.trial.claim.least_fnr(min(rates))
+        if (rates[1] - rates[0]) / gap >= (0.7 if pairs == needed else 0.3) and (beyond or pairs < needed):
+            adapted = event
+        elif not (adapted := _parting(event, runs) if abs(gap) == 1 else None):
+            return None
+    return adapted
+
+
+def shrink(finding: Finding, play: Player[Step]) -> Generator[Step, None, tuple[Pair, Event]]:
+    pair, event, gap = finding.trial.pair, finding.event, (finding.count_in - finding.count_out) / finding.runs_each
+    # A step was sought at its very size, and real rows must not be shown at any.
+    if (
+        event.name.startswith(LEARNED)
+        or gap**2 < 3 / _MOST_PAIRS
+        or pair.real_rows
+        or finding.trial.kind in ("boundary", "threshold")
+    ):
+        return pair, event
+    for smaller_than in (partial(_fewer_columns, event=event), _fewer_rows):
+        for smaller in smaller_than(pair):
+            if shown := (yield from _shows(finding, event, smaller, play)):
+                pair, event = smaller, shown
+                break
+    return pair, event

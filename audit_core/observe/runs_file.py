@@ -1,0 +1,115 @@
+"""The runs file: `member`, and a `score`, features or both. docs/your-data.md has the layout."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import IO, Any
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from audit_core.arrays import Bools, Floats
+from audit_core.checks import InputError
+from audit_core.observe.runs import BLACK_BOX, MAX_VALUES, WHITE_BOX, Runs
+from audit_core.privacy.claims import CLAIMS, RELATIONS
+from audit_core.tables.numbers import NumberReader, is_missing
+from audit_core.tables.sheet import Limits, Sheet, read_sheet
+
+LIMITS = Limits(megabytes=400, rows=2_000_000, columns=6_000, cells=MAX_VALUES)
+# What a file may say about its runs, with the pattern of each text. The others are numbers.
+STATED = {
+    "epsilon": "",
+    "delta": "",
+    "claim": "|".join(CLAIMS),
+    "relation": "|".join(RELATIONS),
+    "engine": r"[a-z][\w:-]{0,39}",
+}
+_MEMBER = r"(?i)^(1([.,]0*)?|true|t|yes|y|in)$"
+_NON_MEMBER = r"(?i)^(0([.,]0*)?|false|f|no|n|out)$"
+_NO_ERROR = r"(?i)^(0([.,]0*)?|false|no|none)$"
+
+
+@dataclass(frozen=True)
+class Recorded:
+    runs: Runs = field(repr=False)
+    warnings: list[str]  # about whatever in the file was not used
+    stated: dict[str, Any]  # those of STATED that the file has
+
+
+def write_runs(file: IO[bytes], runs: Runs, scores: Floats | None, stated: Mapping[str, Any]) -> None:
+    """Every header starts with a fixed word and every error with "raised", so no cell is a formula.
+
+    `stated` fills ordinary columns, the same in every row, so that it survives sorting and saving in a spreadsheet.
+    """
+    frame = pd.DataFrame(runs.values, columns=list(runs.names))
+    frame = frame.astype({name: "Int64" for name in runs.visible_to("black-box") if _is_whole(frame[name])})
+    first = pd.DataFrame({"member": runs.member.astype(int), "score": np.nan if scores is None else scores})
+    frame = pd.concat([first, frame, pd.DataFrame({"error": runs.errors, **stated})], axis=1)
+    frame.to_csv(file, index=False, lineterminator="\n", encoding="utf-8", errors="replace")
+
+
+def _is_whole(values: pd.Series) -> bool:
+    return bool(((values.dropna() % 1 == 0) & (values.dropna().abs() < 2**53)).all())
+
+
+def read_runs(data: bytes, *, decimal: str = "") -> Recorded:
+    sheet = read_sheet(data, LIMITS)
+    named = {name.casefold(): name for name in sheet.columns}
+    if "member" not in named:
+        raise InputError(f"A runs file needs a member column. This one has: {_listed(list(sheet.columns))}.")
+    features = {
+        prefix + name[len(prefix) :]: name
+        for name in sheet.columns
+        for prefix in (BLACK_BOX, WHITE_BOX)
+        if name.casefold().replace(" ", "_").startswith(prefix)
+    }
+    numbers = NumberReader(sheet, decimal)
+    score = numbers.read(named["score"]) if "score" in named else None
+    if score is not None and np.isnan(score).all():
+        score = None
+    if score is None and not features:
+        raise InputError(f"A runs file needs scores in a score column, or {BLACK_BOX}* or {WHITE_BOX}* columns.")
+    values = np.empty((len(sheet.lines), len(features)))
+    for position, name in enumerate(features.values()):
+        values[:, position] = numbers.read(name)
+    errors = np.full(len(sheet.lines), "", dtype=object)
+    if "error" in named:
+        text = sheet.columns[named["error"]]
+        failed = ~is_missing(text) & ~pc.match_substring_regex(text, _NO_ERROR).to_numpy()
+        errors = np.where(failed, text.to_numpy(), errors)
+    member = _membership(sheet, named["member"])
+    used = {*features.values(), *(named.get(name) for name in ("member", "score", "error", *STATED))}
+    unused = [name for name in sheet.columns if name not in used]
+    warnings = [f"These columns were not used: {_listed(unused)}."] if unused else []
+    runs = Runs(member=member, names=tuple(features), values=values, errors=errors, score=score)
+    return Recorded(runs, warnings, _stated(sheet, named, numbers, warnings))
+
+
+def _stated(sheet: Sheet, named: dict[str, str], numbers: NumberReader, warnings: list[str]) -> dict[str, Any]:
+    """A column of such a name that holds anything else is somebody's own, and is left alone."""
+    stated: dict[str, Any] = {}
+    for key, name in ((key, named[key]) for key in STATED if key in named):
+        text, values = sheet.columns[name], []
+        with suppress(InputError):
+            read = text.filter(~is_missing(text)).to_numpy() if STATED[key] else numbers.read(name)
+            values = [str(each).casefold() if STATED[key] else float(each) for each in pd.unique(read[~pd.isna(read)])]
+        if len(values) == 1 and (not STATED[key] or re.fullmatch(STATED[key], str(values[0]))):
+            stated[key] = values[0]
+        else:
+            warnings.append(f"The column {name} was not used, because it does not hold one {key} for all runs.")
+    return stated
+
+
+def _listed(names: list[str], most: int = 20) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def _membership(sheet: Sheet, name: str) -> Bools:
+    ins, outs = (pc.match_substring_regex(sheet.columns[name], form).to_numpy() for form in (_MEMBER, _NON_MEMBER))
+    if (neither := np.flatnonzero(~ins & ~outs)).size:
+        raise sheet.complain(name, neither[0], "must be 1 or 0 (or True or False).")
+    if ins.all() or outs.all():
+        raise InputError(f"Every run has member {int(ins.all())}. An audit needs runs of both sides.")
+    return ins

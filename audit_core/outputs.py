@@ -1,0 +1,29 @@
+"""Files are written whole or not at all."""
+
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from os import PathLike
+from pathlib import Path
+from typing import BinaryIO
+
+
+@contextmanager
+def written_whole(destination: str | PathLike[str]) -> Iterator[BinaryIO]:
+    """A file that takes the place of `destination` once it is complete. A pipe or a device is written directly."""
+    path = Path(destination).resolve()
+    if Path(destination).exists() and not path.is_file():
+        with Path(destination).open("wb") as file:
+            yield file
+        return
+    unfinished = path.with_name(f".{uuid.uuid4().hex[:12]}.part")
+    try:
+        with unfinished.open("wb") as file:
+            yield file
+        with suppress(FileNotFoundError):
+            shutil.copymode(path, unfinished)
+        unfinished.replace(path)
+    finally:
+        with suppress(OSError):
+            unfinished.unlink()

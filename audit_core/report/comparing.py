@@ -1,0 +1,85 @@
+"""Two results side by side, and whether their difference is beyond luck."""
+
+from audit_core.bounds.luck import Estimate, estimate_behind, p_of_difference
+from audit_core.report import saved
+from audit_core.report.records import Record, figures
+from audit_core.report.text import printable
+from audit_core.report.wording import VERDICT_TITLES
+from audit_core.version import FORMAT_VERSION
+
+_LEVEL = 0.05
+
+
+def _estimate(record: Record) -> Estimate | str:
+    """Or else why there is none."""
+    if (kind := saved.kind_of(record)) != saved.AUDIT:
+        return "is a hunt, which stops once it has decided" if kind == saved.HUNT else "is a bound without its runs"
+    if record.get("runs_to_verdict") or record["provisional"]:
+        return "was stopped early"
+    if not record["runs_in_bound"]:
+        return "has too few runs"
+    settings = record["settings"]
+    found = estimate_behind(
+        record["mu_emp"],
+        record["runs_in_bound"],
+        settings["confidence"],
+        counts=record["threshold"],
+        chi_squared=settings.get("estimator") == "chi-squared",
+    )
+    return found or "tells the tables apart in nearly every run, so its leak may be far larger"
+
+
+def _facts(record: Record) -> dict[str, str]:
+    if saved.kind_of(record) == saved.BOUND:
+        return {"μ_emp": f"{record['mu_emp']:.4f}"}
+    facts = {"Verdict": VERDICT_TITLES[record["verdict"]], "μ_emp": f"{record['mu_emp']:.4f}"}
+    facts |= {name: value for name, value, _ in figures(record)}
+    facts |= {"Runs": f"{record['runs']:,}", "Engine": record["engine"], "Relation": record["relation"]}
+    if "findings" in record:
+        facts["Findings"] = "; ".join(f"{each['pair']}: {each['aspect']}" for each in record["findings"]) or "none"
+    return facts
+
+
+def comparison_record(first: Record, second: Record) -> Record:
+    estimates = {"first": _estimate(first), "second": _estimate(second)}
+    one, other = estimates.values()
+    record: Record = {"format_version": FORMAT_VERSION, "difference": None, "p_value": None, "beyond_luck": None}
+    if isinstance(one, Estimate) and isinstance(other, Estimate):
+        difference, p_value = other.middle - one.middle, p_of_difference(one, other)
+        size = f"The second attack found a μ that is {abs(difference):.3f} {'larger' if difference > 0 else 'smaller'}"
+        summary = (
+            f"{size}. That is beyond luck: equal leaks differ as much in under {_LEVEL:.0%} of such pairs of audits."
+            if p_value < _LEVEL
+            else f"{size}. That is within luck: equal leaks differ as much in {p_value:.0%} of such pairs of audits."
+        )
+        record |= {"difference": difference, "p_value": p_value, "beyond_luck": p_value < _LEVEL}
+        summary += " It compares estimates, not the bounds, which also rise with the runs."
+    else:
+        which, reason = next((which, each) for which, each in estimates.items() if isinstance(each, str))
+        summary = f"Whether the leaks differ beyond luck cannot be said: the {which} result {reason}."
+    facts = _facts(first), _facts(second)
+    settings = first.get("settings", {}), second.get("settings", {})
+    return record | {
+        "summary": summary,
+        "figures": {name: [each.get(name, "") for each in facts] for name in facts[0] | facts[1]},
+        "settings_that_differ": {
+            name: [each.get(name) for each in settings]
+            for name in settings[0] | settings[1]
+            if settings[0].get(name) != settings[1].get(name)
+        },
+    }
+
+
+def comparison_rows(record: Record) -> list[tuple[str, str, str]]:
+    differing = {f"setting {name}": values for name, values in record["settings_that_differ"].items()}
+    cells = {
+        name: ["" if value is None else str(value) for value in values]
+        for name, values in (record["figures"] | differing).items()
+    }
+    return [(name, first, second) for name, (first, second) in cells.items()]
+
+
+def comparison_text(record: Record) -> str:
+    rows = [("", "First", "Second"), *comparison_rows(record)]
+    names, firsts = (max(len(row[column]) for row in rows) for column in (0, 1))
+    return printable([record["summary"], "", *(f"  {a:<{names}}  {b:<{firsts}}  {c}" for a, b, c in rows)])

@@ -1,0 +1,110 @@
+"""The charts that teach the game, and those that set several audits side by side."""
+
+from collections.abc import Mapping
+
+import altair as alt
+import pandas as pd
+
+from audit_core.auditing import Audit
+from audit_core.bounds import empirical
+from audit_core.bounds.estimators import Cut
+from audit_core.bounds.scores import Scores
+from audit_core.privacy.claims import Claim
+from audit_core.report import charts, style
+from audit_core.report.plot import BOLD, Axis, Line, Marker, Plot
+from audit_core.report.style import Chart, tip
+
+
+def with_marker(chart: Chart, marker: Marker) -> Chart:
+    return alt.layer(chart, *(alt.Chart.from_dict(layer) for layer in marker.layers()))
+
+
+def theory_plot(claim: Claim) -> Plot:
+    return charts.curves_plot(charts.theory_lines(claim, mark_claim=False))
+
+
+def overlay_plot(curves: Mapping[int, tuple[str, charts.Columns]]) -> Plot:
+    """Each curve with its label, by its place in the series of colours."""
+    lines = [
+        Line(label, curve["fpr"], curve["fnr"], *style.SERIES[place], width=2.5)
+        for place, (label, curve) in curves.items()
+    ]
+    return charts.curves_plot(lines, legend_columns=2)
+
+
+def threshold_rules_plot(by_advantage: Cut, by_mu: Cut) -> Plot:
+    curve = empirical.threshold_curve(by_advantage.validation, by_advantage.threshold, by_mu.threshold)
+    lines = [
+        Line("μ̂", curve["threshold"], curve["mu_hat"], style.NEUTRAL, style.DASHED),
+        Line("Advantage", curve["threshold"], curve["advantage"], style.PAPER),
+    ]
+    markers = [
+        Marker(by_advantage.threshold, "τ*", style.PAPER),
+        Marker(by_mu.threshold, "greatest μ̂", style.NEUTRAL, style.DASHED, row=1),
+    ]
+    return Plot(Axis("Threshold on the score"), Axis("Value on validation runs"), lines, markers=markers)
+
+
+def histogram_chart(scores: Scores, threshold: float) -> Chart:
+    frame = empirical.histograms(scores).rename(columns={"out": style.WITHOUT, "in": style.WITH})
+    bars = (
+        alt.Chart(frame.melt(["start", "stop"], var_name="side", value_name="runs"))
+        .mark_bar(opacity=0.6, binSpacing=0)
+        .encode(
+            alt.X(
+                "start:Q",
+                title="The attacker's score, in standard deviations",
+                bin="binned",
+                axis=alt.Axis(tickCount=6, format=".2~f", labelOverlap=True, labelSeparation=6),
+            ),
+            alt.X2("stop:Q"),
+            alt.Y("runs:Q", title="Runs", stack=None),
+            color=style.colours("side", style.SIDE_COLOURS),
+            tooltip=[alt.Tooltip("side:N", title="Table"), tip("start", "From"), tip("runs", "Runs", ",")],
+        )
+    )
+    return with_marker(bars, Marker(threshold, "“out” ◂ ▸ “in”", style.MEASURED)).properties(height=style.HEIGHT)
+
+
+def traced_plot(audit: Audit, *, fpr: float, fnr: float) -> Plot:
+    """The measured curve beside the promise, with one threshold's point on it."""
+    assert audit.scores
+    curve = empirical.tradeoff_curve(audit.scores, audit.analysis.confidence)
+    measured = Line("Measured", curve["fpr"], curve["fnr"], style.MEASURED, width=BOLD)
+    point = Line("Your threshold", [fpr], [fnr], style.MEMBER, dot_size=260)
+    return charts.curves_plot([measured, charts.theory_lines(audit.claim)[0], point], legend_columns=2)
+
+
+def noisy_counts_chart(counts: pd.DataFrame) -> Chart:
+    """Each table's true count has half of the row, so that equal counts do not hide each other."""
+    cell = alt.Y("cell:N", title=None, sort=None, axis=alt.Axis(labelOverlap=False))
+    colours = style.colours("side", {"Released": style.MEASURED, **style.SIDE_COLOURS}, 3)
+    shared = {"color": colours, "tooltip": [alt.Tooltip("side:N", title="Count"), tip("value", "Value", ".2f")]}
+    x = alt.X("value:Q", title="Count", axis=alt.Axis(tickCount=6))
+    layers = [
+        alt.Chart(counts.assign(side="Released", value=counts["noisy"])).mark_bar(height={"band": 0.5}, opacity=0.6)
+    ]
+    for side, column, offset in ((style.WITHOUT, "out", -6), (style.WITH, "in", 6)):
+        true = alt.Chart(counts.assign(side=side, value=counts[column]))
+        layers.append(true.mark_tick(thickness=4, size=11, opacity=1, yOffset=offset))
+    return alt.layer(*(layer.encode(x, cell, **shared) for layer in layers)).properties(height=120 + 28 * len(counts))
+
+
+def sides_chart(rows: pd.DataFrame, title: str, form: str = "%") -> Chart:
+    """A pair of bars for each `name`: its rate `without` and `with` the target."""
+    long = rows.rename(columns={"without": style.WITHOUT, "with": style.WITH}).melt(
+        "name", list(style.SIDE_COLOURS), "side", "rate"
+    )
+    scale = alt.Scale(domain=[0, 1]) if form == "%" else alt.Scale()
+    return (
+        alt.Chart(long)
+        .mark_bar()
+        .encode(
+            alt.X("rate:Q", title=title, scale=scale, axis=alt.Axis(format=form, tickCount=5)),
+            alt.Y("name:N", title=None, sort=None, axis=alt.Axis(labelOverlap=False, labelLimit=200)),
+            alt.YOffset("side:N", scale=alt.Scale(domain=list(style.SIDE_COLOURS))),
+            color=style.colours("side", style.SIDE_COLOURS),
+            tooltip=["name:N", "side:N", tip("rate", title, ".1%" if form == "%" else ".3f")],
+        )
+        .properties(height=110 + 44 * len(rows))
+    )

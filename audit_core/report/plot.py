@@ -1,0 +1,152 @@
+"""A Plot: lines on two axes, described once. Browsers get it as Vega-Lite, and files as a picture."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from audit_core.report import style
+
+Spec = dict[str, Any]
+BOLD = 4.0
+
+
+def rounded(values: ArrayLike) -> list[float]:
+    """To five significant digits, which is finer than any screen."""
+    return [float(f"{value:.5g}") for value in np.asarray(values, dtype=float).tolist()]
+
+
+@dataclass(frozen=True)
+class Axis:
+    title: str
+    domain: tuple[float, float] | None = None
+    log: bool = False
+    ticks: Sequence[float] = ()
+    form: str = ",~g"  # d3's
+
+
+@dataclass(frozen=True)
+class Line:
+    label: str
+    x: ArrayLike
+    y: ArrayLike
+    colour: str
+    dash: Sequence[int] = style.SOLID
+    width: float = 1.8
+    dot_size: int = 0
+
+
+@dataclass(frozen=True)
+class Band:
+    x: ArrayLike
+    low: ArrayLike
+    high: ArrayLike
+    colour: str
+    stepped: bool = False
+
+
+@dataclass(frozen=True)
+class Marker:
+    """A labelled vertical line. `row` lifts the label clear of another's."""
+
+    at: float
+    label: str
+    colour: str
+    dash: Sequence[int] = style.SOLID
+    row: int = 0
+
+    def layers(self) -> list[Spec]:
+        shared = {"data": {"values": [{"at": self.at, "label": self.label}]}}
+        x = {"x": {"field": "at", "type": "quantitative"}}
+        rule = {"type": "rule", "color": self.colour, "strokeWidth": 2, "strokeDash": list(self.dash)}
+        text = {
+            "type": "text",
+            "color": self.colour,
+            "baseline": "bottom",
+            "dy": -3 - 14 * self.row,
+            "fontSize": 12,
+            "fontWeight": "bold",
+        }
+        return [
+            shared | {"mark": rule, "encoding": x},
+            shared | {"mark": text, "encoding": x | {"y": {"value": 0}, "text": {"field": "label"}}},
+        ]
+
+
+@dataclass(frozen=True)
+class Plot:
+    x: Axis
+    y: Axis
+    lines: Sequence[Line]
+    bands: Sequence[Band] = ()
+    markers: Sequence[Marker] = ()
+    legend_columns: int = 3
+
+    def spec(self) -> Spec:
+        """Plain data: building it through Altair would take most of a what-if's time."""
+        place = {"x": _channel("x", self.x), "y": _channel("y", self.y)}
+        shown = style.legend(self.legend_columns) | {
+            "symbolType": "stroke",
+            "symbolSize": 400,
+            "symbolStrokeWidth": 2.5,
+        }
+
+        def by_line(values: list[Any], legend: Spec | None) -> Spec:
+            scale = {"domain": [line.label for line in self.lines], "range": values}
+            return {"field": "line", "type": "nominal", "scale": scale, "legend": legend}
+
+        colour = {"color": by_line([line.colour for line in self.lines], shown)}
+        dashes = {"strokeDash": by_line([list(line.dash) for line in self.lines], shown)}
+        widths = {"strokeWidth": by_line([line.width for line in self.lines], None)}
+        tips = [
+            {"field": "line", "title": "Curve"},
+            style.tip("x", self.x.title, ",.4~g"),
+            style.tip("y", self.y.title, ".3~g"),
+        ]
+        layers = [
+            _flattened([{"x": rounded(band.x), "y": rounded(band.low), "y2": rounded(band.high)}])
+            | {
+                "mark": {
+                    "type": "area",
+                    "color": band.colour,
+                    "opacity": 0.2,
+                    "clip": True,
+                    "interpolate": "step-after" if band.stepped else "linear",
+                },
+                "encoding": place | {"y2": {"field": "y2"}},
+            }
+            for band in self.bands
+        ]
+        rows = [{"line": line.label, "x": rounded(line.x), "y": rounded(line.y)} for line in self.lines]
+        curves = [
+            {"mark": {"type": "line", "clip": True}, "encoding": place | colour | dashes | widths},
+            {"mark": {"type": "circle", "opacity": 0, "size": 90, "clip": True}, "encoding": place | {"tooltip": tips}},
+        ]
+        layers.append(_flattened(rows) | {"layer": curves})
+        for line, row in zip(self.lines, rows, strict=True):
+            if line.dot_size:
+                mark = {"type": "circle", "color": line.colour, "opacity": 1, "size": line.dot_size}
+                layers.append(_flattened([row]) | {"mark": mark, "encoding": place | {"tooltip": tips}})
+        return {
+            "layer": layers + [layer for marker in self.markers for layer in marker.layers()],
+            "height": style.HEIGHT,
+        }
+
+    def altair(self) -> style.Chart:
+        import altair as alt
+
+        return alt.LayerChart.from_dict(self.spec() | {"width": 420})
+
+
+def _flattened(rows: Sequence[Mapping[str, Any]]) -> Spec:
+    return {"data": {"values": rows}, "transform": [{"flatten": [key for key in rows[0] if key != "line"]}]}
+
+
+def _channel(field: str, axis: Axis) -> Spec:
+    scale: Spec = {"type": "log", "nice": False} if axis.log else {"zero": field == "y", "nice": field == "y"}
+    scale |= {"domain": list(axis.domain), "nice": False, "zero": False} if axis.domain else {}
+    ticks: Spec = {"values": list(axis.ticks)} if axis.ticks else {"tickCount": 5}
+    ticks |= {"format": axis.form, "labelOverlap": True, "labelSeparation": 6}
+    return {"field": field, "type": "quantitative", "title": axis.title, "scale": scale, "axis": ticks}

@@ -1,0 +1,85 @@
+"""Reopening a saved result, from any release."""
+
+import json
+from typing import Any
+
+from audit_core.checks import InputError
+from audit_core.privacy.claims import ADD_REMOVE
+from audit_core.report import charts, recipe, text
+from audit_core.report.hunt_records import shown_tables
+from audit_core.report.records import Record
+from audit_core.tables.sheet import Limits
+from audit_core.version import FORMAT_VERSION
+
+LIMITS = Limits(megabytes=20, rows=0, columns=0, cells=0)
+AUDIT, HUNT, BOUND = "audit", "hunt", "bound"
+_TEXTS = {AUDIT: text.audit_text, HUNT: text.hunt_text, BOUND: text.bound_text}
+# Keys that release 9e928d1 did not write. It knew one relation only.
+_LATER = {"relation": ADD_REMOVE, "epsilon_emp": None, "rho": None, "paths": []}
+_LATER_BY_KIND: dict[str, Record] = {
+    AUDIT: {"curve": None, "threshold_curve": None, "steps": [], "selected": []},
+    HUNT: {"powers": [], "runs_to_verdict": None},
+}
+_LATER_IN_FINDING = {
+    "relation": ADD_REMOVE,
+    "epsilon_at_least": None,
+    "rests_on_row_count": False,
+    "smallest": None,
+    "script": None,
+}
+
+
+def kind_of(record: Record) -> str:
+    return HUNT if "findings" in record else BOUND if "mu_hat" in record else AUDIT
+
+
+def text_of(record: Record) -> str:
+    return _TEXTS[kind_of(record)](record)
+
+
+def _filled(record: Record, later: Record) -> Record:
+    return record | {key: value for key, value in later.items() if key not in record}
+
+
+def _upgraded(record: Record) -> Record:
+    if (kind := kind_of(record)) == BOUND:
+        return record
+    budget = {name: record["settings"][name] for name in ("epsilon", "delta")}
+    record = _filled(record, budget | _LATER | _LATER_BY_KIND[kind])
+    if kind == HUNT:
+        record["findings"] = [_filled(finding, _LATER_IN_FINDING) for finding in record["findings"]]
+    return record
+
+
+def _try_out(record: Record) -> None:
+    """Everything that is ever made from a record, so that a damaged one is refused here and nowhere else."""
+    text_of(record)
+    json.dumps(record, allow_nan=False)
+    if kind_of(record) != BOUND:
+        charts.claim_of(record)
+        recipe.python(record)
+        for _, plot in charts.plots_of(record).values():
+            plot.spec()
+        for finding in record.get("findings", ()):
+            finding["count_in"] / finding["runs_each"], finding["smallest"] and shown_tables(finding)
+        _ = [float(record[key]) for key in ("mu_emp", "runs")], dict(record["versions"]), record["command"] + ""
+        _ = [each["marginal"] + f"{each['without']:f}{each['with']:f}" for each in record.get("selected", ())]
+
+
+def read_result(content: bytes, name: str) -> Record:
+    LIMITS.check_size(len(content))
+    advice = "A result is what --json prints, or the app's Result (JSON) download."
+    try:
+        record: Any = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{name} is not valid JSON ({error}). {advice}") from error
+    if not isinstance(record, dict) or not isinstance(version := record.get("format_version"), int):
+        raise InputError(f"{name} is not a result of Tight Audit. {advice}")
+    if version > FORMAT_VERSION:
+        raise InputError(f"{name} has format {version}, and this release reads up to {FORMAT_VERSION}. Upgrade it.")
+    try:
+        _try_out(record := _upgraded(record))
+    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
+        problem = f"it lacks {error}" if isinstance(error, KeyError) else "a value in it is not of the right kind"
+        raise InputError(f"{name} is not a whole result: {problem}. {advice}") from error
+    return record

@@ -1,0 +1,47 @@
+"""Where MST and AIM spend their budget, what each step reveals, and which marginals they select."""
+
+from typing import Any
+
+import numpy as np
+
+from audit_core.bounds.rank import mu_lower_bound
+from audit_core.observe.runs import WHITE_BOX, Runs
+from audit_core.subjects.marginals.evidence import FIRST, MEASUREMENT, MOST_ROUNDS, SELECTION
+from audit_core.subjects.releases import REVEALED, SELECTED, SPENT
+
+_MOST_MARGINALS = 12
+
+
+def steps(runs: Runs, confidence: float) -> list[dict[str, Any]]:
+    """The mean ρ of each step, and a lower bound on the μ of all steps up to it. Each bound holds on its own."""
+    turns = [turn for turn in range(1, MOST_ROUNDS + 1) if f"{WHITE_BOX}{SPENT}{SELECTION}_{turn}" in runs.names]
+    labels = {FIRST: "First marginals"} if WHITE_BOX + SPENT + FIRST in runs.names else {}
+    for turn in turns:
+        which = "" if len(turns) == 1 else f", round {turn}{' and later' * (turn == MOST_ROUNDS)}"
+        labels |= {f"{SELECTION}_{turn}": f"Selection{which}", f"{MEASUREMENT}_{turn}": f"Selected marginals{which}"}
+    spent, ratios = (
+        np.nan_to_num(runs.columns([WHITE_BOX + key + step for step in labels])) for key in (SPENT, REVEALED)
+    )
+    means = spent[~runs.failed].mean(axis=0)
+    return [
+        {
+            "step": label,
+            "rho": rho,
+            "rho_so_far": so_far,
+            "mu_so_far": mu_lower_bound(ratio[~runs.member], ratio[runs.member], confidence),
+        }
+        for label, rho, so_far, ratio in zip(
+            labels.values(), means, means.cumsum(), ratios.cumsum(axis=1).T, strict=True
+        )
+    ]
+
+
+def selected(runs: Runs) -> list[dict[str, Any]]:
+    """The share of each side's runs that selected a marginal at all, for those selected most often."""
+    names = sorted(name for name in runs.names if name.startswith(WHITE_BOX + SELECTED))
+    chosen = runs.columns(names) > 0
+    without, within = (chosen[runs.member == member].mean(axis=0) for member in (False, True))
+    return [
+        {"marginal": names[at].removeprefix(WHITE_BOX + SELECTED), "without": without[at], "with": within[at]}
+        for at in sorted(np.argsort(-(without + within), kind="stable")[:_MOST_MARGINALS])
+    ]

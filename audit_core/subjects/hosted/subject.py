@@ -1,0 +1,173 @@
+"""A user's own code as a Subject: a mechanism on integer codes, or a synthesizer on raw tables."""
+
+import hashlib
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from audit_core.privacy.claims import Claim
+from audit_core.subjects.base import Player, Provenance, Subject
+from audit_core.subjects.hosted import wire
+from audit_core.subjects.hosted.code import Code
+from audit_core.subjects.hosted.process import Host, Lost, hosts
+from audit_core.subjects.releases import Halt, Release
+from audit_core.subjects.saving import saved_files, scratch_folder
+from audit_core.tables.pair import Pair
+
+_SCRIPT = """import inspect
+import runpy
+import sys
+
+sys.path.insert(0, ".")
+subject = runpy.run_path({file!r})[{name!r}]  # {hint}
+
+
+def play(table, schema, folder):
+{call}
+    rows, numbers = returned if isinstance(returned, (tuple, list)) else (returned, [])
+    return rows, {{"": numbers}}
+"""
+_CALL_MECHANISM = """    domain = {{name: len(column["labels"]) for name, column in schema.items()}}
+    returned = subject(table, domain, {epsilon!r}, {delta!r}, np.random.default_rng(), **{options!r})"""
+_CALL_SYNTHESIZER = """    offered = dict(epsilon={epsilon!r}, delta={delta!r}, schema=schema, rng=np.random.default_rng(), folder=folder)
+    arguments = {{name: offered[name] for name in inspect.signature(subject).parameters if name in offered}} | {options!r}
+    if inspect.isclass(subject):
+        (model := subject(**arguments)).fit(table)
+    returned = model.sample({rows}) if inspect.isclass(subject) else subject(table, **arguments)"""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hosted(Subject):
+    code: Code
+    style: str  # "mechanism" or "synthesizer"
+
+    @property
+    def engine(self) -> str:
+        return self.style
+
+    @property
+    def evidence_about(self) -> str:
+        return f"your own {'function' if self.takes_codes else 'synthesizer'}, as it was called"
+
+    @property
+    def takes_codes(self) -> bool:
+        return self.style == "mechanism"
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        return self.style, self.options, self.code.name, 0 if self.takes_codes else self.synthetic_rows
+
+    @property
+    def code_key(self) -> str | None:
+        """A live object has no file to key its runs by."""
+        code = self.code
+        return hashlib.sha256(repr((code.content, code.path, code.python)).encode()).hexdigest() if code.path else None
+
+    @property
+    def only_resumes(self) -> bool:
+        return True
+
+    def settings(self) -> dict[str, Any]:
+        code = self.code
+        python = {"python": code.python} if code.python else {}
+        rows = {} if self.takes_codes else {"synthetic_rows": self.synthetic_rows}
+        name = f"{code.path or 'FILE.py'}:{code.name}"
+        return {self.style: name, **python, "timeout": code.timeout, **self._budget_and_options(), **rows}
+
+    def claim(self, relation: str, kind: str = "") -> Claim:
+        return Claim(kind=kind or "approx", epsilon=self.epsilon, delta=self.delta, relation=relation)
+
+    def not_tested(self) -> list[str]:
+        files = "files" if self.takes_codes else "files written outside the folder that it was given"
+        return [f"Side channels such as printed text, timing and {files}."]
+
+    def script(self, pair: Pair) -> str:
+        call = _CALL_MECHANISM if self.takes_codes else _CALL_SYNTHESIZER
+        values = {"epsilon": self.epsilon, "delta": self.delta, "options": dict(self.options)}
+        return _SCRIPT.format(
+            file=self.code.path or "FILE.py",
+            name=self.code.name,
+            hint="the code that was audited" if self.code.path else "put the audited code in this file",
+            call=call.format(**values, rows=self.synthetic_rows),
+        )
+
+    def player(self, pair: Pair) -> Player:
+        return _HostedPlayer(self, pair)
+
+
+class _HostedPlayer(Player):
+    def __init__(self, subject: Hosted, pair: Pair) -> None:
+        self._subject, self._pair, self._token = subject, pair, object()
+        self._game: dict[str, Any] = {}
+
+    def release(self, member: int, count: int, rng: np.random.Generator) -> list[Release]:
+        return [self._run(member, rng.integers(2**32, size=4).tolist()) for _ in range(count)]
+
+    def rest(self) -> Provenance:
+        host = hosts.current
+        if host and host.game is self._token and host.close.alive:
+            host.game = None
+            with suppress(Lost, Halt):
+                reply = host.ask({"files": not self._pair.private}, self._subject.code.timeout + 60, "between runs")
+                return Provenance(reply["versions"], reply["files"])
+        return Provenance()
+
+    def _run(self, member: int, seed: list[int]) -> Release:
+        subject = self._subject
+        when = f"on the table {'with' if member else 'without'} the target"
+        for _ in range(3):
+            with suppress(Lost):
+                setup = {"takes_codes": subject.takes_codes, "options": dict(subject.options)}
+                host = hosts.serving(subject.code, subject.style, setup)
+                if subject.takes_codes:  # which is given no folder
+                    return self._release(self._ask(host, member, seed, host.folder, when), {}, when)
+                with scratch_folder(host.folder) as folder:
+                    return self._release(self._ask(host, member, seed, folder, when), saved_files(folder), when)
+        raise Halt(f"The {subject.style}'s process was killed three times {when}, perhaps for lack of memory.")
+
+    def _ask(self, host: Host, member: int, seed: list[int], folder: Path, when: str) -> dict[str, Any]:
+        subject, pair = self._subject, self._pair
+        request: dict[str, Any] = {"member": member, "seed": seed, "folder": str(folder)}
+        if host.game is not self._token:
+            self._game = self._game or {
+                "tables": [wire.encode_table(pair.table(side)) for side in (0, 1)],
+                "offered": {"epsilon": subject.epsilon, "delta": subject.delta, "schema": pair.schema.described()},
+                "rows": subject.synthetic_rows,
+            }
+            host.game, request["game"] = self._token, self._game
+        return host.ask(request, subject.code.timeout, when)
+
+    def _release(self, reply: dict[str, Any], files: dict[str, bytes], when: str) -> Release:
+        style = self._subject.style
+        if "oversize" in reply:
+            raise Halt(f"The {style} returned {reply['oversize']}. Release fewer.")
+        if "wrong" in reply:
+            raise Halt(
+                f"The {style} returned {reply['wrong']} {when}. It must return the synthetic DataFrame, "
+                "or that and a 1-D array of numbers."
+            )
+        if "error" in reply:
+            return Release(**reply, files=files)
+        columns = [column for _, column in reply["rows"] + reply["index"]]
+        opaque = any(
+            isinstance(level, dict) and "opaque" in level for each in columns for level in each.get("levels", ())
+        )
+        return Release(
+            rows=[(name, wire.decode_values(column)) for name, column in reply["rows"]],
+            types=[_type_of(column) for _, column in reply["rows"]],
+            index=[wire.decode_values(column) for _, column in reply["index"]],
+            # A categorical column lists its categories, those that no row has too.
+            remarks=reply["remarks"] + "".join(f" {each['levels']}" for each in columns if "ordered" in each),
+            measured={"": np.array(reply["measured"])} if reply["measured"] else {},
+            files=files,
+            unread="objects that have no text" if opaque else "",
+            printed=reply["printed"],
+        )
+
+
+def _type_of(column: dict[str, Any]) -> str:
+    held = [kind for kind in column.get("holds", ()) if kind != "str"]
+    return f"{column['type']} holding {' and '.join(held)}" if held else str(column["type"])

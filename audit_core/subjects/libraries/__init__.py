@@ -1,0 +1,1 @@
+"""One module or package for each library that is audited by name."""

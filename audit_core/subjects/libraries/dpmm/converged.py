@@ -1,0 +1,89 @@
+"""Our inference, in the shape that dpmm's MST, AIM and PrivBayes expect of their own."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+from dpmm.models.aim import filter_candidates
+from dpmm.models.base.mbi import CliqueVector, Factor, FactoredInference, GraphicalModel
+
+from audit_core.arrays import Floats
+from audit_core.subjects.marginals.graphs import Graph
+from audit_core.subjects.marginals.inference import Measurement, Model, infer, is_tractable
+
+Measure = tuple[Any, Floats, float, tuple[str, ...]]  # dpmm's: a diagonal matrix, noisy counts, σ and the clique
+_MEGABYTE_CELLS = 2**20 / 8
+
+
+def in_order(measure: Measure, domain: Any) -> tuple[tuple[str, ...], Floats, Floats]:
+    """The clique in the domain's order, its noisy counts with an axis for each column, and their weights."""
+    query, noisy, sigma, clique = measure
+    scale = query.diagonal() if hasattr(query, "diagonal") else np.ones(noisy.size)
+    ordered, shape = domain.canonical(clique), [domain[column] for column in clique]
+    axes = [clique.index(column) for column in ordered]
+    counts, weights = (
+        np.reshape(each, shape).transpose(axes) for each in (noisy.ravel() / scale, (scale / sigma) ** 2)
+    )
+    return ordered, counts, weights
+
+
+@dataclass(frozen=True)
+class _Fitted:
+    model: Model
+    domain: Any
+    measured: list[tuple[str, ...]]
+    projected: dict[tuple[str, ...], Any] = field(default_factory=dict)
+
+    def project(self, columns: Sequence[str]) -> Any:
+        if (key := tuple(columns)) not in self.projected:
+            counts = self.model.counts([self.domain.attrs.index(column) for column in key])
+            self.projected[key] = Factor(self.domain.project(key), counts[0])
+        return self.projected[key]
+
+    def as_dpmms(self, prng: Any = None) -> Any:
+        """For dpmm's own sampling and saving."""
+        own = GraphicalModel(self.domain, self.measured, float(self.model.total[0]), prng=prng)
+        # No cell is quite empty in dpmm's fit either, and its logarithms rely on that.
+        own.marginals = CliqueVector({clique: self.project(clique) + 1e-12 for clique in own.cliques})
+        own.potentials = own.mle(own.marginals)
+        return own
+
+
+@dataclass
+class Fits:
+    """The fits of one run, by the number of measurements that each was made from."""
+
+    made: dict[int, _Fitted] = field(default_factory=dict)
+
+    def fit(self, domain: Any, measures: Sequence[Measure]) -> _Fitted | None:
+        """None where the model is too large for our inference."""
+        if len(measures) not in self.made:
+            measured = [
+                Measurement(tuple(map(domain.attrs.index, clique)), counts.reshape(1, -1), weights.reshape(1, -1))
+                for clique, counts, weights in (in_order(measure, domain) for measure in measures)
+            ]
+            cliques = tuple(sorted({each.clique for each in measured}, key=lambda clique: (len(clique), clique)))
+            graph = Graph(tuple(domain.attrs), tuple(map(int, domain.shape)), cliques)
+            if not is_tractable(graph):
+                return None
+            self.made[len(measures)] = _Fitted(infer(graph, measured), domain, [each[3] for each in measures])
+        return self.made[len(measures)]
+
+    def engine(self, domain: Any, *, final: bool = False, **settings: Any) -> Any:
+        theirs = FactoredInference(domain, **settings)
+
+        def estimate(measures: list[Measure]) -> Any:
+            if not (fitted := self.fit(domain, measures)):
+                return theirs.estimate(measures)
+            return fitted.as_dpmms(settings.get("prng")) if final else fitted
+
+        return SimpleNamespace(estimate=estimate)
+
+    @staticmethod
+    def filter_candidates(candidates: dict[Any, int], model: Any, megabytes: float | None) -> dict[Any, int]:
+        """dpmm builds a junction tree for each candidate. None can be too large if the whole table is not."""
+        if megabytes is None or np.prod(model.domain.shape, dtype=float) <= megabytes * _MEGABYTE_CELLS:
+            return candidates
+        return filter_candidates(candidates, model.as_dpmms() if isinstance(model, _Fitted) else model, megabytes)

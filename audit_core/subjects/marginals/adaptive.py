@@ -1,0 +1,227 @@
+"""The whole of MST and AIM as dpmm 0.1.9 has them, selection included, for a batch of runs at once."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from audit_core.arrays import Array, Bools, Floats, Ints
+from audit_core.checks import InputError
+from audit_core.subjects.marginals import evidence
+from audit_core.subjects.marginals.evidence import FIRST, MEASUREMENT, SELECTION, Ledger
+from audit_core.subjects.marginals.graphs import MAX_MODEL_CELLS, Clique, Graph
+from audit_core.subjects.marginals.inference import Measurement, Model, infer
+from audit_core.subjects.marginals.sampling import sample
+from audit_core.subjects.releases import SELECTED, Batch
+from audit_core.tables.schema import Schema
+
+GRID = 2.0**-30
+MAX_PAIRED_CELLS = 600
+_KEPT_FROM = 3  # standard deviations; compression merges the values below
+
+
+def gaussian_noise(sigma: Floats | float, shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
+    """On a grid, where its sum with a count is exact. Otherwise the last bits tell whether the count was zero."""
+    return np.round(rng.normal(0, sigma, shape) / GRID) * GRID
+
+
+def complete_graph(schema: Schema) -> Graph:
+    """Every marginal that may be selected. The model is one table over all columns, which sets the limits."""
+    graph = Graph(schema.names, schema.sizes, tuple(evidence.aim_candidates(len(schema))))
+    if not 2 <= len(schema) <= evidence.MOST_TREE_COLUMNS:
+        raise InputError(
+            f"A simulated adaptive graph takes 2 to {evidence.MOST_TREE_COLUMNS} columns; got {len(schema)}."
+        )
+    if schema.cells > MAX_MODEL_CELLS or graph.measured_cells > MAX_PAIRED_CELLS:
+        raise InputError(
+            f"A simulated adaptive graph takes {MAX_MODEL_CELLS:,} cells in the table and {MAX_PAIRED_CELLS} in its "
+            f"marginals; got {schema.cells:,} and {graph.measured_cells:,}. Use fewer columns or fewer bins."
+        )
+    return graph
+
+
+def _alike(keys: Array) -> Iterator[tuple[Array, Ints]]:
+    """Each distinct row of `keys`, with the runs that have it."""
+    packed = np.packbits(keys, axis=1)
+    _, first, group = np.unique(packed.view(f"V{packed.shape[1]}").ravel(), return_index=True, return_inverse=True)
+    return ((keys[run], np.flatnonzero(group == at)) for at, run in enumerate(first))
+
+
+def _draw(log_odds: Floats, rng: np.random.Generator) -> Ints:
+    return np.argmax(log_odds + rng.gumbel(size=log_odds.shape), axis=1)
+
+
+@dataclass
+class _Group:
+    """Runs that kept the same values of each column, from their first marginals on."""
+
+    graph: Graph
+    true: list[list[Floats]]  # by side and clique
+    member: int
+    first: list[Measurement]
+    runs: Ints
+    ledger: Ledger
+    rng: np.random.Generator
+
+    def __post_init__(self) -> None:
+        # Repeated measurements of a clique are kept as their weighted sum, which says as much.
+        self.sums = [np.zeros((len(self.runs), self.graph.cells(clique))) for clique in self.graph.cliques]
+        self.weights, self.times = np.zeros((2, len(self.runs), len(self.graph.cliques)))
+
+    def independent(self) -> Model:
+        return infer(replace(self.graph, cliques=tuple(each.clique for each in self.first)), self.first)
+
+    def measure(self, runs: Ints, chosen: Ints, sigma: Floats, weight: Floats) -> Floats:
+        ratio = np.zeros(len(runs))
+        for at in np.unique(chosen):
+            these, true = chosen == at, [side[at] for side in self.true]
+            noisy = true[self.member] + gaussian_noise(sigma[these, np.newaxis], (these.sum(), true[0].size), self.rng)
+            ratio[these] = evidence.measurement_ratio(noisy, true, sigma[these] ** 2)
+            self.sums[at][runs[these]] += noisy * weight[these, np.newaxis]
+        self.weights[runs, chosen] += weight
+        self.times[runs, chosen] += 1
+        return ratio
+
+    def fit(self, runs: Ints) -> Model:
+        later = [
+            Measurement(clique, sums[runs] / (weights + 1e-300), weights)
+            for clique, sums, weights in zip(
+                self.graph.cliques, self.sums, self.weights[runs].T[..., np.newaxis], strict=True
+            )
+        ]
+        return infer(self.graph, [*(replace(each, counts=each.counts[runs]) for each in self.first), *later])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Adaptive:
+    generator: str
+    graph: Graph
+    tables: tuple[Ints, Ints]
+    rho: float
+    rounds: int  # AIM's
+    compress: bool
+    rows: int
+
+    @property
+    def seconds_per_run(self) -> float:
+        cells = math.prod(self.graph.sizes)
+        fit = cells * (1.5e-6 + 2e-8 * self.graph.measured_cells)
+        return 4e-8 * self.rows * len(self.graph.sizes) + fit * (
+            2 * len(self.graph.sizes) if self.generator == "aim" else 1
+        )
+
+    def release(self, member: int, count: int, rng: np.random.Generator) -> Batch:
+        graph, columns, ledger = self.graph, len(self.graph.sizes), Ledger(count)
+        # MST reports a σ for a third of ρ, and adds √columns times as much to each of its marginals.
+        stated = math.sqrt(self.rounds / (1.8 * self.rho) if self.generator == "aim" else 1.5 / self.rho)
+        sigma = stated * (1 if self.generator == "aim" else math.sqrt(columns))
+        noisy = []
+        for clique in graph.cliques[:columns]:
+            true = [graph.count(table, clique) for table in self.tables]
+            noisy.append(true[member] + gaussian_noise(sigma, (count, true[0].size), rng))
+            ledger.book(FIRST, 0.5 / sigma**2, evidence.measurement_ratio(noisy[-1], true, sigma**2))
+        kept = [y >= _KEPT_FROM * stated if self.compress else np.ones(y.shape, bool) for y in noisy]
+        kept = [each | ~each.any(axis=1, keepdims=True) for each in kept]
+
+        rows = np.zeros((count, columns, self.rows), dtype=np.int16)
+        times = np.zeros((count, len(graph.cliques)))
+        for _, runs in _alike(np.hstack(kept)):
+            supports = [each[runs[0]] for each in kept]
+            group = self._compressed(supports, [y[runs] for y in noisy], stated, member, runs, ledger, rng)
+            model = self._aim(group, sigma) if self.generator == "aim" else self._mst(group, sigma, stated)
+            rows[runs], times[runs] = self._sample(group, model, supports), group.times
+        selected = {SELECTED + graph.label(clique): times[:, at] for at, clique in enumerate(graph.cliques)}
+        return Batch(
+            rows=rows,
+            measured={graph.label(clique): y for clique, y in zip(graph.cliques, noisy, strict=False)},
+            derived=dict(list(selected.items())[0 if self.generator == "aim" else columns :]) | ledger.entries,
+        )
+
+    def _compressed(
+        self,
+        supports: list[Bools],
+        noisy: list[Floats],
+        stated: float,
+        member: int,
+        runs: Ints,
+        ledger: Ledger,
+        rng: np.random.Generator,
+    ) -> _Group:
+        first = []
+        for column, (kept, y) in enumerate(zip(supports, noisy, strict=True)):
+            weights = np.full(kept.sum(), stated**-2)
+            if not kept.all():
+                y = np.column_stack([y[:, kept], y[:, ~kept].sum(axis=1)])
+                weights = np.append(weights, stated**-2 / (np.sum(~kept) + 1))
+            first.append(Measurement((column,), y, weights))
+        graph = replace(self.graph, sizes=tuple(each.counts.shape[1] for each in first))
+        tables = [compressed_codes(table, supports) for table in self.tables]
+        true = [[graph.count(table, clique) for clique in graph.cliques] for table in tables]
+        return _Group(graph, true, member, first, runs, ledger, rng)
+
+    def _mst(self, group: _Group, sigma: float, stated: float) -> Model:
+        columns, everyone, model = len(group.first), np.arange(len(group.runs)), group.independent()
+        fitted = [model.counts(edge) for edge in group.graph.cliques[columns:]]
+        scores = [evidence.tree_scores(side[columns:], fitted, self.rho / 3, columns) for side in group.true]
+        components, drawn = np.tile(np.arange(columns), (len(everyone), 1)), []
+        for _ in range(columns - 1):
+            drawn.append(_draw(np.where(evidence.open_edges(components), scores[group.member], -np.inf), group.rng))
+            components = evidence.joined(components, drawn[-1])
+        without, within = (evidence.tree_log_probability(side, np.column_stack(drawn)) for side in scores)
+        group.ledger.book(SELECTION, self.rho / 3, within - without, turn=1, runs=group.runs)
+        for edge in drawn:
+            ratio = group.measure(everyone, columns + edge, np.full(len(edge), sigma), np.full(len(edge), stated**-2))
+            group.ledger.book(MEASUREMENT, 0.5 / sigma**2, ratio, turn=1, runs=group.runs)
+        return group.fit(everyone)
+
+    def _aim(self, group: _Group, first_sigma: float) -> Model:
+        graph, columns, start = group.graph, len(group.first), group.independent()
+        whole = graph.parts[0]
+        joint, total = start.shares(whole).reshape(len(group.runs), -1), start.total.copy()
+        left = np.full(len(total), self.rho - columns * 0.5 / first_sigma**2)
+        # Overspent by the first marginals, it stops there.
+        runs, turn = np.flatnonzero(left >= 0), 0
+        sigma, fitted = np.full(len(runs), first_sigma), [start.counts(clique)[runs] for clique in graph.cliques]
+        while len(runs):
+            turn += 1
+            last = left[runs] < 2 * sum(evidence.aim_costs(sigma))
+            sigma = np.where(last, (1.8 * left[runs] + 1e-300) ** -0.5, sigma)
+            selecting, measuring = evidence.aim_costs(sigma)
+            left[runs] -= selecting + measuring
+            odds = [evidence.aim_log_probabilities(side, fitted, sigma, columns) for side in group.true]
+            chosen, each = _draw(odds[group.member], group.rng), np.arange(len(runs))
+            group.ledger.book(SELECTION, selecting, (odds[1] - odds[0])[each, chosen], turn=turn, runs=group.runs[runs])
+            ratio = group.measure(runs, chosen, sigma, sigma**-2)
+            group.ledger.book(MEASUREMENT, measuring, ratio, turn=turn, runs=group.runs[runs])
+
+            model = group.fit(runs)
+            joint[runs], total[runs] = model.tables[whole], model.total
+            before, fitted = fitted, [model.counts(clique) for clique in graph.cliques]
+            moved = np.column_stack([np.abs(new - old).mean(axis=1) for new, old in zip(fitted, before, strict=True)])
+            sigma = np.where(moved[each, chosen] <= sigma * np.sqrt(2 / np.pi), sigma / 2, sigma)  # annealing
+            runs, sigma, fitted = runs[~last], sigma[~last], [counts[~last] for counts in fitted]
+        return Model(graph, {whole: joint}, total)
+
+    def _sample(self, group: _Group, model: Model, supports: list[Bools]) -> Ints:
+        columns, rng = len(supports), group.rng
+        rows = np.zeros((len(group.runs), columns, self.rows), dtype=np.int16)
+        for paired, runs in _alike(group.times[:, columns:] > 0):
+            pairs: list[Clique] = [group.graph.cliques[columns + at] for at in np.flatnonzero(paired)]
+            graph = replace(group.graph, cliques=(*group.graph.cliques[:columns], *pairs))
+            rows[runs] = sample(graph, model.take(runs), self.rows, rng)
+        for column, kept in enumerate(supports):
+            if not kept.all():
+                values, merged = np.flatnonzero(kept), np.flatnonzero(~kept)
+                merged = merged if merged.any() else values  # as in dpmm, which mistakes code 0 alone for none
+                codes = rows[:, column]
+                spread = rng.choice(merged, codes.shape)
+                rows[:, column] = np.where(codes == len(values), spread, np.append(values, 0)[codes])
+        return rows
+
+
+def compressed_codes(table: Ints, supports: list[Bools]) -> Ints:
+    """Kept values are numbered anew, and the others share one last code."""
+    return np.column_stack(
+        [np.where(kept, np.cumsum(kept) - 1, kept.sum())[codes] for codes, kept in zip(table.T, supports, strict=True)]
+    )

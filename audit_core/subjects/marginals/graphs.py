@@ -1,0 +1,101 @@
+"""Graphs: which marginals are measured, and the junction tree that they imply."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import combinations
+
+import numpy as np
+
+from audit_core.arrays import Floats, Ints
+from audit_core.checks import InputError
+from audit_core.subjects.releases import clique_label
+from audit_core.tables.schema import Schema
+
+Clique = tuple[int, ...]  # column positions, ascending
+
+MAX_MODEL_CELLS = 4096
+MAX_MEASURED_CELLS = 1200
+
+
+@dataclass(frozen=True)
+class Graph:
+    columns: tuple[str, ...]
+    sizes: tuple[int, ...]
+    cliques: tuple[Clique, ...]
+
+    def shape(self, clique: Clique) -> tuple[int, ...]:
+        return tuple(self.sizes[column] for column in clique)
+
+    def cells(self, clique: Clique) -> int:
+        return math.prod(self.shape(clique))
+
+    def names(self, clique: Clique) -> tuple[str, ...]:
+        return tuple(self.columns[column] for column in clique)
+
+    def label(self, clique: Clique) -> str:
+        return clique_label(self.names(clique))
+
+    def count(self, table: Ints, clique: Clique) -> Floats:
+        cells = np.ravel_multi_index(tuple(table[:, column] for column in clique), self.shape(clique))
+        return np.bincount(cells, minlength=self.cells(clique)).astype(float)
+
+    @property
+    def measured_cells(self) -> int:
+        return sum(map(self.cells, self.cliques))
+
+    @cached_property
+    def families(self) -> list[tuple[int, Clique]]:
+        """Each column and the clique it is drawn from, in dpmm's order: cheapest-first elimination, reversed."""
+        remaining = list(range(len(self.sizes)))
+        factors = [set(clique) for clique in self.cliques]
+        eliminated = []
+        while remaining:
+            reach = {c: tuple(sorted(set().union(*(f for f in factors if c in f)))) for c in remaining}
+            column = min(remaining, key=lambda c: self.cells(reach[c]))
+            remaining.remove(column)
+            factors = [factor for factor in factors if column not in factor] + [set(reach[column]) - {column}]
+            eliminated.append((column, reach[column]))
+        return eliminated[::-1]
+
+    @cached_property
+    def blocks(self) -> list[Clique]:
+        """The junction tree's maximal cliques. The model is one table for each."""
+        cliques = [family for _, family in self.families]
+        return [clique for clique in cliques if not any(set(clique) < set(other) for other in cliques)]
+
+    @cached_property
+    def parts(self) -> tuple[Clique, ...]:
+        """Blocks, joined until all that two of them share is measured. Each can then be completed on its own."""
+        parts, measured = [set(block) for block in self.blocks], [set(clique) for clique in self.cliques]
+        while joined := next(
+            ((a, b) for a, b in combinations(parts, 2) if not any(a & b <= clique for clique in measured)), None
+        ):
+            parts = [part for part in parts if part not in joined] + [joined[0] | joined[1]]
+        return tuple(tuple(sorted(part)) for part in parts)
+
+
+def fixed_graph(schema: Schema, generator: str, order: int) -> Graph:
+    """Every one-way marginal and, above order 1, MST's chain of k-way marginals or all of AIM's."""
+    if order > len(schema):
+        raise InputError(f"Order {order} needs {order} columns; got {len(schema)}.")
+    return _fixed_graph(schema.names, schema.sizes, generator, order)
+
+
+@lru_cache(maxsize=64)
+def _fixed_graph(columns: tuple[str, ...], sizes: tuple[int, ...], generator: str, order: int) -> Graph:
+    positions = range(len(columns))
+    cliques: list[Clique] = [(column,) for column in positions]
+    if order > 1 and generator == "aim":
+        cliques += combinations(positions, order)
+    elif order > 1:
+        cliques += [tuple(positions[start : start + order]) for start in range(len(positions) - order + 1)]
+    graph = Graph(columns, sizes, tuple(cliques))
+    advice = "Use fewer columns, fewer bins or a lower order."
+    if graph.measured_cells > MAX_MEASURED_CELLS:
+        raise InputError(
+            f"The marginals have {graph.measured_cells:,} cells; the limit is {MAX_MEASURED_CELLS:,}. {advice}"
+        )
+    if (model_cells := sum(map(graph.cells, graph.blocks))) > MAX_MODEL_CELLS:
+        raise InputError(f"The model needs {model_cells:,} cells; the limit is {MAX_MODEL_CELLS:,}. {advice}")
+    return graph

@@ -1,0 +1,74 @@
+"""dpmm's sampler for a batch of runs: randomised rounding, one column at a time. It is not multinomial."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from audit_core.arrays import Floats, Ints
+from audit_core.subjects.marginals.graphs import Clique, Graph
+from audit_core.subjects.marginals.inference import Measurement, Model, infer
+from audit_core.subjects.releases import Batch
+
+
+def synthesise(graph: Graph, measured: Sequence[Floats], rows: int, rng: np.random.Generator) -> Batch:
+    """All that follows the noise: the measurements, and the rows drawn from the model that they imply."""
+    return Batch(
+        rows=sample(graph, infer(graph, list(map(Measurement, graph.cliques, measured))), rows, rng),
+        measured={
+            graph.label(clique): y.reshape(-1, *graph.shape(clique))
+            for clique, y in zip(graph.cliques, measured, strict=True)
+        },
+    )
+
+
+def seconds_to_synthesise(graph: Graph, rows: int) -> float:
+    model_cells = sum(map(graph.cells, graph.blocks))
+    solving = 0.0
+    if len(graph.cliques) > len(graph.columns):
+        solving = model_cells * (1.2e-6 if set(graph.blocks) <= set(graph.cliques) else 5e-6)
+    return 4e-8 * rows * len(graph.columns) + 3e-7 * graph.measured_cells + solving
+
+
+def sample(graph: Graph, model: Model, rows: int, rng: np.random.Generator) -> Ints:
+    """Codes by run, column and row."""
+    runs = len(model.total)
+    synthetic = np.zeros((runs, len(graph.sizes), rows), dtype=np.int16)
+    for column, family in graph.families:
+        parents = tuple(other for other in family if other != column)
+        shares = _shares(graph, model, parents, column)
+        groups, size = shares.shape[1:]
+        if parents:
+            group = np.ravel_multi_index(tuple(synthetic[:, parent] for parent in parents), graph.shape(parents))
+            totals = count_by_run(group, groups)
+        else:
+            totals = np.full((runs, 1), rows)
+        counts = _round(shares, totals, rng)
+        values = np.tile(np.arange(size, dtype=np.int16), runs * groups).repeat(counts.ravel()).reshape(runs, rows)
+        if parents:  # the values are in group order; deal each group's to its rows at random
+            places = np.argsort(group + rng.random(group.shape), axis=1)
+            np.put_along_axis(synthetic[:, column], places, values, axis=1)
+        else:
+            synthetic[:, column] = rng.permuted(values, axis=1)
+    return synthetic
+
+
+def count_by_run(codes: Ints, size: int) -> Ints:
+    """How often each code below `size` occurs in each row of `codes`."""
+    offsets = np.arange(len(codes))[:, np.newaxis] * size
+    return np.bincount((codes + offsets).ravel(), minlength=len(codes) * size).reshape(-1, size)
+
+
+def _shares(graph: Graph, model: Model, parents: Clique, column: int) -> Floats:
+    """P(column | parents), by run, parents' cell and value."""
+    joint = model.shares((*parents, column)).reshape(len(model.total), -1, graph.sizes[column]) + 1e-30
+    return joint / joint.sum(axis=2, keepdims=True)
+
+
+def _round(shares: Floats, totals: Ints, rng: np.random.Generator) -> Ints:
+    """Round down, then draw the rows left over without replacement, in proportion to the fractions."""
+    fractions, whole = np.modf(shares * totals[..., np.newaxis])
+    left_over = totals - whole.sum(axis=2)
+    # The order in which exponential clocks ring is that of successive draws.
+    rings = rng.exponential(size=shares.shape) / (fractions + 1e-200)
+    turn = rings.argsort(axis=2).argsort(axis=2)
+    return whole.astype(np.int64) + (turn < left_over[..., np.newaxis])

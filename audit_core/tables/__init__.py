@@ -1,0 +1,1 @@
+"""Tables: their public Schema, neighbouring Pairs of them, and readers of users' files."""

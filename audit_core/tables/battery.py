@@ -1,0 +1,202 @@
+"""The pairs worth trying, made from a Schema alone. They hold no real row."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from string import ascii_uppercase
+
+import numpy as np
+
+from audit_core.arrays import Floats
+from audit_core.privacy.claims import REPLACE
+from audit_core.tables.pair import Pair
+from audit_core.tables.schema import CATEGORY, NUMBER, Column, Schema
+
+SMALL, LARGE = 24, 10_000
+_PAPER_ROWS = 10
+_OUTLIER_SPANS = 10
+_MOST_SINGLES_FIRST = 4
+_MOST_LEVELS = 8
+
+# What is special about each kind of pair. A leak on one kind accounts for those on kinds with the same traits and more.
+TRAITS = {
+    "ordinary": set(),
+    "unseen": {"unseen"},
+    "constant": {"unseen", "constant"},
+    "missing": {"unseen", "missing"},
+    "paper": {"unseen", "constant", "every column"},
+    "outlier": {"unseen", "outlier"},
+    "position": {"position"},
+    "threshold": {"threshold"},
+    "boundary": {"size"},
+    "correlated": {"unseen", "constant", "every column", "large"},
+    "exposed": {"unseen", "constant", "missing", "position", "large"},
+}
+
+
+def step_of(column: int) -> float:
+    """Multiples of an irrational step fill a range evenly, and different steps do so independently."""
+    primes = [n for n in range(2, 104) if all(n % d for d in range(2, n))]
+    return float(0.3 + 0.4 * (np.sqrt(primes[column]) % 1))
+
+
+def _within(column: Column, shares: Floats) -> Floats:
+    low, high = column.span
+    if column.kind == CATEGORY:
+        return np.floor(shares * min(high + 1, _MOST_LEVELS))
+    values = low + shares * (high - low)
+    return (
+        values.round(4 - int(np.floor(np.log10(high - low or 1))))
+        if column.kind == NUMBER and not column.whole
+        else values.round()
+    )
+
+
+def varied(schema: Schema, rows: int) -> Floats:
+    """No column is constant, and a shorter table is the start of a longer one."""
+    return np.column_stack([_within(column, np.arange(rows) * step_of(at) % 1) for at, column in enumerate(schema)])
+
+
+def usual_schema(*, coded: bool) -> Schema:
+    """For a hunt that is given no table and no schema."""
+    if coded:
+        return Schema.of_codes({"A": 3, "B": 2, "C": 8})
+    letters = (
+        Column(name=name, kind=CATEGORY, labels=tuple(labels), missing=True)
+        for name, labels in (("A", "abc"), ("B", "ab"))
+    )
+    return Schema((*letters, Column(name="C", kind=NUMBER, low=0, high=8, missing=True)))
+
+
+@dataclass(frozen=True)
+class Battery:
+    schema: Schema
+    relation: str
+    is_usual: bool = False  # nobody asked for this schema, so a pair may bring one that suits it better
+
+    def _pair(self, rows: Floats, target: Floats, words: str, position: int | None = None) -> Pair:
+        substitute = rows[0] if self.relation == REPLACE else None
+        words += "; a copy of an ordinary row replaces it" * (substitute is not None)
+        return Pair.around(self.schema, rows, target, words, position=position, substitute=substitute)
+
+    @property
+    def _lows(self) -> Floats:
+        return np.array([column.span[0] for column in self.schema])
+
+    @property
+    def _highs(self) -> Floats:
+        return np.array([column.span[1] for column in self.schema])
+
+    @property
+    def _target(self) -> Floats:
+        """Ordinary in each column, unlike the first row in all it can be, and if possible a new combination."""
+        rows = varied(self.schema, SMALL)
+        candidates = varied(self.schema, 20 * SMALL)[SMALL:]
+        seen = [
+            np.isin(candidates[:, at], rows[:, at]) == (column.kind == CATEGORY)
+            for at, column in enumerate(self.schema)
+        ]
+        inside = (candidates >= rows.min(axis=0)) & (candidates <= rows.max(axis=0))
+        new = ~(candidates[:, np.newaxis] == rows).all(axis=2).any(axis=1)
+        return candidates[
+            np.argmax(4 * inside.sum(axis=1) + 2 * np.sum(seen, axis=0) + new + 2 * (candidates != rows[0]).sum(axis=1))
+        ]
+
+    def _touched(self, columns: Sequence[int]) -> Iterator[tuple[list[int], str]]:
+        """Each column alone, and many at once. In a wide table the groups come first, to cover it soon."""
+        singles = [[column] for column in columns]
+        groups = [list(group) for group in (columns[0::2], columns[1::2]) if len(columns) > _MOST_SINGLES_FIRST]
+        for group in [*groups, *singles]:
+            names = [self.schema.names[at] for at in group]
+            yield group, " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
+
+    def _changed(self, columns: Sequence[int], words: str, target: Floats, rows: Floats | None = None) -> list[Pair]:
+        """Ordinary pairs, but for the touched columns, which come from `target` and `rows`."""
+        pairs = []
+        for group, names in self._touched(columns):
+            own_rows, own_target = varied(self.schema, SMALL), self._target
+            own_target[group] = target[group]
+            if rows is not None:
+                own_rows[:, group] = rows[:, group]
+            pairs.append(self._pair(own_rows, own_target, words.format(names)))
+        return pairs
+
+    def _columns(self, suits: Callable[[Column], bool]) -> list[int]:
+        return [at for at, column in enumerate(self.schema) if suits(column)]
+
+    def _binary(self, columns: int) -> "Battery":
+        return (
+            replace(self, schema=Schema.of_codes(dict.fromkeys(ascii_uppercase[:columns], 2)))
+            if self.is_usual
+            else self
+        )
+
+    def ordinary(self) -> list[Pair]:
+        return [self._pair(varied(self.schema, SMALL), self._target, f"{SMALL} varied rows, and a target like them")]
+
+    def paper(self) -> list[Pair]:
+        own = self._binary(3)
+        words = f"{_PAPER_ROWS} identical rows, and a target that differs from them in every column"
+        return [own._pair(np.tile(own._lows, (_PAPER_ROWS, 1)), own._highs, words)]
+
+    def constant(self) -> list[Pair]:
+        columns, rows = self._columns(lambda c: c.span[0] < c.span[1]), np.tile(self._lows, (SMALL, 1))
+        return self._changed(columns, "only the target keeps {} from being constant", self._highs, rows)
+
+    def unseen(self) -> list[Pair]:
+        """The last label, or the top of a range whose lower half holds all other rows."""
+        narrowed = [
+            replace(c, labels=c.labels[:-1]) if c.kind == CATEGORY else replace(c, high=(c.low + c.high) / 2)
+            for c in self.schema
+        ]
+        columns = self._columns(lambda c: len(c.labels) > 2 if c.kind == CATEGORY else c.high - c.low > c.whole)
+        rows = varied(Schema(tuple(narrowed)), SMALL)
+        return self._changed(columns, "the target has a declared value of {} that no other row has", self._highs, rows)
+
+    def missing(self) -> list[Pair]:
+        columns = self._columns(lambda column: column.missing) or range(len(self.schema))
+        return self._changed(columns, "the target has the only missing value in {}", np.full(len(self.schema), np.nan))
+
+    def outlier(self) -> list[Pair]:
+        reach = _OUTLIER_SPANS * np.maximum(self._highs - self._lows, 1)
+        amounts = self._columns(lambda column: column.kind != CATEGORY)
+        columns = list(range(len(self.schema))) if self.schema.is_coded else amounts
+        above = self._changed(columns, "the target's {} is far above the declared range", self._highs + reach)
+        return above + self._changed(amounts, "the target's {} is far below the declared range", self._lows - reach)[:2]
+
+    def position(self) -> list[Pair]:
+        rows = varied(self.schema, SMALL)
+        places = {"first": 0, "in the middle": SMALL // 2}
+        return [self._pair(rows, self._target, f"the target stands {words}", place) for words, place in places.items()]
+
+    def correlated(self) -> list[Pair]:
+        own = self._binary(8)
+        if len(own.schema) < 3:
+            return []
+        target = np.where(np.arange(len(own.schema)) < 2, own._highs, own._lows)
+        words = f"{LARGE:,} identical rows; only the target ties {own.schema.names[0]} to {own.schema.names[1]}"
+        return [own._pair(np.tile(own._lows, (LARGE, 1)), target, words)]
+
+    def of_size(self, rows: int) -> Pair:
+        words = f"{rows + 1:,} rows" if self.relation == REPLACE else f"{rows:,} rows against {rows + 1:,}"
+        return self._pair(varied(self.schema, rows), self._target, words)
+
+    def of_count(self, count: int) -> Pair:
+        """The other rows lie at the bottom of every column, so a large count makes the target's values the majority."""
+        lowest = Schema(
+            tuple(
+                replace(c, labels=c.labels[:1]) if c.kind == CATEGORY else replace(c, high=(c.low + c.high) / 2)
+                for c in self.schema
+            )
+        )
+        rows = np.vstack([varied(lowest, 5 * SMALL), np.tile(self._highs, (count, 1))])
+        return self._pair(
+            rows, self._highs, f"{count:,} rows have the target's values without it, and {count + 1:,} with it"
+        )
+
+    def of_variety(self, distinct: int) -> Pair:
+        rows = varied(self.schema, distinct + 1)
+        return self._pair(
+            np.resize(rows[:-1], (10 * SMALL, len(self.schema))),
+            rows[-1],
+            f"{distinct:,} different rows against {distinct + 1:,}",
+        )

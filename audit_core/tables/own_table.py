@@ -1,0 +1,153 @@
+"""A user's table, from CSV, Parquet or a DataFrame, with its own labels, types and missing values."""
+
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from os import PathLike
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from audit_core.arrays import Floats
+from audit_core.checks import InputError, check_count
+from audit_core.tables.dates import UnclearDates, read_dates
+from audit_core.tables.numbers import NumberReader, is_missing, without_unit
+from audit_core.tables.pair import MAX_COLUMNS, MAX_ROWS
+from audit_core.tables.schema import CATEGORY, Column, Schema
+from audit_core.tables.schema_source import fitted_to, schema_of_table
+from audit_core.tables.sheet import Limits, Sheet, read_file, read_sheet
+
+Data = str | PathLike[str] | pd.DataFrame
+Source = Sheet | pd.DataFrame  # a table whose columns are not chosen yet
+LIMITS = Limits(megabytes=50, rows=MAX_ROWS, columns=500, cells=10_000_000)
+_SUMMARY_ROWS = ("total", "totals", "grand total", "sum")
+_FEW_VALUES = 4
+
+
+@dataclass(frozen=True, eq=False)
+class OwnTable:
+    frame: pd.DataFrame = field(repr=False)
+    schema: Schema = field(repr=False)
+    warnings: tuple[str, ...] = ()
+
+    @cached_property
+    def numbers(self) -> Floats:
+        return self.schema.numbers(self.frame)
+
+
+def open_table(data: Data | bytes) -> Source:
+    if isinstance(data, pd.DataFrame):
+        return _checked(data)
+    content = data if isinstance(data, bytes) else read_file(data, LIMITS)
+    return _checked(_read_parquet(content)) if content.startswith(b"PAR1") else _read_csv(content)
+
+
+def _read_parquet(content: bytes) -> pd.DataFrame:
+    try:
+        file = pq.ParquetFile(io.BytesIO(content))
+        _check_shape(file.metadata.num_rows, file.metadata.num_columns)
+        return file.read().to_pandas()
+    except (pa.ArrowException, OSError) as error:
+        raise InputError("The Parquet file is damaged or cut short. Save it again.") from error
+
+
+def _check_shape(rows: int, columns: int) -> None:
+    check_count("The table's number of columns", columns, 1, LIMITS.columns)
+    check_count("The table's number of rows", rows, 2, min(LIMITS.rows, LIMITS.cells // columns))
+
+
+def _checked(table: pd.DataFrame) -> pd.DataFrame:
+    _check_shape(*table.shape)
+    table = table.set_axis([str(name) for name in table.columns], axis=1).reset_index(drop=True)
+    if table.columns.has_duplicates:
+        raise InputError(f"Two columns are named {table.columns[table.columns.duplicated()][0]!r}. Rename one.")
+    return table
+
+
+def _read_csv(content: bytes) -> Sheet:
+    sheet = read_sheet(content, LIMITS)
+    name, first = next(iter(sheet.columns.items()))
+    if first[-1].as_py().casefold().rstrip(":") in _SUMMARY_ROWS and first.to_pylist().count(first[-1].as_py()) == 1:
+        raise sheet.complain(name, len(first) - 1, "starts a summary row, not a record. Remove that line.")
+    if len(first) < 2:
+        raise InputError("The table needs at least 2 rows: the target and one other.")
+    return sheet
+
+
+def choose_columns(names: Sequence[str], wanted: Sequence[str]) -> list[str]:
+    """`wanted` as the table spells them, or else all."""
+    known = {" ".join(name.split()).casefold(): name for name in names}
+    found = [name if name in names else known.get(" ".join(str(name).split()).casefold()) for name in wanted]
+    if None in found:
+        raise InputError(f"The table has no column {wanted[found.index(None)]!r}. It has: {', '.join(names)}.")
+    chosen = list(dict.fromkeys(map(str, found))) or list(names)
+    if len(chosen) > MAX_COLUMNS:
+        raise InputError(f"{len(chosen)} columns are too many to audit together. Choose at most {MAX_COLUMNS}.")
+    return chosen
+
+
+def own_table(
+    source: Source,
+    columns: Sequence[str] = (),
+    *,
+    schema: Schema | None = None,
+    decimal: str = "",
+    few: int = _FEW_VALUES,
+) -> OwnTable:
+    """The chosen columns, under the declared `schema` or else one read from them.
+
+    In a file, numbers mixed with words are an error unless the column has only `few` different values.
+    """
+    names = choose_columns(list(source.columns), columns or (schema.names if schema else ()))
+    warnings: list[str] = []
+    if isinstance(source, Sheet):
+        declared = dict(zip(schema.names, schema, strict=True)) if schema else {}
+        bare = Sheet(
+            {name: without_unit(text) for name, text in source.columns.items()}, source.lines, source.delimiter
+        )
+        numbers, typed = NumberReader(bare, decimal), {}
+        for name in names:
+            try:
+                typed[name] = _typed(source.columns[name], name, numbers, declared.get(name), few)
+            except UnclearDates:
+                typed[name] = _as_text(source.columns[name])
+                warnings.append(f"{name} was read as text: its dates do not show which is the day. Write 2024-01-31.")
+        frame = pd.DataFrame(typed)
+    else:
+        frame = source[names].copy()
+    if not schema and (empty := [name for name in names if frame[name].isna().all()]) and len(empty) < len(names):
+        frame = frame.drop(columns=empty)
+        warnings.append(f"These columns are empty, and were left out: {', '.join(empty)}.")
+    return OwnTable(frame, fitted_to(schema, frame) if schema else schema_of_table(frame), tuple(warnings))
+
+
+def _as_text(text: pa.ChunkedArray, labels: Sequence[str] = ()) -> pd.Series:
+    values = pd.Series(text.to_numpy(), dtype=object)
+    return values.mask(is_missing(text) & ~values.isin(labels))
+
+
+def _typed(text: pa.ChunkedArray, name: str, numbers: NumberReader, declared: Column | None, few: int) -> pd.Series:
+    """As pandas would hold the column of a clean file."""
+    if declared and declared.kind == CATEGORY and isinstance(declared.labels[0], str):
+        return _as_text(text, declared.labels)
+    values = _as_text(text)
+    if values.notna().any() and values.dropna().str.lower().isin(["true", "false"]).all():
+        return values.str.lower().map({"true": True, "false": False})
+    share = numbers.share_of_numbers(name)
+    if share < 1 and (dates := read_dates(values)) is not None:
+        return dates
+    is_code = (
+        not declared and pc.any(pc.match_substring_regex(text, r"^0\d+$")).as_py() and values.str.len().nunique() == 1
+    )
+    # Among many numbers a stray word is an error. Among a few, such as 1, 2 and 3+, it is a category.
+    if is_code or not (share == 1 or (share > 0.5 and values.nunique() > few)):
+        return values
+    read = numbers.read(name)
+    written_whole = not pc.any(pc.match_substring_regex(text, r"[.,]0{1,2}$")).as_py()
+    return pd.Series(
+        read.astype(np.int64) if written_whole and (np.abs(read) < 2**53).all() and not (read % 1).any() else read
+    )

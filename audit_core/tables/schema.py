@@ -1,0 +1,138 @@
+"""A Schema: the public description of a table. Each column's labels or range, and whether it may be missing."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from audit_core.arrays import Floats
+
+CATEGORY, NUMBER, DATE = "category", "number", "date"
+_LATEST_SECONDS = 9e9  # pandas holds dates up to the year 2262
+
+
+def seconds_of(dates: Any) -> Floats:
+    """Seconds since 1970, with NaN for whatever is no date. A date without a zone counts as UTC."""
+    stamps = pd.DatetimeIndex(pd.to_datetime(dates, errors="coerce", utc=True)).tz_localize(None)
+    return (stamps.to_numpy() - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+
+
+def date_of(seconds: float) -> pd.Timestamp:
+    return pd.Timestamp(round(seconds), unit="s")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Column:
+    """Inside the auditor every value is a float: a label's position, a number, or a date's seconds."""
+
+    name: str
+    kind: str
+    labels: tuple[Any, ...] = ()
+    low: float = 0.0
+    high: float = 0.0
+    whole: bool = False
+    missing: bool = False
+    dtype: Any = None  # as the user's table holds it, so that tables made from the schema hold it alike
+    rare: frozenset[Any] = field(default=frozenset(), repr=False)  # labels that few real rows hold; never shown
+
+    @classmethod
+    def of_codes(cls, name: str, size: int) -> Self:
+        return cls(name=name, kind=CATEGORY, labels=tuple(range(size)), dtype=np.dtype(np.int64))
+
+    @cached_property
+    def is_coded(self) -> bool:
+        """Each label is its own position, so a number beyond the labels is a value too."""
+        return self.kind == CATEGORY and all(type(label) is int and label == at for at, label in enumerate(self.labels))
+
+    @property
+    def span(self) -> tuple[float, float]:
+        """The least and the greatest declared value."""
+        return (0.0, len(self.labels) - 1.0) if self.kind == CATEGORY else (self.low, self.high)
+
+    def numbers(self, values: pd.Series) -> Floats:
+        """NaN where a value is missing, and −1 for an undeclared label."""
+        if self.kind == DATE:
+            return seconds_of(values)
+        if self.kind == NUMBER or self.is_coded:
+            return values.to_numpy(dtype=float, na_value=np.nan)
+        positions = pd.Index(self.labels, dtype=object).get_indexer(values.astype(object))
+        return np.where(values.isna(), np.nan, positions)
+
+    def series(self, numbers: Floats) -> pd.Series:
+        """The reverse of `numbers`, in the column's own type wherever that can hold the values."""
+        if self.kind == DATE:
+            dates = pd.Series(pd.to_datetime(np.clip(numbers, -_LATEST_SECONDS, _LATEST_SECONDS).round(), unit="s"))
+            if zone := getattr(self.dtype, "tz", None):
+                return dates.dt.tz_localize("UTC").dt.tz_convert(zone).astype(self.dtype)
+            return (
+                dates.dt.date if pd.api.types.is_object_dtype(self.dtype) else dates.astype(self.dtype or dates.dtype)
+            )
+        if self.kind == CATEGORY and not self.is_coded:
+            values = pd.Series([math.nan if math.isnan(at) else self.labels[int(at)] for at in numbers], dtype=object)
+        else:
+            values = pd.Series(numbers, dtype=float)
+        plain = self.dtype if isinstance(self.dtype, np.dtype) else getattr(self.dtype, "numpy_dtype", None)
+        if isinstance(self.dtype, np.dtype) and self.dtype.kind in "iub" and (self.missing or values.isna().any()):
+            return values
+        if plain is not None and plain.kind in "iu" and self.kind == NUMBER:
+            values = values.clip(np.iinfo(plain).min, np.iinfo(plain).max)
+        return values.infer_objects() if self.dtype is None else values.astype(self.dtype)
+
+    def described(self) -> dict[str, Any]:
+        """As a schema file has it, and as a synthesizer is given it."""
+        if self.kind == CATEGORY:
+            extent: dict[str, Any] = {"labels": list(self.labels)}
+        elif self.kind == DATE:
+            extent = {"min": date_of(self.low).isoformat(), "max": date_of(self.high).isoformat()}
+        else:
+            kind = int if self.whole else float
+            extent = {"min": kind(self.low), "max": kind(self.high), "whole": self.whole}
+        return {"type": self.kind, **extent, "missing": self.missing}
+
+
+@dataclass(frozen=True)
+class Schema:
+    columns: tuple[Column, ...]
+    from_table: bool = False  # read from private rows, and only assumed to be public
+
+    @classmethod
+    def of_codes(cls, sizes: Mapping[str, int], *, from_table: bool = False) -> Self:
+        return cls(tuple(Column.of_codes(name, size) for name, size in sizes.items()), from_table)
+
+    def __iter__(self) -> Iterator[Column]:
+        return iter(self.columns)
+
+    def __len__(self) -> int:
+        return len(self.columns)
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self)
+
+    @cached_property
+    def is_coded(self) -> bool:
+        return all(column.is_coded for column in self)
+
+    @cached_property
+    def sizes(self) -> tuple[int, ...]:
+        """How many labels each column has."""
+        return tuple(len(column.labels) for column in self)
+
+    @property
+    def cells(self) -> int:
+        return math.prod(self.sizes)
+
+    def numbers(self, table: pd.DataFrame) -> Floats:
+        return np.column_stack([column.numbers(table[column.name]) for column in self])
+
+    def table(self, numbers: Floats) -> pd.DataFrame:
+        return pd.DataFrame(
+            {column.name: column.series(values) for column, values in zip(self, numbers.T, strict=True)}
+        )
+
+    def described(self) -> dict[str, dict[str, Any]]:
+        return {column.name: column.described() for column in self}

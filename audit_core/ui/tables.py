@@ -1,0 +1,124 @@
+"""A visitor's table: its file, its schema, its columns and its target. The pages that take one share them."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+import streamlit as st
+
+from audit_core.checks import InputError, given
+from audit_core.studies.samples import sample_table
+from audit_core.tables.binning import BinnedTable, bin_table
+from audit_core.tables.own_table import OwnTable, open_table, own_table
+from audit_core.tables.pair import MAX_COLUMNS
+from audit_core.tables.schema_source import parse_schema
+from audit_core.tables.targets import Suggestion, suggestions, synthetic_rows_for
+from audit_core.ui import controls, uploads
+from audit_core.ui.settings import Values
+from audit_core.ui.text import plain
+
+CONTROLS = ("bins", "decimal")  # which a page must draw even if the file cannot be read
+
+
+@dataclass(frozen=True)
+class Chosen:
+    raw: OwnTable
+    binned: BinnedTable
+    suggested: list[Suggestion]
+    key: tuple[object, ...]
+    origin: dict[str, Any]
+
+    def synthetic_rows(self, values: Values) -> int:
+        return values["table_rows"] or synthetic_rows_for(self.binned)
+
+
+def _take_columns(names: list[str]) -> None:
+    controls.change(kept=",".join(str(names.index(name)) for name in st.session_state["widget:kept"]) or "999")
+
+
+def _choose_columns(names: list[str], usual: list[str]) -> list[str]:
+    positions = [int(at) for at in controls.current("kept").split(",") if at]
+    st.session_state["widget:kept"] = chosen = (
+        [names[at] for at in positions if at < len(names)] if positions else usual
+    )
+    words = "The columns that the generator gets."
+    st.multiselect(
+        "Columns",
+        names,
+        key="widget:kept",
+        max_selections=MAX_COLUMNS,
+        wrap=True,
+        help=words,
+        on_change=_take_columns,
+        args=(names,),
+    )
+    if not chosen:
+        raise InputError("Choose at least one column.")
+    return chosen
+
+
+def choose_table(most_columns: int = MAX_COLUMNS) -> Chosen:
+    """`most_columns` are taken until the visitor chooses."""
+    words = "It stays in this server's memory, for you alone. The audit's figures depend on it and are not private."
+    endings = (*uploads.TEXT_ENDINGS, "parquet")
+    file = uploads.upload("table", "Your table, as CSV or Parquet", words, endings, ("kept", "row", "decimal"))
+    if not file:
+        st.caption("Until you upload one, this is a made-up table of 1,000 people.")
+        file = uploads.Upload("made-up-table.csv", "", sample_table())
+    with st.expander("Declare a schema", expanded=bool(st.session_state.get("upload:schema"))):
+        words = "Without one, labels and ranges are read from the table and assumed to be public."
+        declared = uploads.upload("schema", "The schema, as JSON", words, ["json"], ["kept"])
+        st.caption(plain("For example: " + json.dumps({"job": {"labels": ["a", "b"]}, "age": {"min": 0, "max": 99}})))
+    schema = declared and parse_schema(declared.data, declared.name)
+    source = uploads.kept("source", file.identity, lambda: open_table(file.data))
+    names = list(source.columns)
+    columns = _choose_columns(names, [name for name in names if not schema or name in schema.names][:most_columns])
+    bins, decimal = controls.current("bins"), uploads.decimal_mark("decimal")
+    key = (file.identity, declared and declared.identity, tuple(columns), bins, decimal)
+
+    def read() -> Chosen:
+        raw = own_table(source, columns, schema=schema, decimal=decimal, few=bins)
+        origin = given(
+            data=file.name,
+            schema=declared and declared.name,
+            columns=list(raw.schema.names),
+            bins=bins,
+            decimal=decimal or None,
+        )
+        return Chosen(raw, binned := bin_table(raw, bins), suggestions(binned), key, origin)
+
+    chosen = uploads.kept("table", key, read)
+    for warning in (*chosen.raw.warnings, *chosen.binned.warnings):
+        st.warning(plain(warning))
+    return chosen
+
+
+def _take_row() -> None:
+    controls.change(row=str(st.session_state["widget:row"]))
+
+
+def choose_row(chosen: Chosen) -> int:
+    """The first suggestion until the visitor chooses. After that only the visitor changes it."""
+    if not 1 <= int(controls.current("row") or 0) <= len(chosen.raw.frame):
+        controls.change(row=str(chosen.suggested[0].row))
+    st.session_state["widget:row"] = row = int(controls.current("row"))
+    words = "The record whose presence the attacker tries to detect. Rows count from 1, below the header."
+    st.number_input("Target row", 1, len(chosen.raw.frame), key="widget:row", on_change=_take_row, help=words)
+    for each in chosen.suggested:
+        label, settings = plain(f"Row {each.row}: {each.reason}"), {"row": str(each.row)}
+        st.button(
+            label,
+            type="tertiary",
+            icon=":material/my_location:",
+            on_click=controls.change,
+            kwargs=settings,
+            help="Make this row the target.",
+            wrap=True,
+        )
+    with st.expander("The bins, and the target's"):
+        levels = [
+            {"Column": name, "Target": level, "Levels": " | ".join(chosen.binned.levels[name])}
+            for name, level in chosen.binned.describe(row).items()
+        ]
+        st.dataframe(levels, hide_index=True)
+    return row

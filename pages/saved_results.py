@@ -1,0 +1,62 @@
+import streamlit as st
+
+from audit_core.analysis import Analysis
+from audit_core.report import comparing, lesson_charts, saved
+from audit_core.report.records import Record
+from audit_core.ui import audits, findings, games, results, shell, uploads
+from audit_core.ui.settings import defaults
+from audit_core.ui.text import chart, heading, plain, table
+
+shell.enter(__file__)
+heading("Reopen and compare results", "Notice that two audits of the same generator differ too, by luck.")
+opened: dict[str, Record] = {}
+for column, which in zip(st.columns(2, gap="medium"), ("first", "second"), strict=True):
+    with column:
+        words = "A Result (JSON) download, or what the command printed with its JSON option, from any release."
+        if file := uploads.upload(which, f"The {which} result, as JSON", words, ["json"]):
+            opened[f"{which.capitalize()}: {file.name}"] = uploads.kept(
+                which, file.identity, lambda: saved.read_result(file.data, file.name)
+            )
+if not opened:
+    st.caption("Until you upload one, these are two simulated audits that differ only in their seed.")
+    for seed in (0, 1):
+        values = defaults() | {"seed": seed}
+        opened[f"Seed {seed}"] = audits.judged(
+            audits.quick_play(games.game_of(values), values["runs"]), Analysis()
+        ).record
+
+if len(opened) == 2:
+    comparison = comparing.comparison_record(*opened.values())
+    st.info(plain(comparison["summary"]))
+    figures, picture = st.columns(2, gap="medium")
+    with figures:
+        table(
+            {"Figure": name, **dict(zip(opened, cells, strict=True))}
+            for name, *cells in comparing.comparison_rows(comparison)
+        )
+    if curves := {
+        place: (name, each["curve"]) for place, (name, each) in enumerate(opened.items()) if each.get("curve")
+    }:
+        with picture:
+            chart(lesson_charts.overlay_plot(curves), "Both tradeoff curves")
+names = list(opened)
+record = opened[
+    st.radio("In full", names, format_func=plain, horizontal=True, help="The result to show below.")
+    if len(names) > 1
+    else names[0]
+]
+if (kind := saved.kind_of(record)) == saved.HUNT:
+    findings.show_hunt(record)
+elif kind == saved.BOUND:
+    st.info(plain(saved.text_of(record)))
+else:
+    results.engine_badge(record["engine"])
+    results.show_verdict(record)
+    results.show_figures(record)
+    left, right = st.columns(2)
+    with left:
+        results.show_tradeoff(record)
+    with right:
+        results.show_evidence(record)
+        results.show_budget(record)
+    results.show_details(record)
