@@ -219,7 +219,7 @@ def audit_play(play: Play, analysis: Analysis, at_most: int = MAX_RUNS, online: 
 def recorded_claim(recorded: Recorded, **chosen: Any) -> tuple[Claim, list[str]]:
     """What the user chose, or else what the file states; and a note of each difference between the two."""
     chosen, stated = given(**chosen), recorded.stated
-    merged = {"claim": "approx", "relation": ADD_REMOVE} | stated | chosen
+    merged: dict[str, Any] = {"claim": "approx", "relation": ADD_REMOVE} | stated | chosen
     if lacking := [name for name in ("epsilon", "delta") if name not in merged]:
         options = " and ".join(f"--{name}" for name in lacking)
         raise InputError(f"The file does not state the budget that its runs were made with. Give {options}.")

@@ -26,6 +26,11 @@ if st.session_state.get("guessed game") != game:
 guesses: dict[int, bool] = st.session_state["guesses"]
 number: int = st.session_state["release"]
 
+
+def record_guess(release: int, guess: bool) -> None:
+    guesses.setdefault(release, guess)
+
+
 tables, release = st.columns([2, 3], gap="medium")
 with tables:
     st.subheader("1. Two tables", anchor=False)
@@ -47,7 +52,7 @@ with release:
         # Each button names its release, so a second click scores nothing.
         for label, guess, table_name in (("The target is out", False, "D_out"), ("The target is in", True, "D_in")):
             words = f"Guess that it was {table_name}."
-            st.button(label, on_click=guesses.setdefault, args=(number, guess), disabled=number in guesses, help=words)
+            st.button(label, on_click=record_guess, args=(number, guess), disabled=number in guesses, help=words)
         onward = {"release": number + 1}
         st.button(
             "Next release",

@@ -47,7 +47,9 @@ def new_hunt() -> tuple[Hunt, tuple[object, ...]]:
             values["minutes"],
         )
     chosen = tables.choose_table() if own else None
-    subject = build_subject(**settings, synthetic_rows=chosen and chosen.synthetic_rows(values), usual_graph="adaptive")
+    subject = build_subject(
+        **settings, synthetic_rows=chosen.synthetic_rows(values) if chosen else None, usual_graph="adaptive"
+    )
     of_table: dict[str, Any] = {}
     if chosen:
         raw = None if subject.takes_codes else chosen.raw
@@ -89,7 +91,8 @@ with errors_shown_here():
         work.release("page")
         job = ticket and ticket.job
         again = bool(ticket and job and job.finished and ticket.key == key)
-        words = f"It takes about {duration(min(new.usual_seconds / Workers().jobs, new.seconds))}. Cached runs are used again."
+        seconds = min(new.usual_seconds / Workers().jobs, new.seconds)
+        words = f"It takes about {duration(seconds)}, or less if it finds a leak."
         if st.button(
             "Hunt on fresh runs" if again else "Hunt in dpmm",
             type="primary",

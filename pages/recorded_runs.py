@@ -23,9 +23,10 @@ choices, outcome = st.columns(2, gap="medium")
 with choices:
     layout = "A `member` column of 0 and 1, and a `score` column, `synthetic_*` and `measured_*` features, or both."
     words, belongings = f"{layout} The file is never written to disk.", [*_STATED.values(), "file_decimal"]
-    if not (file := uploads.upload("runs", "Your runs, as CSV", words, uploads.TEXT_ENDINGS, belongings)):
+    own = uploads.upload("runs", "Your runs, as CSV", words, uploads.TEXT_ENDINGS, belongings)
+    file = own or uploads.Upload("sample-runs.csv", "", sample_runs())
+    if not own:
         st.caption(f"Until you upload some, these are simulated runs with a floating-point fault. {layout}")
-        file = uploads.Upload("sample-runs.csv", "", sample_runs())
     reading = (file.identity, decimal := uploads.decimal_mark("file_decimal"))
     recorded = uploads.kept("runs", reading, lambda: read_runs(file.data, decimal=decimal))
     stated = ", ".join(f"{name} = {value}" for name, value in recorded.stated.items())

@@ -1,3 +1,5 @@
+from functools import partial
+
 import streamlit as st
 
 from audit_core.analysis import Analysis
@@ -15,7 +17,7 @@ for column, which in zip(st.columns(2, gap="medium"), ("first", "second"), stric
         words = "A Result (JSON) download, or what the command printed with its JSON option, from any release."
         if file := uploads.upload(which, f"The {which} result, as JSON", words, ["json"]):
             opened[f"{which.capitalize()}: {file.name}"] = uploads.kept(
-                which, file.identity, lambda: saved.read_result(file.data, file.name)
+                which, file.identity, partial(saved.read_result, file.data, file.name)
             )
 if not opened:
     st.caption("Until you upload one, these are two simulated audits that differ only in their seed.")

@@ -32,7 +32,7 @@ def show_trade_off(partial: repeats.Partial) -> None:
             st.metric(f"{generator.upper()}'s error there", f"about {error:.1%}" if error else "–", help=words)
     chart(study_charts.usefulness_plot(partial.rows, risk), "The error against the attacker's success, as ε grows")
     st.caption(
-        f"Each dot is one ε: {', '.join(f'{each:g}' for each in usefulness.EPSILONS)}, from the left. Bands hold 8 runs "
+        f"From the left, the dots are ε = {', '.join(f'{each:g}' for each in usefulness.EPSILONS)}. Bands hold 8 runs "
         f"in 10. *Measured* is an attacker on row {row} who sees every measurement and selection."
     )
     with st.expander("The figures"):
@@ -87,7 +87,7 @@ if epsilon:
         people.table(shown.map(str).map(plain).rename(columns=plain), hide_index=True)
         st.caption(
             "For an attacker who sees only the synthetic rows, with MST on a fixed chain of two-way marginals. Rows "
-            "whose ranges overlap may stand in either order. These real rows are on this screen only, and in no download."
+            "whose ranges overlap may stand in either order. These real rows are on this screen only."
         )
 
     ticket = work.follow(

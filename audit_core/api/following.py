@@ -86,7 +86,7 @@ def follow_play(steps: Generator[Play, None, None], *, progress: bool) -> None:
 
 
 def follow_hunt(steps: Generator[Hunt, None, None], *, progress: bool) -> None:
-    shown = set()
+    shown: set[object] = set()
 
     def status(hunt: Hunt) -> tuple[float, str]:
         for finding in set(hunt.findings) - shown:

@@ -94,6 +94,6 @@ def best_by_cross_validation(inputs: Floats, labels: Array, seed: int, likely: S
         partial(linear, sparse=True),
         partial(boosted, depth=3, rate=0.1, trees=60),
     ]
-    favoured = [partial(linear_on, columns=columns) for columns in likely]
+    favoured: list[Callable[..., Trained]] = [partial(linear_on, columns=columns) for columns in likely]
     best = min([*favoured, *candidates], key=lambda train: loss(train) - _NEAR_TIE * (train in favoured))
     return best(inputs, labels, seed)

@@ -1,4 +1,4 @@
-"""The events worth betting on in some runs. Each says that one feature lies in an interval; a missing one never does."""
+"""The events worth betting on. Each says that one feature lies in an interval; a missing one never does."""
 
 from dataclasses import dataclass
 from functools import lru_cache

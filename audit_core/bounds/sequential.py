@@ -6,6 +6,7 @@ A stake of 1 is bet on each new pair of runs. No bet gains on average while the 
 
 import math
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from scipy.optimize import brentq
@@ -119,7 +120,8 @@ class SequentialTest:
         self.outs, self.ins = self.outs[: self.pairs], self.ins[: self.pairs]
 
     def _bet(self, outs: Floats, ins: Floats) -> None:
-        held, logs = self._portfolio, [np.zeros((len(outs), 1))]
+        held = self._portfolio
+        logs: list[Any] = [np.zeros((len(outs), 1))]
         if held.events is not None:
             without, within = held.events.happen(outs), held.events.happen(ins)
             common, rare = np.where(held.swapped, without, within), np.where(held.swapped, within, without)
@@ -130,7 +132,7 @@ class SequentialTest:
         over = np.flatnonzero(self.log_stake + gains >= self.line)
         used = int(over[0]) + 1 if over.size else len(gains)
         if held.events is not None:
-            self._leader += (np.sum(~common[:used, 0]), np.sum(rare[:used, 0]), used)
+            self._leader = self._leader + np.array([np.sum(~common[:used, 0]), np.sum(rare[:used, 0]), used])
         shown = np.unique(np.linspace(0, used - 1, 6).astype(int))
         self.path += zip((self.pairs + shown + 1).tolist(), (self.log_stake + gains[shown]).tolist(), strict=True)
         self.path = self.path if len(self.path) < _MOST_PATH_POINTS else self.path[:-1:2] + self.path[-1:]

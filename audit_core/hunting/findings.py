@@ -197,13 +197,10 @@ def _varies_alike(values: Floats) -> bool:
 def diagnose(trial: Trial, channel: str, *, hunt_level: float, found_after: int) -> Finding:
     attack, pair = trial.attacks[channel], trial.pair
     runs, played = attack.seen, trial.play.runs(2 * attack.test.pairs)
-    event = plainest_event(runs, trial, list(runs.names))
+    # Of bits, a learned score only says that one of several numbers has odd ones.
+    event = plainest_event(runs, trial, [n for n in runs.names if channel != FLOAT_BITS or not n.startswith(LEARNED)])
     learned = event.name.startswith(LEARNED)
-    aspect = (
-        {ROWS: "values", FLOAT_BITS: "float bits"}.get(channel, "measurements")
-        if learned
-        else aspects.aspect_of(event.name)
-    )
+    aspect = {ROWS: "values"}.get(channel, "measurements") if learned else aspects.aspect_of(event.name)
     cause = {"repeated numbers": "repeated output", "files": "file contents"}.get(aspect, aspect)
     if key_of(event.name) == _RAW_VALUES:
         cause = FILES

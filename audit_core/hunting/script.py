@@ -52,7 +52,7 @@ def observe(table):
         except Exception as error:
             return {on_error}
         files = b"".join(path.read_bytes() for path in sorted(Path(folder).rglob("*")) if path.is_file())
-    released = {{f"{{name}}{{('' if max(np.shape(values)) <= 10 else '_').join(map(str, cell))}}": np.asarray(values)[cell]
+    released = {{name + ("_" * (max(np.shape(values)) > 10)).join(map(str, cell)): np.asarray(values)[cell]
                 for name, values in numbers.items() for cell in np.ndindex(np.shape(values))}}
     return {value}
 
@@ -69,9 +69,10 @@ for side, table in tables.items():
     values = [observe(pd.DataFrame(table, columns=list(schema))) for _ in range({runs})]
 {tally}
 '''
-_COUNT = """    print(f"{side} the target: the event happened in {{sum({test} for value in values)}} of {{len(values)}} runs")
+_COUNT = """\
+    print(f"{side} the target: the event happened in {{sum({test} for value in values)}} of {{len(values)}} runs")
 print("The claim allows a rate of at most {allowed} on one side if it is {rare} on the other.")"""
-_REPEATS = """    print(f"{side} the target: {len(set(values))} different releases in {len(values)} runs, the first {hash(values[0])}")"""
+_REPEATS = """    print(f"{side} the target: {len(set(values))} different releases in {len(values)} runs")"""
 _SHOW = """    print(f"{side} the target, the first release:", values[0], sep="\\n")"""
 
 
@@ -108,7 +109,8 @@ def _formula(column: Column, at: int) -> str:
 
 def _shared_rows(pair: Pair) -> str:
     if len(pair.rows) > _MOST_LITERAL_ROWS and np.array_equal(pair.rows, varied(pair.schema, len(pair.rows))):
-        return f"shared = [[{', '.join(_formula(c, at) for at, c in enumerate(pair.schema))}] for i in range({len(pair.rows)})]"
+        formulas = ", ".join(_formula(column, at) for at, column in enumerate(pair.schema))
+        return f"shared = [[{formulas}] for i in range({len(pair.rows)})]"
     repeats = [(row, len(list(same))) for row, same in groupby(_row(pair, values) for values in pair.rows)]
     return "shared = [\n" + "".join(f"    {row if n == 1 else f'*[{row}] * {n}'},\n" for row, n in repeats) + "]"
 

@@ -188,7 +188,7 @@ class Hunt:
             trials = [trial for trial in self.trials if trial.kind == kind]
             test = max((trial.attacks[ROWS].test for trial in trials), key=lambda each: each.pairs, default=None)
             share, mu = (
-                test and detectable(self.claim, test.pairs, test.level)
+                detectable(self.claim, test.pairs, test.level) if test else None
                 for detectable in (sequential.detectable_share, sequential.detectable_mu)
             )
             share = 1.0 if share is None and any(key[0] in trials for key in self._decided) else share

@@ -92,7 +92,7 @@ class CellReader:
         return reading
 
     def _places(self, names: list[str]) -> list[int | None]:
-        """Where each of the Schema's columns is: by name, by a looser name or, if all the rest were renamed, in turn."""
+        """Where each declared column is: by name, by a looser name or, if all the rest were renamed, in turn."""
         own = self._pair.schema.names
         if tuple(names) == own:
             return list(range(len(own)))

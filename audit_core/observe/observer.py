@@ -115,7 +115,8 @@ def doubt_about(runs: Runs) -> str:
     if blank > failed:
         return f"{blank:,} of {len(runs):,} releases hold no value at all, so there was next to nothing to test."
     kinds, counts = np.unique(runs.errors[runs.failed], return_counts=True)
-    return f"{failed:,} of {len(runs):,} runs failed (most {kinds[np.argmax(counts)]}), so there was next to nothing to test."
+    commonest = kinds[np.argmax(counts)]
+    return f"{failed:,} of {len(runs):,} runs failed (most {commonest}), so there was next to nothing to test."
 
 
 def shows_row_count(runs: Runs, pair: Pair) -> bool:

@@ -159,6 +159,6 @@ def _rank_gaps(column: Floats, real: Floats, value: float) -> Floats:
         ordered = np.sort(values[present])
         below, through = (
             np.searchsorted(ordered, values[present], side) / max(1, len(ordered)) for side in ("left", "right")
-        )  # type: ignore[call-overload]
+        )
         gaps[run, present] = np.maximum(0, np.maximum(below - place, place - through))
     return gaps

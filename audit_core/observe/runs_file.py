@@ -14,8 +14,9 @@ from audit_core.arrays import Bools, Floats
 from audit_core.checks import InputError
 from audit_core.observe.runs import BLACK_BOX, MAX_VALUES, WHITE_BOX, Runs
 from audit_core.privacy.claims import CLAIMS, RELATIONS
-from audit_core.tables.numbers import NumberReader, is_missing
+from audit_core.tables.numbers import NumberReader, is_missing, readings
 from audit_core.tables.sheet import Limits, Sheet, read_sheet
+from audit_core.tables.totals import refuse_totals
 
 LIMITS = Limits(megabytes=400, rows=2_000_000, columns=6_000, cells=MAX_VALUES)
 # What a file may say about its runs, with the pattern of each text. The others are numbers.
@@ -79,6 +80,8 @@ def read_runs(data: bytes, *, decimal: str = "") -> Recorded:
         text = sheet.columns[named["error"]]
         failed = ~is_missing(text) & ~pc.match_substring_regex(text, _NO_ERROR).to_numpy()
         errors = np.where(failed, text.to_numpy(), errors)
+    # A run may be anything, so only `member` can tell of a total.
+    refuse_totals(readings(sheet.columns[named["member"]])[:1], sheet.lines)
     member = _membership(sheet, named["member"])
     used = {*features.values(), *(named.get(name) for name in ("member", "score", "error", *STATED))}
     unused = [name for name in sheet.columns if name not in used]
@@ -109,7 +112,7 @@ def _listed(names: list[str], most: int = 20) -> str:
 def _membership(sheet: Sheet, name: str) -> Bools:
     ins, outs = (pc.match_substring_regex(sheet.columns[name], form).to_numpy() for form in (_MEMBER, _NON_MEMBER))
     if (neither := np.flatnonzero(~ins & ~outs)).size:
-        raise sheet.complain(name, neither[0], "must be 1 or 0 (or True or False).")
+        raise sheet.complain(name, neither[0], "must be 1 or 0 (or True or False). Remove a row of totals or notes.")
     if ins.all() or outs.all():
         raise InputError(f"Every run has member {int(ins.all())}. An audit needs runs of both sides.")
     return ins

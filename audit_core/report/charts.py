@@ -110,8 +110,10 @@ def evidence_plot(paths: list[Columns]) -> Plot:
     """Each test's stake as a share of the way to its own line, so that one line serves all."""
     longest = max(path["runs"][-1] for path in paths)
     lines = [
-        Line(path["label"], np.maximum(path["runs"], 2), np.clip(path["progress"], -0.25, 1.2), *series, width=2.5)
-        for path, series in zip(paths, (each for each in style.SERIES if each[0] != style.PROMISED), strict=False)
+        Line(path["label"], np.maximum(path["runs"], 2), np.clip(path["progress"], -0.25, 1.2), colour, dash, width=2.5)
+        for path, (colour, dash) in zip(
+            paths, (each for each in style.SERIES if each[0] != style.PROMISED), strict=False
+        )
     ]
     end = max(longest * 1.3, 20)
     lines.append(Line("The line that decides", [2, end], [1, 1], style.PROMISED, style.DASHED))

@@ -170,6 +170,6 @@ def power_lines(record: Record) -> list[str]:
     if any(finding["breaks_claim"] for finding in record["findings"]):
         return []
     return [
-        f"{power['kind']} ({power['pairs']} of {power['planned_pairs']} pairs, {power['runs']:,} runs): {power['words']}."
+        "{kind} ({pairs} of {planned_pairs} pairs, {runs:,} runs): {words}.".format_map(power)
         for power in record["powers"]
     ]

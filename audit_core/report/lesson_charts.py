@@ -26,7 +26,7 @@ def theory_plot(claim: Claim) -> Plot:
 def overlay_plot(curves: Mapping[int, tuple[str, charts.Columns]]) -> Plot:
     """Each curve with its label, by its place in the series of colours."""
     lines = [
-        Line(label, curve["fpr"], curve["fnr"], *style.SERIES[place], width=2.5)
+        Line(label, curve["fpr"], curve["fnr"], style.SERIES[place][0], style.SERIES[place][1], width=2.5)
         for place, (label, curve) in curves.items()
     ]
     return charts.curves_plot(lines, legend_columns=2)

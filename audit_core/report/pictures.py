@@ -48,7 +48,7 @@ def picture(plot: Plot, form: str = "svg") -> bytes:
                 linewidth=line.width * 0.75,
                 linestyle=dashes,
                 **dots,
-            )  # type: ignore[arg-type]
+            )
         for marker in plot.markers:
             axes.axvline(marker.at, color=marker.colour)
             axes.text(

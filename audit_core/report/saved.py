@@ -15,7 +15,7 @@ LIMITS = Limits(megabytes=20, rows=0, columns=0, cells=0)
 AUDIT, HUNT, BOUND = "audit", "hunt", "bound"
 _TEXTS = {AUDIT: text.audit_text, HUNT: text.hunt_text, BOUND: text.bound_text}
 # Keys that release 9e928d1 did not write. It knew one relation only.
-_LATER = {"relation": ADD_REMOVE, "epsilon_emp": None, "rho": None, "paths": []}
+_LATER: Record = {"relation": ADD_REMOVE, "epsilon_emp": None, "rho": None, "paths": []}
 _LATER_BY_KIND: dict[str, Record] = {
     AUDIT: {"curve": None, "threshold_curve": None, "steps": [], "selected": []},
     HUNT: {"powers": [], "runs_to_verdict": None},

@@ -36,11 +36,12 @@ def headline(audit: Audit) -> str:
     if claim.kind == "approx":
         promise = f"The claim is ε = {claim.epsilon:.4g}."
         if audit.epsilon_emp < 0.005:
-            return f"{runs} could not tell the two tables apart, so the measured ε is 0. {promise}"
-        return f"{runs} show that ε is at least {audit.epsilon_emp:.2f} at δ = {claim.delta:.4g} ({level} confidence). {promise}"
+            return f"{runs} could not tell the two tables apart. {promise}"
+        least = f"ε is at least {audit.epsilon_emp:.2f} at δ = {claim.delta:.4g}"
+        return f"{runs} show that {least} ({level} confidence). {promise}"
     mu, implied = audit.mu_emp, claim.mu_implied
     if mu < 0.0005:
-        return f"{runs} could not tell the two tables apart, so the measured leak is 0. The budget allows μ = {implied:.3g}."
+        return f"{runs} could not tell the two tables apart. The budget allows a leak of μ = {implied:.3g}."
     sureness = _SURENESS.get(audit.analysis.estimator, "confidence")
     measured = f"{runs} show a leak of at least μ = {mu:.3f} ({level} {sureness})"
     if claim.kind == "gdp":

@@ -21,9 +21,8 @@ def _simulated(*, usual_graph: str, interface: str = "model", domain: str = "giv
 
 def _dpmm(*, usual_graph: str, **settings: Any) -> Subject:
     whole = settings.get("interface") == "pipeline" or settings.get("domain") == "inferred"
-    return Dpmm(
-        **{"graph": "adaptive" if whole or settings.get("generator") == "privbayes" else usual_graph} | settings
-    )
+    settings.setdefault("graph", "adaptive" if whole or settings.get("generator") == "privbayes" else usual_graph)
+    return Dpmm(**settings)
 
 
 ENGINES: dict[str, Callable[..., Subject]] = {

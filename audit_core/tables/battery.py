@@ -53,7 +53,9 @@ def _within(column: Column, shares: Floats) -> Floats:
 
 def varied(schema: Schema, rows: int) -> Floats:
     """No column is constant, and a shorter table is the start of a longer one."""
-    return np.column_stack([_within(column, np.arange(rows) * step_of(at) % 1) for at, column in enumerate(schema)])
+    return np.column_stack(
+        [_within(column, np.arange(rows, dtype=float) * step_of(at) % 1) for at, column in enumerate(schema)]
+    )
 
 
 def usual_schema(*, coded: bool) -> Schema:

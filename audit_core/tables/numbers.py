@@ -9,10 +9,9 @@ import pyarrow.compute as pc
 
 from audit_core.arrays import Bools, Floats
 from audit_core.checks import check_choice
-from audit_core.tables.sheet import Sheet
+from audit_core.tables.sheet import MISSING, Sheet
 
 DECIMAL_MARKS = {"point": (".", ","), "comma": (",", ".")}  # and the thousands mark that goes with each
-MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "?", "-", "–", "—", ".")
 _SAMPLE = 2000
 _BEFORE_UNIT = r"^([-+−]?[\d.,\s]*\d)[\s\x{a0}]*([\pL°][\pL/²³.]*)$"
 
@@ -38,6 +37,19 @@ def _read_as(text: pa.ChunkedArray, mark: str) -> Floats:
     plain = pc.replace_substring(pc.replace_substring(text, thousands, ""), decimal, ".")
     values = pc.cast(pc.if_else(valid, plain, "nan"), pa.float64()).to_numpy()
     return np.where(percent, values / 100, values)
+
+
+def _may_be_thousands(text: pa.ChunkedArray) -> bool:
+    """As 1.300 may be beside 950 or 2.500. A program that writes three decimals writes them all, and varies the last."""
+    dotted = text.filter(pc.match_substring(text, "."))
+    if not (len(dotted) and pc.all(pc.match_substring_regex(dotted, r"^[-+]?[1-9]\d{0,2}\.\d{3}$")).as_py()):
+        return False
+    return bool(len(dotted) < np.sum(~is_missing(text)) or pc.all(pc.ends_with(dotted, "0")).as_py())
+
+
+def readings(text: pa.ChunkedArray) -> list[Floats]:
+    """With each decimal mark, and NaN for whatever is no number."""
+    return [_read_as(text, mark) for mark in DECIMAL_MARKS]
 
 
 def without_unit(text: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -75,7 +87,7 @@ class NumberReader:
     def read(self, name: str) -> Floats:
         """Exact to the last bit, with NaN for missing values."""
         sheet, text = self._sheet, self._sheet.columns[name]
-        if self._mark == "point" or (not self._mark and sheet.delimiter == ","):
+        if self._mark == "point" or (not self._mark and sheet.delimiter == "," and not _may_be_thousands(text)):
             with suppress(pa.ArrowInvalid):
                 return pc.cast(pc.if_else(pc.equal(text, ""), "nan", text), pa.float64()).to_numpy()
         present = ~is_missing(text)

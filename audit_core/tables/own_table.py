@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,16 +16,17 @@ import pyarrow.parquet as pq
 from audit_core.arrays import Floats
 from audit_core.checks import InputError, check_count
 from audit_core.tables.dates import UnclearDates, read_dates
-from audit_core.tables.numbers import NumberReader, is_missing, without_unit
+from audit_core.tables.numbers import NumberReader, is_missing, readings, without_unit
 from audit_core.tables.pair import MAX_COLUMNS, MAX_ROWS
 from audit_core.tables.schema import CATEGORY, Column, Schema
 from audit_core.tables.schema_source import fitted_to, schema_of_table
 from audit_core.tables.sheet import Limits, Sheet, read_file, read_sheet
+from audit_core.tables.totals import LAST_ROWS, refuse_totals
 
-Data = str | PathLike[str] | pd.DataFrame
-Source = Sheet | pd.DataFrame  # a table whose columns are not chosen yet
+Data: TypeAlias = str | PathLike[str] | pd.DataFrame
+Source: TypeAlias = Sheet | pd.DataFrame  # a table whose columns are not chosen yet
 LIMITS = Limits(megabytes=50, rows=MAX_ROWS, columns=500, cells=10_000_000)
-_SUMMARY_ROWS = ("total", "totals", "grand total", "sum")
+_MOST_SUMMED_COLUMNS = 12
 _FEW_VALUES = 4
 
 
@@ -65,16 +67,23 @@ def _checked(table: pd.DataFrame) -> pd.DataFrame:
     table = table.set_axis([str(name) for name in table.columns], axis=1).reset_index(drop=True)
     if table.columns.has_duplicates:
         raise InputError(f"Two columns are named {table.columns[table.columns.duplicated()][0]!r}. Rename one.")
+    amounts = [
+        values.to_numpy(dtype=float, na_value=np.nan)
+        for _, values in table.select_dtypes(["integer", "floating"]).items()
+    ]
+    refuse_totals(amounts, np.arange(1, len(table) + 1), "Row")
     return table
 
 
 def _read_csv(content: bytes) -> Sheet:
     sheet = read_sheet(content, LIMITS)
-    name, first = next(iter(sheet.columns.items()))
-    if first[-1].as_py().casefold().rstrip(":") in _SUMMARY_ROWS and first.to_pylist().count(first[-1].as_py()) == 1:
-        raise sheet.complain(name, len(first) - 1, "starts a summary row, not a record. Remove that line.")
-    if len(first) < 2:
+    if len(sheet.lines) < 2:
         raise InputError("The table needs at least 2 rows: the target and one other.")
+    ends = sorted({0, *range(len(sheet.lines))[-LAST_ROWS:]})
+    summable = [text for text in sheet.columns.values() if np.isfinite(readings(without_unit(text.take(ends)))).any()]
+    refuse_totals(
+        [values for text in summable[:_MOST_SUMMED_COLUMNS] for values in readings(without_unit(text))], sheet.lines
+    )
     return sheet
 
 

@@ -43,7 +43,7 @@ def _column_of(name: str, values: pd.Series) -> Column:
     shared: dict[str, Any] = {"name": name, "missing": len(present) < len(values), "dtype": values.dtype}
     kind = _KINDS.get(pd.api.types.infer_dtype(present), CATEGORY) if len(present) else CATEGORY
     if kind == DATE:
-        first, last = (date_of(limit(seconds_of(present))).year for limit in (np.min, np.max))
+        first, last = (date_of(float(limit(seconds_of(present)))).year for limit in (np.min, np.max))
         low, high = seconds_of([f"{first}-01-01", f"{last + 1}-01-01"])
         return Column(kind=DATE, low=low, high=high, **shared)
     if kind == NUMBER:
@@ -88,7 +88,8 @@ def _declared_column(name: str, entry: Any) -> Column:
             raise InputError(f'{where}: labels must be a list of different texts or numbers. For gaps, say "missing".')
         dtype = np.dtype(np.int64) if all(type(label) is int for label in labels) else None
         return Column(name=name, kind=kind, labels=tuple(labels), dtype=dtype, **flags)
-    low, high = entry.get("min"), entry.get("max")
+    low: Any = entry.get("min")
+    high: Any = entry.get("max")
     if kind == DATE:
         low, high = seconds_of(pd.to_datetime([str(low), str(high)], format="ISO8601", errors="coerce", utc=True))
         if not low <= high:

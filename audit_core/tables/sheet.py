@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,13 +15,13 @@ import pyarrow.compute as pc
 
 from audit_core.arrays import Ints
 from audit_core.checks import InputError
+from audit_core.tables.header import Row, column_names, filled, header_position, refuse_units
 
-Row = tuple[int, list[str]]  # its line number and cells
-
+MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "?", "-", "–", "—", ".")
 _DELIMITERS = ";\t|,"  # the comma last: in a tie it is more likely a decimal mark
 _HEAD_ROWS = 200
 _BLOCK_CELLS = 500_000
-_NUMBER = re.compile(r"[-+]?[\d.,]*\d([eE][-+]?\d+)?")
+_RULE = " -–—=_"
 
 
 @dataclass(frozen=True)
@@ -70,13 +69,13 @@ def read_sheet(data: bytes, limits: Limits) -> Sheet:
 
 
 def _rows(data: bytes, delimiter: str, *, strict: bool = True) -> Iterator[Row]:
-    """All but blank rows."""
+    """All but blank rows, and rules of dashes."""
     text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig", newline="")
     reader = csv.reader(text, delimiter=delimiter, skipinitialspace=True, strict=strict)
     line = 1
     try:
         for cells in reader:
-            if any(map(str.strip, cells)):
+            if any(cell.strip(_RULE) and cell.strip() for cell in cells):
                 yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:
@@ -96,47 +95,20 @@ def _layout(data: bytes) -> tuple[str, int]:
     return (delimiter, width) if rows else (",", 1)
 
 
-def _filled(cells: list[str]) -> int:
-    return sum(bool(cell.strip()) for cell in cells)
-
-
-def _header_position(head: list[Row]) -> int:
-    """Past the titles and notes: rows that fill at most half of the table's width, or are narrower than it."""
-    usual = np.median([_filled(cells) for _, cells in head[len(head) // 2 :]])
-    for position, (_, cells) in enumerate(head[:-1]):
-        unnamed_index = not cells[0].strip() and _filled(cells) == usual - 1
-        data_follows = any(_NUMBER.fullmatch(cell.strip()) for cell in head[position + 1][1])
-        if (_filled(cells) > usual / 2 or unnamed_index) and (len(cells) >= usual or data_follows):
-            return position
-    return 0
-
-
-def _names(line: int, header: list[str]) -> list[str]:
-    names = [" ".join(cell.split()) for cell in header]
-    while not names[-1]:
-        names.pop()
-    if 2 * sum(bool(_NUMBER.fullmatch(name)) for name in names) >= len(names):
-        raise InputError(f"Line {line} should hold the column names, but it holds numbers. Add a header row.")
-    for name, count in Counter(name.casefold() for name in names if name).items():
-        if count > 1:
-            raise InputError(f"Line {line} names {count} columns {name!r}. Give each its own name.")
-    if "" in names[1:]:
-        raise InputError(f"Line {line}: column {names.index('', 1) + 1} has no name. Name it or remove it.")
-    return names
-
-
 def _read(rows: Iterator[Row], delimiter: str, limits: Limits) -> Sheet:
     head = list(islice(rows, _HEAD_ROWS))
-    position = _header_position(head)
+    position = header_position(head)
     header_line, header = head[position]
-    names = _names(header_line, header)
+    names = column_names(head[position], head[position + 1 :])
+    if len(head) > position + 2:
+        refuse_units(head[position + 1], head[position + 2 :], MISSING)
     width = len(names)
     most_rows = min(limits.rows, limits.cells // width)
     body = (row for row in chain(head[position + 1 :], rows) if row[1] != header)  # joined files repeat it
     blocks, lines = [], []
     while block := list(islice(body, _BLOCK_CELLS // width + 1)):
         for line, cells in block:
-            if len(cells) != width and (len(cells) < width or _filled(cells[width:])):
+            if len(cells) != width and (len(cells) < width or filled(cells[width:])):
                 raise InputError(
                     f"Line {line:,} has {len(cells)} cells, but the header on line {header_line} names {width} "
                     f"columns. Remove notes from the table, and put quotes round values that contain {delimiter!r}."

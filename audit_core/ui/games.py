@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import lru_cache
+from typing import Any
 
 from audit_core.analysis import Analysis
 from audit_core.checks import InputError
@@ -25,7 +26,7 @@ def algorithm_controls(current: Callable[[str], str]) -> list[str]:
     return ["graph", "generator", "compress", *["rounds"] * (current("generator") == "aim")]
 
 
-def subject_of(values: Values, engine: str = "simulated", **more: str) -> Subject:
+def subject_of(values: Values, engine: str = "simulated", **more: Any) -> Subject:
     options: dict[str, Option] = {"compress": True} if values["compress"] == "on" else {}
     options |= {"rounds": values["rounds"]} if values["rounds"] else {}
     names = ("epsilon", "delta", "generator", "graph", "synthetic_rows")

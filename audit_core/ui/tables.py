@@ -69,7 +69,7 @@ def choose_table(most_columns: int = MAX_COLUMNS) -> Chosen:
         words = "Without one, labels and ranges are read from the table and assumed to be public."
         declared = uploads.upload("schema", "The schema, as JSON", words, ["json"], ["kept"])
         st.caption(plain("For example: " + json.dumps({"job": {"labels": ["a", "b"]}, "age": {"min": 0, "max": 99}})))
-    schema = declared and parse_schema(declared.data, declared.name)
+    schema = parse_schema(declared.data, declared.name) if declared else None
     source = uploads.kept("source", file.identity, lambda: open_table(file.data))
     names = list(source.columns)
     columns = _choose_columns(names, [name for name in names if not schema or name in schema.names][:most_columns])

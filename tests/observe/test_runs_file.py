@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from audit_core import InputError, analyze, audit
@@ -106,3 +107,44 @@ def test_a_saved_file_whose_only_failure_was_a_training_run_opens(tmp_path):
     rows = "0,,boom\n0,,\n1,,\n1,,\n" + "0,1,\n1,2,\n" * 3
     (file := tmp_path / "runs.csv").write_text("member,score,error\n" + rows)
     assert analyze(file, epsilon=1, delta=0.01).to_dict()["runs_in_bound"] == 6
+
+
+@pytest.mark.parametrize("text", ["My runs,2026-01-31,\n" + CLEAN, CLEAN.replace("A1\n", "A1\n-,-,-\n")])
+def test_a_dated_title_and_a_row_of_dashes_are_no_runs(text):
+    assert read_runs(text.encode()).runs.score.tolist() == [1234.5, -0.25, 0.002, 7]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("member,score\n1,1.300\n0,950\n", "thousands mark"),
+        ("member,score\n" + "1,2\n0,1\n" * 4 + "4,12\n", "Line 10 is the total"),
+        ("member,score\n" + "1,2\n0,1\n" * 4 + "Summe,12\n", "Line 10.*row of totals"),
+        ("member,score\n-,points\n" + "1,2\n0,1\n" * 4, "row of units"),
+    ],
+)
+def test_totals_units_and_thousands_are_named(text, message):
+    with pytest.raises(InputError, match=message):
+        read_runs(text.encode())
+
+
+def test_a_file_carries_its_budget_through_a_spreadsheet(tmp_path):
+    first = audit(engine="simulated", epsilon=3, delta=1e-5, relation="replace", runs=2000)
+    first.save_runs(file := tmp_path / "runs.csv")
+    sorted_and_saved = pd.read_csv(file).sort_values("score")
+    sorted_and_saved.to_csv(file, sep=";", decimal=",", float_format="%.10G", index=False, encoding="utf-8-sig")
+    again = analyze(file).to_dict()
+    assert (again["verdict"], again["claim"], again["relation"]) == ("none-found", "gdp", "replace")
+    assert again["mu_implied"] == pytest.approx(first.mu_implied) and "engine simulated" in again["evidence_about"]
+    other = analyze(file, epsilon=1)
+    assert other.verdict == "violation" and "but these runs were judged against epsilon = 1" in str(other)
+    sorted_and_saved[["member", "score"]].to_csv(file, index=False)
+    with pytest.raises(InputError, match="Give --epsilon and --delta"):
+        analyze(file)
+
+
+def test_rounded_runs_say_that_their_low_bits_were_not_tested(tmp_path):
+    audit(engine="simulated", options={"fault": "float-addition"}, runs=3000).save_runs(file := tmp_path / "runs.csv")
+    assert "low-order bits are gone" not in str(exact := analyze(file, probe="float")) and exact.verdict == "violation"
+    pd.read_csv(file).to_csv(file, float_format="%.15g", index=False)
+    assert "low-order bits are gone" in str(analyze(file, probe="float"))

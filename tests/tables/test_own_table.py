@@ -102,3 +102,78 @@ def test_hmeq(shared_data, settings):
     result = audit(engine="simulated", data=shared_data / "hmeq.csv", runs=4000, jobs=1, **settings)
     assert result.verdict == "none-found"
     assert (0.0 if "threat" in settings else 0.3) < result.mu_emp < 0.55
+
+
+LOANS = [(950 + 70 * row * (row % 3), row % 7, "abc"[row % 3]) for row in range(20)]
+BODY = "".join(f"{loan},{years},{job}\n" for loan, years, job in LOANS)
+HEADER = "loan,years,job\n"
+TOTALS = sum(row[0] for row in LOANS), sum(row[1] for row in LOANS)
+LABELS = "job,reason\n" + "a,x\nb,y\nc,x\n" * 5
+
+
+def read(text, **settings):
+    return own_table(open_table(text.encode()), **settings).frame
+
+
+@pytest.mark.parametrize(
+    ("text", "clean"),
+    [
+        (HEADER + "-,-,-\n" + BODY, HEADER + BODY),
+        (HEADER + "-----,---,\n" + BODY + "====,====,====\n", HEADER + BODY),
+        ("Loans,2026-01-31,\n" + HEADER + BODY, HEADER + BODY),
+        ("Loans,by branch,\n" + HEADER + BODY, HEADER + BODY),
+        ("Staff list,31.01.2026\n" + LABELS, LABELS),
+        ("Staff list,Printed 3 March 2026\n\n" + LABELS, LABELS),
+        ("Staff list,2026\n" + LABELS, LABELS),
+    ],
+)
+def test_titles_and_rules_are_no_records(text, clean):
+    assert read(text).equals(read(clean))
+
+
+@pytest.mark.parametrize("header", ["2021,2022,job", "2024-01-31,2024-02-29,job"])
+def test_years_and_dates_can_be_names(header):
+    table = read(f"{header}\n{BODY}")
+    assert (list(table), len(table)) == (header.split(","), 20)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (HEADER + BODY + "{},{},Gesamt\n".format(*TOTALS), "Line 22 is the total"),
+        (HEADER + BODY + f"{TOTALS[0]},,合计\n1500,3,Moyenne\n", "Line 22 is the total"),
+        (HEADER + "{},{},\n".format(*TOTALS) + BODY, "Line 2 is the total"),
+        ("job;rate\n" + "a;1,25\nb;2,5\nc;0,33\n" * 3 + "Summe;12,2\n", "Line 11 is the total"),
+        (HEADER + "EUR,years,-\n" + BODY, "Line 2 looks like a row of units"),
+        (HEADER + "[€],[a],[-]\n" + BODY, "Line 2 looks like a row of units"),
+        (HEADER + BODY.replace("1020,", "1.020,"), "'1.020' may have a decimal mark or a thousands mark"),
+        ("loan,job\n1.300,a\n2.500,b\n12.000,a\n", "thousands mark"),
+        ("1999,2000,a\n2004,2001,b\n2010,1998,c\n", "only if that line is a record"),
+        ("List,2026-01-31\nname,town\nAnn,Rome\nBo,Oslo\nCy,Bern\n", "may be a title"),
+    ],
+)
+def test_what_is_no_record_or_could_be_read_two_ways_is_named(text, message):
+    with pytest.raises(InputError, match=message):
+        read(text)
+
+
+@pytest.mark.parametrize("last", ["900,1,Total\n", "-,-,a\n", "99999,0,b\n"])
+def test_an_odd_record_is_still_a_record(last):
+    assert len(read(HEADER + BODY + last)) == len(read(HEADER + last + BODY)) == 21
+
+
+def test_three_decimals_need_no_question():
+    assert read("x,y\n1.234,a\n2.500,b\n7.001,a\n")["x"].tolist() == [1.234, 2.5, 7.001]
+
+
+def test_the_shared_cases(shared_data):
+    def frame(name, **settings):
+        return own_table(open_table(shared_data.parent / "cases" / "files" / f"{name}.csv"), **settings).frame
+
+    assert frame("labels_title_and_date").equals(frame("labels")) and len(frame("labels")) == 40
+    assert frame("loans_units_row").equals(frame("loans")) and len(frame("loans")) == 40
+    assert frame("loans_thousands_dots", decimal="comma").equals(frame("loans"))
+    assert (list(frame("years")), len(frame("years"))) == (["JOB", "2021", "2022", "2023"], 40)
+    for name, message in (("loans_thousands_dots", "decimal"), ("loans_total_row", "total")):
+        with pytest.raises(InputError, match=message):
+            frame(name)

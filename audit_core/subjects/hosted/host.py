@@ -195,7 +195,7 @@ def main() -> None:
         import numpy as np
 
         wire = runpy.run_path(str(Path(__file__).with_name("wire.py")))
-        providers = getattr(metadata, "packages_distributions", dict)() if setup["python"] else {}
+        providers: dict[str, list[str]] = getattr(metadata, "packages_distributions", dict)() if setup["python"] else {}
         inputs = Inputs()
         play = (_as_mechanism if setup["takes_codes"] else _as_synthesizer)(_load(setup), setup["options"])
         inputs.listed()

@@ -32,8 +32,10 @@ def play(table, schema, folder):
 """
 _CALL_MECHANISM = """    domain = {{name: len(column["labels"]) for name, column in schema.items()}}
     returned = subject(table, domain, {epsilon!r}, {delta!r}, np.random.default_rng(), **{options!r})"""
-_CALL_SYNTHESIZER = """    offered = dict(epsilon={epsilon!r}, delta={delta!r}, schema=schema, rng=np.random.default_rng(), folder=folder)
-    arguments = {{name: offered[name] for name in inspect.signature(subject).parameters if name in offered}} | {options!r}
+_CALL_SYNTHESIZER = """\
+    offered = dict(epsilon={epsilon!r}, delta={delta!r}, schema=schema, rng=np.random.default_rng(), folder=folder)
+    declared = inspect.signature(subject).parameters
+    arguments = {{name: offered[name] for name in declared if name in offered}} | {options!r}
     if inspect.isclass(subject):
         (model := subject(**arguments)).fit(table)
     returned = model.sample({rows}) if inspect.isclass(subject) else subject(table, **arguments)"""

@@ -63,7 +63,8 @@ def tree_scores(true: Sequence[Floats], fitted: Sequence[Floats], rho: float, co
 def tree_log_probability(scores: Floats, tree: Ints) -> Floats:
     """Of drawing these edges in any order: a release does not tell the order."""
     runs, size = tree.shape
-    components, onward = {0: np.tile(np.arange(size + 1), (runs, 1))}, {}
+    components = {0: np.tile(np.arange(size + 1), (runs, 1))}
+    onward: dict[int, Floats] = {}
     reached = {0: np.zeros(runs)}
     for drawn in range(2**size):
         members = [at for at in range(size) if drawn >> at & 1]

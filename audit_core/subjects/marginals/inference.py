@@ -21,6 +21,7 @@ _MOST_STEPS = 1500
 _RELAXATION = 1.7
 _DENSE_CELLS = 400
 _MOST_ENTRIES = 8_000_000
+_einsum: Callable[..., Floats] = np.einsum  # its stubs lack the form with lists of axes
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Model:
         """Their joint distribution, with one axis for the run and one for each column."""
         if part := next((part for part in self.tables if set(columns) <= set(part)), None):
             table = self.tables[part].reshape(-1, *self.graph.shape(part))
-            return np.einsum(table, [..., *range(len(part))], [..., *map(part.index, columns)])
+            return _einsum(table, [..., *range(len(part))], [..., *map(part.index, columns)])
         needed, chain = set(columns), []
         for column, family in reversed(self.graph.families):
             if column in needed:
@@ -61,9 +62,9 @@ class Model:
             given /= given.sum(axis=1 + family.index(column), keepdims=True)
             axis = {each: at for at, each in enumerate({*held, *family})}
             before, held = held, sorted(kept)
-            joint = np.einsum(
+            joint = _einsum(
                 joint, [..., *map(axis.get, before)], given, [..., *map(axis.get, family)], [..., *map(axis.get, held)]
-            )  # type: ignore[arg-type]
+            )
         return joint.transpose(0, *(1 + held.index(column) for column in columns))
 
     def counts(self, columns: Sequence[int]) -> Floats:
@@ -138,7 +139,7 @@ def _basis(graph: Graph) -> tuple[Any, Any, dict[Clique, Ints]]:
         spread = np.empty((len(places), cells.shape[1]))
         for clique, at in of_cliques.items():
             spread[at] = _contrasts(graph.shape(clique))[
-                :, np.ravel_multi_index(cells[list(clique)], graph.shape(clique))
+                :, np.ravel_multi_index(tuple(cells[list(clique)]), graph.shape(clique))
             ]
         return spread / cells.shape[1], spread.T / cells.shape[1], of_cliques
     of_parts = [place(part) for part in graph.parts]
