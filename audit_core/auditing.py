@@ -137,6 +137,13 @@ def _scored(audit: Audit, confidence: float) -> Audit:
     )
 
 
+def by_the_paper(audit: Audit, analysis: Analysis) -> Audit | None:
+    """The same runs, with the paper's bound and no verdict of its own; None where that would add nothing."""
+    if not (audit.runs and audit.bound and audit.scenario) or audit.claim.kind == "approx" or audit.test:
+        return None
+    return _scored(replace(audit, analysis=analysis), analysis.confidence) if audit.analysis.method == "tight" else None
+
+
 def _by_betting(audit: Audit, test: SequentialTest) -> Audit:
     """Where the test stopped the game, only bounds that hold at any stopping time may be given."""
     claim, level = audit.claim, 1 - audit.analysis.confidence

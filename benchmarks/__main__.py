@@ -7,7 +7,7 @@ import joblib
 from threadpoolctl import threadpool_limits
 
 from audit_core.game.fingerprint import library_versions
-from benchmarks import fidelity, hunts, room, sequential, speed, tightness, validity
+from benchmarks import fidelity, hunts, room, sequential, speed, stock, tightness, validity
 
 SECTIONS = {
     "speed": speed.engines,
@@ -23,6 +23,7 @@ SECTIONS = {
     "planted": hunts.planted,
     "leaks": hunts.dpmm,
     "fidelity": fidelity.main,
+    "stock": stock.main,
     "validity": validity.main,
     "room": room.main,
 }

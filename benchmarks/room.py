@@ -19,6 +19,7 @@ import psutil
 from playwright.sync_api import Locator, Page, expect
 
 from benchmarks.browser import chromium, server
+from benchmarks.release import RELEASE, ROOT, released
 from benchmarks.tables import header, row
 
 _VISITORS, _GAMES, _PLAYERS_A_GAME = 20, 3, 4
@@ -61,7 +62,7 @@ def _seconds_until_workers_rest(pid: int) -> float:
 @contextmanager
 def _unpainted(pages: list[Page]) -> Iterator[None]:
     """They go on polling the server. In a real room each is painted by its visitor's own device."""
-    styles = [page.add_style_tag(content="#root { display: none }") for page in pages]
+    styles = [page.add_style_tag(content="[data-testid=stMain] { display: none }") for page in pages]
     yield
     for style in styles:
         style.evaluate("style => style.remove()")
@@ -78,7 +79,7 @@ def _settled(page: Page) -> None:
 
 def _what_if(*pages: Page) -> float:
     """Seconds from moving ε to the last finished result. Each visitor has a seed of their own, so none is cached."""
-    before, start = [_figure(page).inner_text() for page in pages], time.perf_counter()
+    before, start = [_figure(page).text_content() or "" for page in pages], time.perf_counter()
     for page in pages:
         page.get_by_role("group", name="ε", exact=True).get_by_role("slider").press("ArrowRight")
     for page, old in zip(pages, before, strict=True):
@@ -87,21 +88,26 @@ def _what_if(*pages: Page) -> float:
     return time.perf_counter() - start
 
 
-def _spread(seconds: list[float]) -> str:
-    return f"median {np.median(seconds):.1f} s, slowest {max(seconds):.1f} s"
-
-
 def _errors(pages: list[Page]) -> int:
     shown = "[data-testid=stException], [data-testid=stAlertContentError]"
     return sum(page.locator(shown).count() for page in pages if not page.is_closed())
 
 
-def _visit(pages: list[Page], address: str, pid: int) -> None:
+def _server_seconds(pid: int) -> float:
+    return sum(psutil.Process(pid).cpu_times()[:2])
+
+
+def _visit(pages: list[Page], address: str, pid: int, *, to_the_end: bool) -> dict[str, float]:
     for seed, page in enumerate(pages):
         page.goto(f"{address}/?seed={seed + 1}")
         _settled(page)
-    row("A what-if, with no game on dpmm", _spread([_what_if(page) for page in pages]))
-    row("Twenty what-ifs at once", f"the last is answered after {_what_if(*pages):.0f} s")
+    players, others = pages[: _GAMES * _PLAYERS_A_GAME], pages[_GAMES * _PLAYERS_A_GAME :]
+    before, idle = _server_seconds(pid), [_what_if(page) for page in others]
+    seconds = {"The server's CPU time for a what-if": (_server_seconds(pid) - before) / len(idle)}
+    seconds |= {"A what-if, from the slider to the paint": float(np.median(idle))}
+    seconds |= {"The last of twenty at once, all painted on these cores": _what_if(*pages)}
+    with _unpainted(pages[:-1]):
+        seconds |= {"The same, with only the last one painted here": _what_if(*pages)}
 
     groups = [pages[game * _PLAYERS_A_GAME : (game + 1) * _PLAYERS_A_GAME] for game in range(_GAMES)]
     for group, runs in zip(groups, _RUNS, strict=True):
@@ -113,38 +119,47 @@ def _visit(pages: list[Page], address: str, pid: int) -> None:
             page.get_by_role("button", name="Play on dpmm").click()
         for page in group:
             expect(page.get_by_text("Queued behind" if ahead else _PLAYING)).to_be_visible()
-    row("Twelve requests for three games", "one game plays and two are shown as queued")
-
     leaver, *stayers = groups[0]
     leaver.get_by_test_id("stMainBlockContainer").get_by_role("button", name="Stop").click()
     expect(leaver.get_by_text("Inconclusive.")).to_be_visible()
-    players, others = pages[: _GAMES * _PLAYERS_A_GAME], pages[_GAMES * _PLAYERS_A_GAME :]
     with _unpainted(players):
-        row("A what-if, while dpmm plays", _spread([_what_if(page) for page in others]))
-    row("The same, with the players' pages painted on these cores too", _spread([_what_if(p) for p in others[:3]]))
-    for page in (*stayers, *groups[1]):
-        expect(page.get_by_role("button", name="Play fresh runs")).to_be_enabled()
-    row("One of four players stops", "the other three see the game finish")
+        seconds |= {
+            "A what-if while dpmm plays and eleven visitors watch": float(np.median([_what_if(p) for p in others]))
+        }
+    if to_the_end:
+        for page in (*stayers, *groups[1]):
+            expect(page.get_by_role("button", name="Play fresh runs")).to_be_enabled()
+        expect(groups[-1][0].get_by_text(_PLAYING)).to_be_visible()
+        print(f"One of four players stopped, and the others saw the end. Errors shown to visitors: {_errors(pages)}.")
+        for page in groups[-1]:
+            page.close()
+        print(
+            f"When all players had closed their tabs, the workers rested after {_seconds_until_workers_rest(pid):.0f} s."
+        )
+    return seconds
 
-    expect(groups[-1][0].get_by_text(_PLAYING)).to_be_visible()
-    row("Errors shown to visitors", _errors(pages))
-    for page in groups[-1]:
-        page.close()
-    row("All players of a game close their tabs", f"the workers rest after {_seconds_until_workers_rest(pid):.0f} s")
 
-
-def main() -> None:
-    expect.set_options(timeout=_PATIENCE_MS)
-    header(f"{_VISITORS} browser sessions", "Measured")
+def _room(checkout: Path) -> dict[str, float]:
+    command = ["env", f"PYTHONPATH={checkout}", sys.executable, "-m", "audit_core"]
     with (
         tempfile.TemporaryDirectory() as folder,
-        server([sys.executable, "-m", "audit_core"], Path(folder)) as (address, pid),
+        server(command, Path(folder)) as (address, pid),
         _memory_samples(pid) as samples,
         chromium() as browser,
     ):
         pages = [browser.new_context(viewport={"width": 1280, "height": 720}).new_page() for _ in range(_VISITORS)]
         for page in pages:
             page.set_default_timeout(_PATIENCE_MS)
-        _visit(pages, address, pid)
-        row("Tracebacks in the server's log", (Path(folder) / "server.log").read_text().count("Traceback"))
-        row("Peak memory of the server and its workers", f"{max(samples) / 2**20:,.0f} MB")
+        seconds = _visit(pages, address, pid, to_the_end=checkout == ROOT)
+        tracebacks = (Path(folder) / "server.log").read_text().count("Traceback")
+        print(f"Tracebacks in the log: {tracebacks}. Peak memory with the workers: {max(samples) / 2**20:,.0f} MB.")
+    return seconds
+
+
+def main() -> None:
+    expect.set_options(timeout=_PATIENCE_MS)
+    with released() as old:
+        before, now = _room(old), _room(ROOT)
+    header(f"{_VISITORS} browser sessions", f"Release {RELEASE}", "Now", "Ratio")
+    for name, seconds in now.items():
+        row(name, f"{before[name]:.2f} s", f"{seconds:.2f} s", f"{seconds / before[name]:.2f}")

@@ -1,4 +1,6 @@
-"""A correct mechanism to start from: OpenDP's Gaussian noise, applied to each count itself.
+"""A correct mechanism on integer codes to start from: Gaussian noise on each column's counts.
+
+After the README's install it needs nothing more:
 
 tight-audit hunt --mechanism examples/noisy_counts.py:synthesize --claim gdp
 """
@@ -7,31 +9,29 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-import opendp.prelude as dp
 import pandas as pd
 
 ROWS = 50
+GRID = 2.0**-20
 
 
 @cache
-def _gaussian(columns: int, epsilon: float, delta: float) -> Any:
-    dp.enable_features("contrib")
-    space = dp.vector_domain(dp.atom_domain(T=float)), dp.l2_distance(T=float)
-
-    def meets_budget(scale: float) -> bool:
-        # One record moves one count in each column.
-        profile = dp.c.make_zCDP_to_approxDP(dp.m.make_gaussian(*space, scale)).map(columns**0.5)
-        return bool(profile.epsilon(delta) <= epsilon)
-
-    return dp.m.make_gaussian(*space, dp.binary_search(meets_budget, bounds=(0.01, 1e6)))
+def _rho(epsilon: float, delta: float) -> float:
+    """The largest zCDP budget that gives (ε, δ) at one of these Rényi orders (Canonne, Kamath and Steinke)."""
+    orders = 1 + np.geomspace(0.01, 1e5, 5000)
+    slack = (np.log(delta) + np.log(orders - 1) - orders * np.log1p(-1 / orders)) / (orders - 1)
+    return float(np.max((epsilon + slack) / orders))
 
 
 def synthesize(
     data: pd.DataFrame, domain: dict[str, int], epsilon: float, delta: float, rng: np.random.Generator
 ) -> tuple[pd.DataFrame, Any]:
     # A value outside the domain is counted nowhere, so it can change nothing.
-    counts = [float((data[column] == value).sum()) for column, size in domain.items() for value in range(size)]
-    noisy = np.array(_gaussian(len(domain), epsilon, delta)(counts))
+    counts = [(data[column].to_numpy() == value).sum() for column, size in domain.items() for value in range(size)]
+    sigma = np.sqrt(len(domain) / (2 * _rho(epsilon, delta)))  # one record moves one count in each column
+    # On a grid the sum is exact, or its last bits would tell whether a count was zero. For a real release, take the
+    # noise from a library that is hardened against this, such as OpenDP.
+    noisy = counts + np.round(rng.normal(0, sigma, len(counts)) / GRID) * GRID
     weights = np.split(np.maximum(noisy, 1e-9), np.cumsum(list(domain.values()))[:-1])
     rows = {column: rng.choice(len(w), ROWS, p=w / w.sum()) for column, w in zip(domain, weights, strict=True)}
     return pd.DataFrame(rows), noisy

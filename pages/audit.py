@@ -1,7 +1,9 @@
+from contextlib import nullcontext
+
 import streamlit as st
 
 from audit_core.game.play import Play
-from audit_core.report import charts, records
+from audit_core.report import charts
 from audit_core.ui import audits, controls, dpmm_game, games, results, shell, work
 from audit_core.ui.text import chart
 
@@ -29,7 +31,7 @@ top.title("Does it keep its promise?", anchor=False, width="content")
 with st.container():
     dpmm_game.show_game_elsewhere(values)  # before anything that these settings could make fail
 analyses = games.analyses_of(values, values["claim"])
-with st.spinner("Searching for the tables on which selection leaks most"):
+with st.spinner("Searching for the tables on which selection leaks most") if searched else nullcontext():
     game = games.game_of(values)
 origin = {"pair": "searched", "columns": values["columns"]} if searched else {}
 on_dpmm = dpmm_game.ticket_for(values)
@@ -50,8 +52,8 @@ def show(play: Play) -> None:
     results.show_verdict(record, playing=playing)
     if not record["runs_in_bound"]:
         return
-    if not (playing or whole or record["paths"]):
-        record = records.with_paper(record, audits.judged(play, analyses["paper"], ticket, **origin).audit)
+    if not (playing or whole):
+        record = judged.beside(analyses["paper"])
     results.show_figures(record)
     left, right = st.columns(2)
     with left:

@@ -43,3 +43,7 @@ def wait_until(condition, seconds=90):
         assert time.monotonic() < deadline, "the condition never held"
         time.sleep(0.05)
     return value
+
+
+def synthesizer(name):
+    return f"{MECHANISMS.with_name('synthesizers.py')}:{name}"

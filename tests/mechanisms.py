@@ -2,6 +2,7 @@
 
 import os
 import signal
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -110,3 +111,44 @@ def blind_with_the_type_of_b(data, domain, epsilon, delta, rng):
 
 def adds_a_column(data, domain, epsilon, delta, rng):
     return _blind(domain, rng).assign(total=len(data))
+
+
+def opendp_counts(data, domain, epsilon, delta, rng):
+    """The noise for ε = 1 and δ = 0.01, applied by OpenDP to each count itself."""
+    import opendp.prelude as dp
+
+    dp.enable_features("contrib")
+    space = dp.vector_domain(dp.atom_domain(T=float)), dp.l2_distance(T=float)
+    counts = [float((data[column] == value).sum()) for column, size in domain.items() for value in range(size)]
+    return _blind(domain, rng), dp.m.make_gaussian(*space, len(domain) ** 0.5 / 0.45478)(counts)
+
+
+def laplace_count(data, domain, epsilon, delta, rng):
+    return _blind(domain, rng), np.round([data["A"].sum() + rng.laplace(0, 1 / epsilon)], 3)
+
+
+def middle_row_seen(data, domain, epsilon, delta, rng):
+    return _blind(domain, rng), data.iloc[12:13].to_numpy(float).ravel()
+
+
+def last_column_unclipped(data, domain, epsilon, delta, rng):
+    return _blind(domain, rng), np.round([data.iloc[:, -1].sum() + rng.laplace(0, 7 / epsilon)])
+
+
+def flags_a_count_of_seven(data, domain, epsilon, delta, rng):
+    return _blind(domain, rng), [float((data["A"] == 2).sum() >= 7)]
+
+
+def noise_scale_follows_size(data, domain, epsilon, delta, rng):
+    return _blind(domain, rng), [0.25 if len(data) > 3000 else 0.5]
+
+
+def cell_for_each_value_seen(data, domain, epsilon, delta, rng):
+    return _blind(domain, rng), rng.normal(0, 50, data["A"].nunique()).round()
+
+
+def leaves_children(*arguments, log):
+    """One child of its own, and then C code that never returns to Python."""
+    child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"])
+    Path(log).write_text(f"{os.getpid()} {child.pid}")
+    sum(range(10**15))

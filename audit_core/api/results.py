@@ -1,8 +1,6 @@
 """What the public functions return, and how it is saved, reopened and compared."""
 
-from contextlib import suppress
 from copy import deepcopy
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -10,7 +8,7 @@ from typing import Any, Self
 import pandas as pd
 
 from audit_core.analysis import Analysis
-from audit_core.auditing import Audit, audit_runs
+from audit_core.auditing import Audit, by_the_paper
 from audit_core.checks import InputError, check_choice
 from audit_core.console import for_console
 from audit_core.hunting.search import Hunt
@@ -130,19 +128,10 @@ class Result(_Outcome):
         return result
 
     def _reported(self) -> Record:
-        audit, paper = self._audit, None
-        if (
-            audit
-            and audit.runs
-            and audit.scenario
-            and audit.claim.kind != "approx"
-            and audit.analysis.method == "tight"
-            and not audit.test
-        ):
-            with suppress(InputError):  # too few runs to split
-                analysis = Analysis(method="paper", threat=audit.analysis.threat, confidence=audit.analysis.confidence)
-                paper = audit_runs(replace(audit.runs, score=None), analysis, audit.claim, audit.seed, audit.scenario)
-        return with_paper(self._record, paper)
+        if not (audit := self._audit):
+            return self._record
+        analysis = Analysis(method="paper", threat=audit.analysis.threat, confidence=audit.analysis.confidence)
+        return with_paper(self._record, by_the_paper(audit, analysis))
 
     def _played(self) -> Audit:
         if not self._audit:

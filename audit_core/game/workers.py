@@ -30,7 +30,7 @@ class ClusterLost(Exception):
 def _start_worker(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C means
     if hasattr(os, "nice"):
-        os.nice(10)  # pages and quick what-ifs go first
+        os.nice(19)  # pages and quick what-ifs go first
 
     def leave_with_parent() -> None:
         while os.getppid() == parent and psutil.pid_exists(parent):

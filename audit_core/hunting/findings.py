@@ -64,10 +64,10 @@ class Event:
         elif private:  # a threshold may be somebody's value
             return f"{words} is {'high' if math.isinf(high) else 'low' if math.isinf(low) else 'in a certain range'}"
         if low == high:
-            return f"{words} is exactly {low:.6g}"
+            return f"{words} is exactly {low:.5g}"
         if math.isinf(low) or math.isinf(high):
-            return f"{words} is at least {low:.6g}" if math.isinf(high) else f"{words} is at most {high:.6g}"
-        return f"{words} is between {low:.6g} and {high:.6g}"
+            return f"{words} is at least {low:.5g}" if math.isinf(high) else f"{words} is at most {high:.5g}"
+        return f"{words} is between {low:.5g} and {high:.5g}"
 
 
 @dataclass(eq=False, kw_only=True)

@@ -97,13 +97,14 @@ def budget_plot(record: Columns) -> Plot:
     """Both on the scale of ρ, where steps add up."""
     steps = record["steps"]
     turns = np.arange(len(steps) + 1)
+    labels = ["", *(step["step"].replace("Selected marginals", "Marginals").replace(", round", "") for step in steps)]
     spent, leaked = ([0, *(step[key] for step in steps)] for key in ("rho_so_far", "mu_so_far"))
     lines = [
         Line("The whole budget", turns[[0, -1]], [record["rho"]] * 2, style.PROMISED, style.DASHED),
         Line("Spent so far", turns, spent, style.MEMBER, dot_size=50),
         Line("Leak so far, as μ²/2", turns, np.square(leaked) / 2, style.MEASURED, width=3, dot_size=50),
     ]
-    return Plot(Axis("Step", ticks=turns.tolist()), Axis("ρ"), lines)
+    return Plot(Axis("After the step", ticks=turns.tolist(), labels=labels), Axis("ρ"), lines)
 
 
 def evidence_plot(paths: list[Columns]) -> Plot:

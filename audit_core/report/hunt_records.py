@@ -78,7 +78,7 @@ def finding_lines(finding: Record, claim: str) -> list[str]:
     """All but the event, the command and the script, in words."""
     by_epsilon = claim == "approx" and finding["epsilon_at_least"] is not None
     name, bound = ("ε", finding["epsilon_at_least"]) if by_epsilon else ("μ", finding["mu_at_least"])
-    size = f" So {name} is at least {bound:.2f} ({100 * finding['confidence']:.6g}% confidence)." * (bound >= 0.005)
+    size = f" So {name} is at least {bound:.3g} ({100 * finding['confidence']:.6g}% confidence)." * (bound >= 0.005)
     lines = [
         f"Tables: {finding['tables']} (relation: {finding['relation']}).",
         f"Seen in {finding['count_out']:,} of {finding['runs_each']:,} runs without the target, and in "

@@ -66,6 +66,8 @@ def picture(plot: Plot, form: str = "svg") -> bytes:
             if axis.domain:
                 axes.set(**{f"{name}lim": axis.domain})
             drawn.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,g}"))
+            if axis.labels:
+                drawn.set_ticklabels(axis.labels, rotation=35, ha="right")
             drawn.set_minor_locator(NullLocator())
         axes.grid(alpha=0.25)
         figure.legend(loc="outside lower center", ncols=min(2, plot.legend_columns), frameon=False, handlelength=3)

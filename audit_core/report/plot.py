@@ -1,5 +1,6 @@
 """A Plot: lines on two axes, described once. Browsers get it as Vega-Lite, and files as a picture."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -24,7 +25,8 @@ class Axis:
     domain: tuple[float, float] | None = None
     log: bool = False
     ticks: Sequence[float] = ()
-    form: str = ",~g"  # d3's
+    form: str = ",~f"  # d3's
+    labels: Sequence[str] = ()  # in place of the ticks 0, 1, 2, …
 
 
 @dataclass(frozen=True)
@@ -149,4 +151,11 @@ def _channel(field: str, axis: Axis) -> Spec:
     scale |= {"domain": list(axis.domain), "nice": False, "zero": False} if axis.domain else {}
     ticks: Spec = {"values": list(axis.ticks)} if axis.ticks else {"tickCount": 5}
     ticks |= {"format": axis.form, "labelOverlap": True, "labelSeparation": 6}
+    if axis.labels:
+        ticks |= {
+            "labelExpr": f"{json.dumps(list(axis.labels))}[datum.value]",
+            "labelAngle": -35,
+            "labelSeparation": 0,
+            "labelOverlap": len(axis.labels) > 12,
+        }
     return {"field": field, "type": "quantitative", "title": axis.title, "scale": scale, "axis": ticks}

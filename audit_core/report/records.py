@@ -115,7 +115,7 @@ def audit_record(audit: Audit) -> Record:
 
 def with_paper(record: Record, paper: Audit | None) -> Record:
     """Beside the tight bound, that of the paper's recipe on the same runs."""
-    if not (paper and paper.bound) or record["settings"]["method"] == "paper":
+    if not paper:
         return record
     return record | {"paper": {"mu_emp": paper.mu_emp, **threshold_keys(paper)}}
 

@@ -21,8 +21,8 @@ def _ending(record: Record) -> list[str]:
 
 def scope(record: Record) -> dict[str, str]:
     about = {
-        "Relation": f"{record['relation']}: the tables differ by {RELATIONS[record['relation']]}",
-        "Engine": f"{record['engine']}: evidence about {record['evidence_about']}",
+        "Relation": f"{record['relation']} (the tables differ by {RELATIONS[record['relation']]})",
+        "Engine": f"{record['engine']}, which is evidence about {record['evidence_about']}",
     }
     return about | ({"Tables": record["tables"]} if record.get("tables") else {})
 

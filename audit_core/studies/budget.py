@@ -44,4 +44,5 @@ def selected(runs: Runs) -> list[dict[str, Any]]:
     return [
         {"marginal": names[at].removeprefix(WHITE_BOX + SELECTED), "without": without[at], "with": within[at]}
         for at in sorted(np.argsort(-(without + within), kind="stable")[:_MOST_MARGINALS])
+        if chosen[:, at].any()
     ]

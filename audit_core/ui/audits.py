@@ -3,7 +3,8 @@
 import math
 import threading
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, replace
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -11,15 +12,15 @@ import streamlit as st
 from cachetools import LRUCache, cached
 
 from audit_core.analysis import Analysis
-from audit_core.auditing import Audit, audit_play
+from audit_core.auditing import Audit, audit_play, by_the_paper
 from audit_core.game.chunks import Game
 from audit_core.game.play import MIN_RUNS, Play, check_runs, finish
 from audit_core.game.workers import Workers
-from audit_core.report.records import Record, audit_record
+from audit_core.report.records import Record, audit_record, with_paper
 from audit_core.ui import limits, uploads, work
 
 Value = TypeVar("Value")
-_QUICK_SECONDS = 1.5
+_QUICK_SECONDS, _QUICKLY_JUDGED = 1.5, 10_000
 _GROWTH_BETWEEN_VIEWS = 1.5
 _OVERHEAD_BYTES = 2**19
 
@@ -27,10 +28,17 @@ _OVERHEAD_BYTES = 2**19
 @dataclass(frozen=True)
 class Judged:
     audit: Audit
+    _beside: dict[Analysis, Record] = field(default_factory=dict)
 
     @cached_property
     def record(self) -> Record:
         return audit_record(self.audit)
+
+    def beside(self, paper: Analysis) -> Record:
+        """With the paper's bound on the same runs."""
+        if paper not in self._beside:
+            self._beside[paper] = with_paper(self.record, by_the_paper(self.audit, paper))
+        return self._beside[paper]
 
 
 def _size_of(value: Any) -> int:
@@ -84,7 +92,7 @@ def judged(play: Play, analysis: Analysis, ticket: work.Ticket | None = None, **
         count = _last_view(count)
 
     def compute() -> Judged:
-        with st.spinner("Judging the runs"):
+        with st.spinner("Judging the runs") if count > _QUICKLY_JUDGED else nullcontext():
             return Judged(replace(audit_play(play, analysis, count), origin=origin))
 
     # A simulated game is the same whenever it is played. dpmm's noise is new each time.

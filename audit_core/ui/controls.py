@@ -147,12 +147,14 @@ def sidebar(main: Sequence[str], more: Sequence[str] = (), works: Works = lambda
     with st.sidebar:
         for name in main:
             draw(name)
-        if more:
-            with st.expander("More settings", key="more settings"):
+        # Drawn only while open: a browser spends as long on a hidden widget as on any other.
+        if more and (box := st.expander("More settings", key="more settings", on_change="rerun")).open:
+            with box:
                 for name in more:
                     draw(name)
-        numbers = {name: spec for name in (*main, *more) if isinstance(spec := CONTROLS[name], Number)}
-        with st.expander("Type exact values", key="exact values"):
-            for name, spec in numbers.items():
-                _typed(name, spec)
+        if (box := st.expander("Type exact values", key="exact values", on_change="rerun")).open:
+            with box:
+                for name in (*main, *more):
+                    if isinstance(spec := CONTROLS[name], Number):
+                        _typed(name, spec)
     return values

@@ -105,15 +105,19 @@ def test_a_control_redraws_the_charts_and_survives_a_page_change(visit):
 
 def test_downloads(visit, tmp_path):
     page = visit("?runs=1000")
-    for label in ("Result (JSON)", "Runs (CSV)", "Report (HTML)"):
+    for label in ("Result (JSON)", "Runs (CSV)", "Report (HTML)", "Chart (PNG)"):
         with page.expect_download() as download:
             page.get_by_role("button", name=label).click()
         download.value.save_as(tmp_path / download.value.suggested_filename)
     record = json.loads((tmp_path / "tight-audit-result.json").read_text())
-    expect(metric(page, "tight")).to_have_text(f"{record['mu_emp']:.3f}")
+    expect(metric(page, "μ_emp").first).to_have_text(f"{record['mu_emp']:.3f}")
     assert len((tmp_path / "tight-audit-runs.csv").read_text().splitlines()) == 1001
+    assert (tmp_path / "tight-audit-chart.png").read_bytes().startswith(b"\x89PNG")
+    other = visit("saved_results")
+    other.locator("input[type=file]").first.set_input_files(tmp_path / "tight-audit-result.json")
+    expect(metric(other, "μ_emp")).to_have_text(f"{record['mu_emp']:.3f}")
     page.set_content((tmp_path / "tight-audit-report.html").read_text())
-    expect(page.locator("figure svg")).to_have_count(2)
+    expect(page.locator("figure svg")).to_have_count(3)
 
 
 def test_two_visitors_share_a_dpmm_game_and_one_stop_ends_only_one_view(visit):
@@ -129,6 +133,10 @@ def test_two_visitors_share_a_dpmm_game_and_one_stop_ends_only_one_view(visit):
         expect(progress).not_to_have_text(progress.inner_text())
     second.get_by_test_id("stMainBlockContainer").get_by_role("button", name="Stop").click()
     expect(second.get_by_role("button", name="Resume on dpmm")).to_be_enabled()
+    expect(second).to_have_url(re.compile("engine=dpmm&take="))
+    second.reload()
+    expect(second.get_by_text("dpmm engine:")).to_be_visible()
+    expect(second.get_by_text(re.compile(r"from [1-9][\d,]* of 100,000 runs")).first).to_be_visible()
 
 
 def test_uploads_stay_text_and_stay_private(visit):
@@ -155,3 +163,52 @@ def test_uploads_stay_text_and_stay_private(visit):
     error = page.get_by_test_id("stAlert").filter(has_text="needs a member column")
     assert name in error.inner_text().replace("\u2060", "")
     assert error.locator("img, a, strong, b").count() == 0
+
+
+def upload(page, text):
+    page.locator("input[type=file]").first.set_input_files(
+        {"name": "t.csv", "mimeType": "text/csv", "buffer": text.encode()}
+    )
+
+
+def test_a_tables_columns_and_row_outlast_other_pages_and_controls(visit):
+    page = visit("your_table?runs=1000")
+    upload(page, "x,y,z\n" + "".join(f"{row},{row % 3},{'ab'[row % 2]}\n" for row in range(30)))
+    expect(page.get_by_text("--data t.csv")).to_be_attached()
+    page.get_by_role("spinbutton", name="Target row").fill("17")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("--target-row 17")).to_be_attached()
+    page.get_by_role("button", name="Remove z").click()
+    expect(page.get_by_text('--columns "x,y" --bins 4 --target-row 17')).to_be_attached()
+    nudge(page, "Bins")
+    expect(page.get_by_text("--bins 5 --target-row 17")).to_be_attached()
+    page.get_by_role("link", name="Accounting").click()
+    expect(metric(page, "ε, through ρ")).to_be_visible()
+    page.go_back()
+    expect(page.get_by_text('--columns "x,y" --bins 5 --target-row 17')).to_be_attached()
+    expect(page.get_by_test_id("stAlert").filter(has_text="Row 17.")).to_be_visible()
+    page.get_by_role("button", name="Play on dpmm").click()
+    expect(page.get_by_text("dpmm engine:")).to_be_visible()
+    page.reload()
+    expect(page.get_by_text("Upload it again")).to_be_visible()
+
+
+def test_runs_without_a_budget_get_a_question_and_no_verdict(visit):
+    page = visit("recorded_runs")
+    upload(page, "member,score\n" + "0,1\n1,2\n0,2\n1,1\n" * 50)
+    expect(page.get_by_text("Type the ε and δ")).to_be_visible()
+    expect(page.get_by_test_id("stMetric")).to_have_count(0)
+    for name, value in (("ε", "2"), ("δ", "0")):
+        page.get_by_role("textbox", name=name).fill(value)
+        page.keyboard.press("Enter")
+        expect(page).to_have_url(re.compile(f"={value}.0"))
+    expect(metric(page, "Claimed ε")).to_have_text("2")
+
+
+def test_a_link_keeps_the_dark_theme(visit, server):
+    page = visit("accounting")
+    page.get_by_test_id("stMainMenuButton").click()
+    page.get_by_role("menuitemradio", name="Dark").click()
+    page.wait_for_function("localStorage.getItem('stActiveTheme-/calibration-v2')?.includes('Dark')")
+    page.goto(f"{server[0]}/calibration?{SMALL}")
+    expect(page.get_by_test_id("stApp")).to_have_css("color-scheme", "dark")

@@ -1,3 +1,4 @@
+import json
 import shutil
 import subprocess
 import sys
@@ -9,7 +10,7 @@ from distributed import Client
 from audit_core import InputError, audit
 from audit_core.game import workers
 from benchmarks.browser import free_port
-from tests.helpers import MECHANISMS, cli_json, wait_until
+from tests.helpers import COMMAND, MECHANISMS, cli_json, wait_until
 
 
 def dask(*words, folder):
@@ -32,7 +33,7 @@ def cluster(tmp_path):
     try:
         with Client(address, timeout=60) as client:
             client.wait_for_workers(2, timeout=60)
-        yield address, processes[1:]
+        yield address, processes[1:], processes[0]
     finally:
         for process in processes:
             process.kill()
@@ -40,7 +41,7 @@ def cluster(tmp_path):
 
 
 def test_a_cluster_plays_the_same_runs_and_survives_a_killed_worker(cluster, tmp_path):
-    address, nodes = cluster
+    address, nodes, _ = cluster
     words = ["run", "--engine", "simulated", "--runs", 30_000, "--order", 2, "--seed", 7, "--fresh"]
     assert cli_json(*words, "--scheduler", address) == cli_json(*words)
 
@@ -63,3 +64,16 @@ def test_an_unreachable_scheduler_is_a_clear_error(monkeypatch):
     monkeypatch.setattr(workers, "_CONNECT_SECONDS", 1)
     with pytest.raises(InputError, match="Cannot reach a Dask scheduler"):
         audit(engine="simulated", scheduler=f"tcp://127.0.0.1:{free_port()}")
+
+
+def test_a_lost_scheduler_is_inconclusive_with_the_figures_so_far(cluster, tmp_path):
+    address, _, scheduler = cluster
+    log = tmp_path / "log"
+    words = ["run", "--mechanism", f"{MECHANISMS}:slow", "--option", f"log={log}", "--scheduler", address, "--json"]
+    with subprocess.Popen([*COMMAND, *words], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        wait_until(lambda: log.exists() and len(log.read_text().split()) > 100)
+        scheduler.kill()
+        output, errors = process.communicate(timeout=120)
+    record = json.loads(output)
+    assert (process.returncode, record["verdict"]) == (4, "inconclusive") and record["runs_in_bound"] > 0
+    assert "scheduler was lost" in errors and "Traceback" not in errors

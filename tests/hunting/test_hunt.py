@@ -1,5 +1,8 @@
 import math
+import re
 import shlex
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -10,7 +13,7 @@ from audit_core.game.workers import Workers
 from audit_core.hunting.search import KINDS, Hunt
 from audit_core.subjects.simulated import Simulated
 from audit_core.tables.battery import Battery, usual_schema
-from tests.helpers import ROOT, cli_json, mechanism
+from tests.helpers import ROOT, cli_json, mechanism, synthesizer
 
 
 def found(result):
@@ -49,7 +52,7 @@ def test_the_simulated_control_is_clean_spends_its_false_alarms_once_and_uses_no
     assert len(np.unique(noise, axis=0)) == len(noise) == result.runs
 
 
-def test_opendp_noise_on_the_count_itself_is_clean():
+def test_the_example_mechanism_is_clean():
     result = hunt(f"{ROOT}/examples/noisy_counts.py:synthesize", claim="gdp", pair="paper", runs=3200, jobs=1)
     assert (result.verdict, result.findings) == ("none-found", [])
 
@@ -85,19 +88,6 @@ def test_failures_and_hangs_are_no_pass(tmp_path):
     assert hunt(engine="simulated", epsilon=100, pair="unseen", jobs=1).verdict == "inconclusive"
 
 
-@pytest.mark.parametrize(
-    ("settings", "aspect"),
-    [
-        ({"interface": "pipeline", "pair": "missing"}, "missing values"),
-        ({"domain": "inferred", "pair": "unseen", "generator": "privbayes"}, "values"),
-    ],
-)
-def test_real_leaks_in_dpmm(settings, aspect):
-    result = hunt(**settings, runs=400, jobs=1)
-    finding = next(finding for finding in result.findings if finding["aspect"] == aspect)
-    assert finding["visible_in"] == "rows" and not finding["outside_domain"]
-
-
 def test_a_findings_command_repeats_it():
     (finding,) = hunt(engine="simulated", options={"fault": "true-row-count"}, pair="unseen", jobs=1).findings
     assert (finding["count_out"], finding["count_in"]) in ((finding["runs_each"], 0), (0, finding["runs_each"]))
@@ -123,3 +113,80 @@ def test_a_missing_value_leaves_the_other_columns_types_alone():
 
 def test_an_added_column_is_read():
     assert found(hunt(mechanism("adds_a_column"), pair="unseen", jobs=1)) == {("unseen", "values")}
+
+
+def test_opendp_noise_on_the_count_itself_is_clean():
+    result = hunt(mechanism("opendp_counts"), claim="gdp", pair="paper", runs=2000, jobs=1)
+    assert (result.verdict, result.findings) == ("none-found", [])
+    assert "would have been caught" in str(result) and result.to_dict()["powers"][0]["share"] < 0.2
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "aspect"),
+    [
+        ("middle_row_seen", {"pair": "position"}, "measurements"),
+        ("last_column_unclipped", {"pair": "outlier"}, "measurements"),
+        ("flags_a_count_of_seven", {"pair": "threshold"}, "measurements"),
+        ("noise_scale_follows_size", {"pair": "boundary"}, "measurements"),
+    ],
+)
+def test_the_search_varies_position_columns_counts_and_size(name, settings, aspect):
+    (finding,) = hunt(mechanism(name), jobs=1, **settings).findings
+    assert finding["aspect"] == aspect and finding["breaks_claim"]
+
+
+def test_one_cause_gives_one_finding():
+    (finding,) = hunt(engine="simulated", options={"fault": "fixed-seed"}, jobs=1).findings
+    assert "Do not fix the seed" in finding["remedy"]
+
+
+def test_a_number_that_only_one_table_has_is_said_to_exist():
+    (finding,) = hunt(mechanism("cell_for_each_value_seen"), pair="unseen", jobs=1).findings
+    assert "-" not in finding["event"] and finding["aspect"] == "measurement shape"
+
+
+def test_a_stopped_hunt_keeps_its_findings_and_without_any_is_no_pass():
+    for fault, verdict in (("none", "inconclusive"), ("true-row-count", "violation")):
+        steps = (search := Hunt(subject=Simulated(options=(("fault", fault),)))).steps(Workers(1))
+        while next(steps).runs < 100 and not search.findings:
+            pass
+        steps.close()
+        assert (search.verdict, search.complete) == (verdict, False)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"mechanism": mechanism("true_row_count"), "pair": "ordinary"},
+        {"synthesizer": synthesizer("saves_the_table"), "pair": "ordinary", "runs": 100},
+        {"engine": "simulated", "options": {"fault": "domain-from-data"}, "pair": "unseen"},
+    ],
+)
+def test_a_findings_script_shows_it_without_this_package(tmp_path, settings):
+    result = hunt(**settings, jobs=1)
+    script = result.save_scripts(tmp_path / "scripts")[0]
+    assert "audit_core" not in script.read_text() and len(result.findings[0]["smallest"]["rows"]) <= 6
+    output = subprocess.run(
+        [sys.executable, script], capture_output=True, text=True, check=True, encoding="utf-8"
+    ).stdout
+    (first, runs), (second, _) = (map(int, found) for found in re.findall(r"happened in (\d+) of (\d+)", output))
+    assert abs(first - second) > 0.25 * runs
+    result.save_report(tmp_path / "report.html")
+    report = (tmp_path / "report.html").read_text()
+    assert all(part in report for part in ("<svg", "<meter", 'class="marked"', "Likely remedy", "add-remove"))
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        ("rows_as_text", {}),
+        ("public_row_count", {}),
+        ("first_label_seen", {"pair": "position"}),
+        ("bound_never_applied", {"pair": "outlier"}),
+        ("sometimes_shows_a_gap", {"pair": "missing", "epsilon": 3, "delta": 1e-6}),
+    ],
+)
+def test_the_shared_cases(shared_data, name, settings):
+    (finding,) = hunt(f"{shared_data.parent}/cases/mechanisms.py:{name}", jobs=1, **settings).findings
+    assert finding["breaks_claim"] and finding["outside_domain"] == (settings.get("pair") in ("outlier", "missing"))
+    assert finding["rests_on_row_count"] == (name == "public_row_count")

@@ -126,3 +126,15 @@ def test_the_documented_python(tmp_path):
     assert found.mu_implied < found.mu_direct and found.runs == found.to_dict()["runs"]
     with pytest.raises(InputError):
         audit(epsilon=0)
+
+
+@pytest.mark.parametrize("name", ["result", "violation", "analyzed", "hunt", "bound"])
+def test_a_saved_result_opens_whole(here, tmp_path, name):
+    old, report = saved(name), ["--report", tmp_path / "report.html"] * (name != "bound")
+    status, output, errors = here("show", SAVED / f"{name}.json", "--json", *report)
+    new = json.loads(output)
+    assert (status, errors) == (STATUS.get(old.get("verdict"), 0), "")
+    for before, after in zip([old, *old.pop("findings", [])], [new, *new.get("findings", [])], strict=True):
+        assert before.items() <= after.items()
+    assert old.get("summary", "μ_emp = 0.3405") in here("show", SAVED / f"{name}.json")[1]
+    assert here("compare", SAVED / f"{name}.json", SAVED / "result.json")[0] == 0

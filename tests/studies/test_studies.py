@@ -1,13 +1,20 @@
 import numpy as np
+import pandas as pd
 import pytest
 
-from audit_core import mu_lower_bound
+from audit_core import audit, mu_lower_bound
 from audit_core.analysis import Analysis
+from audit_core.auditing import audit_runs
 from audit_core.bounds.scores import Scores
 from audit_core.bounds.verdict import evidence_against
-from audit_core.game.play import finish
+from audit_core.game.chunks import Game
+from audit_core.game.play import finish, play_here
 from audit_core.privacy.claims import Claim
-from audit_core.studies import guessing, planning, repeats
+from audit_core.studies import exposure, guessing, planning, repeats, usefulness
+from audit_core.studies.samples import sample_table
+from audit_core.tables.binning import bin_table
+from audit_core.tables.own_table import open_table, own_table
+from audit_core.tables.targets import own_pair
 from tests.helpers import simulated
 
 CLAIM = Claim(kind="gdp", epsilon=1, delta=0.01)
@@ -50,3 +57,55 @@ def test_the_best_guesses_score_what_theory_says():
     tally = guessing.score(scenario, 0, [True] * 600)
     assert tally.best / 600 == pytest.approx(scenario.claim().best_accuracy, abs=0.06)
     assert tally.yours / 600 == pytest.approx(0.5, abs=0.07)
+
+
+def test_planned_runs_heed_the_threat_model_and_the_method():
+    seen = planning.share_seen(simulated(), Analysis(threat="black-box"), 0)
+    assert seen == pytest.approx(audit(engine="simulated", threat="black-box", runs=200_000).mu_emp / 0.449, abs=0.03)
+    assert planning.runs_for_tightness(mu=CLAIM.mu_implied, share=0.95, seen=seen) is None
+    assert planning.runs_to_catch(CLAIM, noise_share=0.95, seen=seen) is None
+    seen = planning.share_seen(simulated(), Analysis(method="paper"), 0)
+    runs = planning.runs_for_tightness(mu=CLAIM.mu_implied, share=0.85, seen=seen, method="paper")
+    typical = np.median([audit(engine="simulated", method="paper", runs=runs, seed=seed).mu_emp for seed in range(15)])
+    assert typical / CLAIM.mu_implied == pytest.approx(0.85, abs=0.07)
+
+
+def test_the_largest_safe_epsilon_is_never_rounded_up():
+    assert [planning.rounded_down(value) for value in (1.1483, 0.3, 99.99, 1.67e-16)] == [1.14, 0.3, 99.9, 0]
+    assert planning.epsilons_for_accuracy(accuracy=0.55, delta=0.1)[1] == 0
+    epsilon = usefulness.epsilon_for_risk(accuracy=0.6, delta=0.01)
+    assert Claim(kind="zcdp", epsilon=epsilon, delta=0.01).best_accuracy == pytest.approx(0.6, abs=3e-4)
+
+
+def binned_sample():
+    return bin_table(own_table(open_table(sample_table()), ["age", "work", "owns home"]), 3)
+
+
+def test_the_error_is_that_of_crosstabs_and_falls_as_the_risk_rises(monkeypatch):
+    pair, rows = own_pair(binned_sample(), 1), np.random.default_rng(0).integers(2, size=(1, 3, 40))
+    by_hand = [
+        pd.DataFrame(rows[0].T)[both]
+        .value_counts(normalize=True)
+        .sub(pd.DataFrame(pair.codes(1))[both].value_counts(normalize=True), fill_value=0)
+        .abs()
+        .sum()
+        / 2
+        for both in ([0, 1], [0, 2], [1, 2])
+    ]
+    assert usefulness.marginal_error(rows, pair.codes(1), pair.schema.sizes) == pytest.approx([np.mean(by_hand)])
+    monkeypatch.setattr(usefulness, "EPSILONS", (0.03, 0.3, 3))
+    for _, found in finish(usefulness.trade_off(pair, 0.01, 0)).rows.groupby("generator"):
+        assert found["error"].is_monotonic_decreasing and found["measured"].is_monotonic_increasing
+        assert (found["measured"] < found["allowed"]).all()
+
+
+def test_exposure_agrees_with_a_game_on_that_row():
+    table, settings = binned_sample(), {"order": 2, "synthetic_rows": 100}
+    found = finish(exposure.exposures(simulated(pair=own_pair(table, 1), **settings), 0)).rows
+    for each in (found.iloc[0], found.iloc[-1]):
+        scenario = simulated(pair=own_pair(table, int(each["row"])), **settings)
+        played = audit_runs(
+            play_here(Game(scenario), 60_000), Analysis(threat="black-box"), scenario.claim(), 0, scenario
+        )
+        assert played.mu_emp == pytest.approx(each["mu"], abs=0.06)
+    assert found["mu"].iloc[0] > found["mu"].iloc[-1] + 0.05

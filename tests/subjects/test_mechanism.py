@@ -12,7 +12,7 @@ import pytest
 
 from audit_core import InputError, audit
 from tests import mechanisms
-from tests.helpers import ROOT, mechanism, wait_until
+from tests.helpers import COMMAND, ROOT, mechanism, wait_until
 
 
 def misbehaving(tmp_path, how, at=41, **settings):
@@ -132,7 +132,10 @@ def test_another_interpreter_needs_only_numpy_and_pandas(tmp_path):
     for path in Path(site.getsitepackages()[0]).iterdir():
         if path.name.startswith(("numpy", "pandas", "dateutil", "pytz", "six")):
             (packages / path.name).symlink_to(path)
-    assert audit(f"{tmp_path}/own.py:blank", python=python, runs=200, jobs=1).verdict == "none-found"
+    for style in ("mechanism", "synthesizer"):
+        result = audit(**{style: f"{tmp_path}/own.py:blank"}, python=python, runs=200, jobs=1)
+        versions = result.to_dict()["versions"]
+        assert result.verdict == "none-found" and versions["numpy"] == np.__version__ and "dpmm" not in versions
 
 
 @pytest.mark.parametrize(
@@ -143,3 +146,23 @@ def test_a_file_that_does_not_load_says_why(tmp_path, source, message):
     (tmp_path / "own.py").write_text(source)
     with pytest.raises(InputError, match=message):
         audit(f"{tmp_path}/own.py:own", runs=20, jobs=1)
+
+
+def test_an_edited_helper_does_not_resume(tmp_path):
+    (tmp_path / "own.py").write_text("from helper import misbehaves\n")
+    options = {"log": str(tmp_path / "log"), "how": "crash", "at": 41}
+    for edit, runs in (("", 40), ("# edited", 200)):
+        (tmp_path / "helper.py").write_text((ROOT / "tests" / "mechanisms.py").read_text() + edit)
+        result = audit(f"{tmp_path}/own.py:misbehaves", options=options, runs=200, jobs=1)
+        assert (result.runs, result.to_dict()["runs_cached"]) == (runs, 0)
+
+
+def test_a_killed_audit_leaves_no_host_and_no_child_of_one(tmp_path):
+    words = ["run", "--mechanism", mechanism("leaves_children"), "--option", f"log={tmp_path / 'log'}", "--jobs", "1"]
+    with subprocess.Popen([*COMMAND, *words]) as process:
+        left = [
+            psutil.Process(int(pid))
+            for pid in wait_until(lambda: (tmp_path / "log").exists() and (tmp_path / "log").read_text().split())
+        ]
+        process.kill()
+    assert wait_until(lambda: not any(each.is_running() and each.status() != "zombie" for each in left), 20)

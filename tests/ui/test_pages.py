@@ -13,6 +13,7 @@ SMALL = {"runs": "1000", "repeats": "1", "audits": "25", "pair": "unseen", "faul
 def opened(page="audit", **link):
     app = AppTest.from_file(ROOT / "app.py", default_timeout=120)
     app.query_params.update(link)
+    app.session_state["more settings"] = app.session_state["exact values"] = True
     if page != "audit":
         app.run().switch_page(f"pages/{page}.py")
     return settled(app.run())
@@ -142,3 +143,46 @@ def test_guesses_are_scored_and_pins_overlay():
     app.select_slider(key="widget:epsilon").set_value(2.0).run()
     assert app.table[0].value["Settings"].tolist() == [plain("ε 2.0"), plain("ε 1.0")]
     assert opened("what_if", **app.session_state["link"]).table[0].value.equals(app.table[0].value)
+
+
+def test_a_page_is_steered_only_by_the_controls_that_it_shows():
+    app = opened("recorded_runs", epsilon="0.1", file_epsilon="file")
+    assert (figures(app)["Claimed ε"], app.error.len) == ("1", 0)
+    app.text_input(key="typed:file_epsilon").set_value("0.1").run()
+    assert "The file states epsilon" in app.warning[0].value and "Violation" in app.error[0].value
+    app = opened("recorded_runs", method="paper", estimator="clopper-pearson")
+    assert "Clopper" in str([text.value for text in app.markdown])
+    assert not opened("how_it_works", graph="adaptive", runs="1000").error
+
+
+def test_no_control_offers_a_stop_that_can_only_fail():
+    assert opened(columns="2", runs="100").button_group(key="widget:order").options == ["1", "2"]
+    assert opened("what_if", runs="100", repeats="1").select_slider(key="widget:runs").options[-1] == "100,000"
+    app = opened(columns="2", order="3")
+    assert "needs 3 columns" in app.error[0].value
+    assert figures(app.button_group(key="widget:order").set_value("2").run())
+
+
+def test_accounting_keeps_the_guarantee_when_its_notation_changes():
+    app = opened("accounting", epsilon="3", delta="0.1", accuracy="55")
+    before = figures(app)
+    assert before["Any (ε, δ) mechanism"] == "0"
+    for notation in ("rho", "mu", "budget"):
+        assert figures(app.button_group(key="widget:given").set_value(notation).run()) == before
+
+
+def test_the_whole_algorithm_shows_its_budget():
+    app = opened(graph="adaptive", generator="aim", rounds="1", tables="paper")
+    assert "Violation" in app.error[0].value and "over its budget" in str([text.value for text in app.markdown])
+
+
+def test_a_missed_fault_is_said_to_be_missed():
+    app = opened("leak_hunt", hunt_runs="200", pair="position")
+    assert "planted fault was missed" in app.warning[0].value
+
+
+def test_messages_name_controls_and_not_flags():
+    assert (
+        plain("point or comma (--decimal). Try (--option n=1).").replace("\\", "")
+        == "point or comma (the control Decimal mark). Try."
+    )
