@@ -64,7 +64,7 @@ def nearest_allowed(claim: Claim, rare: Floats, common: Floats) -> tuple[Floats,
     high = np.maximum(low, logit(np.clip(np.interp(common, border[1][:-1], border[0][:-1]), 1e-60, 1 - 1e-12)))
     for _ in range(50):
         left, right = (2 * low + high) / 3, (low + 2 * high) / 3
-        falls = at(left)[2] > at(right)[2]
+        falls = at(left)[2] > at(right)[2] - 1e-13  # at tiny rates it is flat, and the least lies further right
         low, high = np.where(falls, left, low), np.where(falls, high, right)
     nearest_rare, nearest_common, gain = at((low + high) / 2)
     return nearest_rare, nearest_common, np.where(common > np.interp(rare, *border), gain, 0)

@@ -86,9 +86,8 @@ def infer(graph: Graph, measured: Sequence[Measurement]) -> Model:
     total = np.maximum(1, np.average([each.counts.sum(axis=1) for each in measured], axis=0, weights=sureness))
     shares = [each.counts / total[:, np.newaxis] for each in measured]
     if len(measured) == len(graph.sizes) == len(graph.parts):
-        tables = map(_onto_simplex, shares, (each.weights for each in measured))
-        return Model(graph, dict(zip(graph.cliques, tables, strict=True)), total)
-
+        tables = {each.clique: _onto_simplex(share, each.weights) for each, share in zip(measured, shares, strict=True)}
+        return Model(graph, tables, total)
     state = _least_squares(graph, [each.clique for each in measured], shares, weights)
     made = [(each.clique, weight[:, :1] > 0) for each, weight in zip(measured, weights, strict=True)]
     states = np.split(state, np.cumsum([graph.cells(part) for part in graph.parts])[:-1], axis=1)

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import traceback
 import warnings
 from collections import Counter
 from collections.abc import Iterator
@@ -15,7 +16,8 @@ from audit_core.arrays import Floats
 from audit_core.subjects.libraries.dpmm import Dpmm, construct, shortcuts
 from audit_core.subjects.libraries.dpmm.converged import Fits, in_order
 from audit_core.subjects.libraries.dpmm.steps import Steps
-from audit_core.subjects.releases import SELECTED, Release, clique_label
+from audit_core.subjects.marginals import inference
+from audit_core.subjects.releases import SELECTED, Halt, Release, clique_label
 from audit_core.subjects.saving import saved_files, scratch_folder
 from audit_core.tables.pair import Pair
 from audit_core.tables.schema import seconds_of
@@ -58,6 +60,8 @@ class WholeFit:
         try:
             synthetic = self._fit_and_generate(fitted, self._tables[member].copy(), state)
         except Exception as error:  # whatever dpmm raises is an outcome of the run
+            if any(frame.f_globals is vars(inference) for frame, _ in traceback.walk_tb(error.__traceback__)):
+                raise Halt(f"Our own inference failed ({type(error).__name__}). Use the engine dpmm-stock.") from error
             return Release(error=type(error).__name__, message=str(error), raised_at="dpmm")
         files: dict[str, bytes] = {}
         if subject.stores:
