@@ -74,7 +74,7 @@ def whole_simulated() -> None:
 
 
 def whole_dpmm() -> None:
-    _whole_rows(Dpmm, 10_000, {True: 4})
+    _whole_rows(Dpmm, 10_000, {True: 2})
 
 
 def on_dpmm() -> None:

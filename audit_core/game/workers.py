@@ -102,7 +102,8 @@ def open_workers(jobs: int | None = None, scheduler: str = "") -> Iterator[Worke
         from distributed import Client
     except ImportError as error:
         raise InputError('A scheduler needs Dask. Install the cluster extra: pip install ".[cluster]".') from error
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    for name in ("distributed", "distributed.client"):  # each logs a traceback where we give one message
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
         client = Client(scheduler, timeout=_CONNECT_SECONDS)
     except (OSError, ValueError, TypeError) as error:

@@ -30,7 +30,9 @@ def _cells(measured: Mapping[str, Floats], axes: int) -> Named:
 def _totals(numbers: Floats) -> Named:
     yield "count", np.full(len(numbers), numbers.shape[1])
     yield "sum", numbers.sum(axis=1)
-    yield "checksum", np.where((numbers != numbers[:, :1]).any(axis=1), checksum(numbers), np.nan)
+    # Whole numbers can repeat without any fixed seed.
+    like_noise = (numbers != numbers[:, :1]).any(axis=1) & (numbers != np.round(numbers)).any(axis=1)
+    yield "checksum", np.where(like_noise, checksum(numbers), np.nan)
 
 
 def _of_model(model: Mapping[str, Floats]) -> Iterator[tuple[str, float]]:

@@ -115,7 +115,7 @@ def test_downloads(visit, tmp_path):
     assert (tmp_path / "tight-audit-chart.png").read_bytes().startswith(b"\x89PNG")
     other = visit("saved_results")
     other.locator("input[type=file]").first.set_input_files(tmp_path / "tight-audit-result.json")
-    expect(metric(other, "μ_emp")).to_have_text(f"{record['mu_emp']:.3f}")
+    expect(metric(other, "μ_emp").first).to_have_text(f"{record['mu_emp']:.3f}")
     page.set_content((tmp_path / "tight-audit-report.html").read_text())
     expect(page.locator("figure svg")).to_have_count(3)
 
@@ -143,7 +143,7 @@ def test_uploads_stay_text_and_stay_private(visit):
     name = "![x](/picture.png) :smile: **b** <b>c</b>"
     table = f"{name},size\n" + "a,1\n" * 20 + "b,1\n" + "a,2\n" * 3
     page = visit("your_table?runs=1000")
-    page.locator("input[type=file]").set_input_files(
+    page.locator("input[type=file]").first.set_input_files(
         {"name": "t.csv", "mimeType": "text/csv", "buffer": table.encode()}
     )
     expect(page.get_by_text("--data t.csv")).to_be_attached()
@@ -157,7 +157,7 @@ def test_uploads_stay_text_and_stay_private(visit):
     expect(page.get_by_text("--data made-up-table.csv")).to_be_attached()
 
     page = visit("recorded_runs")
-    page.locator("input[type=file]").set_input_files(
+    page.locator("input[type=file]").first.set_input_files(
         {"name": "t.csv", "mimeType": "text/csv", "buffer": table.encode()}
     )
     error = page.get_by_test_id("stAlert").filter(has_text="needs a member column")

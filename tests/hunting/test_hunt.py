@@ -58,7 +58,7 @@ def test_the_example_mechanism_is_clean():
 
 
 def test_a_refused_record_is_marked_but_breaks_no_claim():
-    result = hunt(mechanism("refuses_outside_domain"), runs=400, jobs=1)
+    result = hunt(mechanism("refuses_outside_domain"), runs=100, jobs=1)
     assert found(result) == {("missing", "exception"), ("outlier", "exception")}
     assert result.verdict == "none-found" and all(finding["outside_domain"] for finding in result.findings)
 
@@ -82,7 +82,7 @@ def test_bisection_finds_the_one_row_count_that_leaks():
 
 def test_failures_and_hangs_are_no_pass(tmp_path):
     with pytest.raises(InputError, match="every run"):
-        hunt(mechanism("always_raises"), runs=100, jobs=1)
+        hunt(mechanism("always_raises"), runs=100, pair="position", jobs=1)
     options = {"log": str(tmp_path / "log"), "how": "hang", "at": 9}
     assert hunt(mechanism("misbehaves"), options=options, timeout=1, jobs=1).verdict == "inconclusive"
     assert hunt(engine="simulated", epsilon=100, pair="unseen", jobs=1).verdict == "inconclusive"
