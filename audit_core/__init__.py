@@ -10,7 +10,19 @@ from audit_core.checks import InputError
 from audit_core.version import __version__
 
 if TYPE_CHECKING:
-    from audit_core.api import Comparison, HuntResult, Result, analyze, audit, compare, hunt, load_result
+    from audit_core.api import (
+        Comparison,
+        HuntResult,
+        Result,
+        Survey,
+        analyze,
+        audit,
+        compare,
+        hunt,
+        libraries,
+        load_result,
+        survey,
+    )
     from audit_core.bounds.rank import mu_lower_bound
 
 __all__ = [
@@ -18,13 +30,16 @@ __all__ = [
     "HuntResult",
     "InputError",
     "Result",
+    "Survey",
     "__version__",
     "analyze",
     "audit",
     "compare",
     "hunt",
+    "libraries",
     "load_result",
     "mu_lower_bound",
+    "survey",
 ]
 
 

@@ -1,5 +1,6 @@
-"""Files are written whole or not at all."""
+"""Files are written whole or not at all. And where the cache is."""
 
+import os
 import shutil
 import uuid
 from collections.abc import Iterator
@@ -7,6 +8,13 @@ from contextlib import contextmanager, suppress
 from os import PathLike
 from pathlib import Path
 from typing import BinaryIO
+
+from platformdirs import user_cache_path
+
+
+def cache_root() -> Path:
+    root = os.environ.get("TIGHT_AUDIT_CACHE")
+    return Path(root).expanduser().absolute() if root else user_cache_path("tight-audit")
 
 
 @contextmanager

@@ -1,6 +1,19 @@
 """The functions and results that `audit_core` exports."""
 
 from audit_core.api.functions import analyze, audit, hunt
-from audit_core.api.results import Comparison, HuntResult, Result, compare, load_result
+from audit_core.api.results import Comparison, HuntResult, Result, Survey, compare, load_result
+from audit_core.api.surveying import libraries, survey
 
-__all__ = ["Comparison", "HuntResult", "Result", "analyze", "audit", "compare", "hunt", "load_result"]
+__all__ = [
+    "Comparison",
+    "HuntResult",
+    "Result",
+    "Survey",
+    "analyze",
+    "audit",
+    "compare",
+    "hunt",
+    "libraries",
+    "load_result",
+    "survey",
+]

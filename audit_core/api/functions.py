@@ -18,7 +18,7 @@ from audit_core.game.workers import open_workers
 from audit_core.hunting.search import DEFAULT_RUNS, Hunt
 from audit_core.observe import runs_file
 from audit_core.option_text import Option
-from audit_core.privacy.claims import ADD_REMOVE, RELATIONS
+from audit_core.privacy.claims import RELATIONS
 from audit_core.report.wording import duration
 from audit_core.scenario import Scenario
 from audit_core.studies.worst_pair import searched_pair
@@ -31,8 +31,23 @@ from audit_core.tables.sheet import read_file
 from audit_core.tables.targets import suggestions, synthetic_rows_for
 
 File = str | PathLike[str]
-_SUBJECT = ("mechanism", "synthesizer", "engine", "generator", "graph", "order", "interface", "domain")
-_SUBJECT += ("synthetic_rows", "options", "python", "timeout", "epsilon", "delta")  # type: ignore[assignment]
+_SUBJECT = (
+    "mechanism",
+    "synthesizer",
+    "library",
+    "engine",
+    "generator",
+    "graph",
+    "order",
+    "interface",
+    "domain",
+    "synthetic_rows",
+    "options",
+    "python",
+    "timeout",
+    "epsilon",
+    "delta",
+)
 _TABLES = ("data", "schema", "columns", "bins", "decimal")
 _ANALYSIS = ("method", "attack", "estimator", "threshold", "confidence", "probe", "sequential", "false_alarm_rate")
 
@@ -58,6 +73,7 @@ def audit(
     mechanism: Any = None,
     *,
     synthesizer: Any = None,
+    library: str | None = None,
     engine: str | None = None,
     generator: str | None = None,
     graph: str | None = None,
@@ -70,7 +86,7 @@ def audit(
     timeout: float | None = None,
     epsilon: float = 1.0,
     delta: float = 0.01,
-    relation: str = ADD_REMOVE,
+    relation: str | None = None,
     runs: int | None = None,
     minutes: float | None = None,
     pair: str | None = None,
@@ -106,6 +122,7 @@ def audit(
             `(data, domain, epsilon, delta, rng)`.
         synthesizer: Your function of a raw table, or your class with `fit(table)` and `sample(rows)`; or
             "FILE.py:NAME". It is passed those of `epsilon`, `delta`, `schema`, `rng` and `folder` that it declares.
+        library: A public library, as "NAME:ALGORITHM". `libraries()` lists them. It is installed on first use.
         engine: Without your own code: "dpmm" (the default), "dpmm-stock" (untouched, and slow) or "simulated".
         generator: "mst" (the default), "aim" or, on dpmm, "privbayes".
         graph: "fixed" (the default) measures marginals chosen beforehand. "adaptive" is the whole algorithm.
@@ -118,7 +135,8 @@ def audit(
         timeout: Seconds after which one run of your code counts as hung; 300 by default.
         epsilon: The ε that the generator is given, from 0.001 to 100.
         delta: Its δ, below 1. Use 0 for pure ε-DP.
-        relation: How neighbouring tables differ: "add-remove", or "replace" if the number of rows is public.
+        relation: How neighbouring tables differ: "add-remove", or "replace" if the number of rows is public. The
+            default is "add-remove", or a library's own.
         runs: Fits of both tables together. The default is 10,000, or as many as ten minutes allow.
         minutes: Play no longer than this, and judge the runs that were finished by then.
         pair: "paper" (the default), or "searched" for the tables on which an adaptive graph's selection leaks most.
@@ -147,10 +165,10 @@ def audit(
     """
     arguments = dict(locals())
     analysis = Analysis(**given(**_picked(arguments, (*_ANALYSIS, "threat", "claim"))))
-    check_choice("relation", relation, RELATIONS)
     check_choice("pair", pair or "paper", ("paper", "searched"))
     check_seed(seed)
     subject, origin = build_subject(**_picked(arguments, _SUBJECT)), dict[str, Any]()
+    check_choice("relation", relation := relation or subject.usual_relation, RELATIONS)
     if tables := given_tables(subject, **_picked(arguments, _TABLES)):
         refuse("with data or a schema, which decide the tables", out_size=out_size, pair=pair)
         played, origin = _own_pair(tables, target_row, relation, progress)
@@ -168,6 +186,7 @@ def audit(
     check_analysis(analysis, scenario)
     play = Play(game, int(planned), seconds_allowed(runs, minutes), warnings=list(tables.warnings if tables else ()))
     online = online_attack(analysis, scenario.claim(analysis.claim), seed) if sequential else None
+    subject.prepare(say)
     with open_workers(jobs, scheduler or "") as workers:
         steps = play.steps(workers, fresh=fresh)
         follow_play(until_decided(steps, online, analysis) if online else steps, progress=progress)
@@ -219,6 +238,7 @@ def hunt(
     mechanism: Any = None,
     *,
     synthesizer: Any = None,
+    library: str | None = None,
     engine: str | None = None,
     generator: str | None = None,
     graph: str | None = None,
@@ -231,7 +251,7 @@ def hunt(
     timeout: float | None = None,
     epsilon: float = 1.0,
     delta: float = 0.01,
-    relation: str = ADD_REMOVE,
+    relation: str | None = None,
     data: Data | None = None,
     schema: Declaration | None = None,
     columns: Sequence[str] | None = None,
@@ -262,8 +282,8 @@ def hunt(
         probe: "float" reads the low-order bits of released numbers, and "none" leaves them out.
     """
     arguments = dict(locals())
-    check_choice("relation", relation, RELATIONS)
     subject = build_subject(**_picked(arguments, _SUBJECT), usual_graph="adaptive")
+    check_choice("relation", relation := relation or subject.usual_relation, RELATIONS)
     own: dict[str, Any] = {"origin": given(runs=runs, minutes=minutes)}
     if tables := given_tables(subject, **_picked(arguments, _TABLES)):
         own = {"schema": tables.schema, "origin": tables.origin | own["origin"], "warnings": tables.warnings}
@@ -284,6 +304,7 @@ def hunt(
         seed=seed,
         **own,
     )
+    subject.prepare(say)
     with open_workers(jobs, scheduler or "") as workers:
         if progress and (seconds := min(search.usual_seconds / workers.jobs, search.seconds)) > 10:
             say(f"This hunt will take about {duration(seconds)}. Ctrl-C stops it, and what it has found stands.")

@@ -198,10 +198,28 @@ class Comparison(Saved):
         return for_console(comparing.comparison_text(self._record))
 
 
+class Survey(Saved):
+    """Which libraries keep their promise. `rows` has a dict for each algorithm and settings."""
+
+    def __init__(self, record: Record) -> None:
+        super().__init__(record)
+        self.rows: list[dict[str, Any]] = record["rows"]
+
+    def save_report(self, path: File) -> None:
+        """Write one HTML file that opens offline."""
+        from audit_core.report.html import survey_html
+
+        if Path(path).suffix.lower() in PICTURES:
+            raise InputError("A survey has no chart. Save its report as .html.")
+        _write(path, survey_html(self._record).encode(errors="replace"))
+
+
 def load_result(path: File) -> Any:
     """Reopen what `--json`, `save_json` or the app saved, in any release, as a `Result` or a `HuntResult`."""
     record = saved.read_result(read_file(path, saved.LIMITS), Path(path).name)
-    return {saved.AUDIT: Result, saved.HUNT: HuntResult, saved.BOUND: Saved}[saved.kind_of(record)](record)
+    return {saved.AUDIT: Result, saved.HUNT: HuntResult, saved.BOUND: Saved, saved.SURVEY: Survey}[
+        saved.kind_of(record)
+    ](record)
 
 
 def compare(first: Saved | File, second: Saved | File) -> Comparison:

@@ -14,6 +14,8 @@ from audit_core.cli import options as o
 from audit_core.cli.output import check_outputs, conclude
 from audit_core.cli.serving import serve
 from audit_core.console import SPELLED
+from audit_core.option_text import write_option
+from audit_core.version import FORMAT_VERSION
 
 BAD_INPUT = 2
 
@@ -62,10 +64,11 @@ def run(
     domain: o.Domain = None,
     epsilon: o.Epsilon = 1.0,
     delta: o.Delta = 0.01,
-    relation: o.Relation = "add-remove",
+    relation: o.Relation = None,
     order: o.Order = None,
     synthetic_rows: o.SyntheticRows = None,
     options: o.Options = None,
+    library: o.Library = None,
     synthesizer: o.Synthesizer = None,
     mechanism: o.Mechanism = None,
     python: o.Python = None,
@@ -138,10 +141,11 @@ def hunt(
     domain: o.Domain = None,
     epsilon: o.Epsilon = 1.0,
     delta: o.Delta = 0.01,
-    relation: o.Relation = "add-remove",
+    relation: o.Relation = None,
     order: o.Order = None,
     synthetic_rows: o.SyntheticRows = None,
     options: o.Options = None,
+    library: o.Library = None,
     synthesizer: o.Synthesizer = None,
     mechanism: o.Mechanism = None,
     python: o.Python = None,
@@ -190,6 +194,42 @@ def compare(
     conclude(audit_core.compare(first, second), as_json)
 
 
+@cli.command(name="libraries")
+def list_libraries(as_json: o.Json = False) -> None:
+    """List the public libraries that --library takes, and which are installed."""
+    listed = audit_core.libraries()
+    if as_json:
+        typer.echo(json.dumps({"format_version": FORMAT_VERSION, "libraries": listed}, indent=2))
+        return
+    for each in listed:
+        safe = " ".join(f"--option {name}={write_option(value)}" for name, value in each["safe_options"].items())
+        typer.echo(
+            f"{each['name']} {each['version']} ({'installed' if each['installed'] else 'installed on first use'})"
+        )
+        typer.echo(f"  algorithms  {', '.join(f'{name} ({claim})' for name, claim in each['claims'].items())}")
+        typer.echo(f"  relation    {each['relation']}: {each['claim_source']}\n  model       {each['saves']}")
+        typer.echo(f"  safer with  {safe or 'nothing more'}")
+
+
+@cli.command()
+def survey(
+    libraries: o.Libraries = None,
+    epsilon: o.Epsilon = 1.0,
+    delta: o.Delta = 0.01,
+    minutes: Annotated[float, typer.Option(help="For all the hunts together.")] = 240.0,
+    confirm_minutes: Annotated[float, typer.Option(help="For confirming one finding on the untouched library.")] = 30.0,
+    seed: o.Seed = 0,
+    jobs: o.Jobs = None,
+    scheduler: o.Scheduler = None,
+    fresh: o.Fresh = False,
+    report: o.Report = None,
+    as_json: o.Json = False,
+) -> None:
+    """Hunt in every public library, at its defaults and at its safe settings. The same command resumes it."""
+    settings = _settings(locals()) | {"libraries": libraries or ()}
+    conclude(audit_core.survey(**settings, progress=True), as_json, report=report)
+
+
 @cli.command()
 def bound(
     tp: Annotated[int, typer.Option(help="Members called members.")],
@@ -204,7 +244,6 @@ def bound(
     from audit_core.analysis import check_confidence
     from audit_core.bounds.at_threshold import COUNT_BOUNDS
     from audit_core.bounds.scores import Counts
-    from audit_core.version import FORMAT_VERSION
 
     check_choice("estimator", estimator, COUNT_BOUNDS)
     check_confidence(confidence)

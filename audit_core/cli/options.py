@@ -34,7 +34,11 @@ Options = Annotated[
 RecordedEpsilon = Annotated[float | None, _option(_WHAT, "The runs' ε.", show_default="the file's")]
 RecordedDelta = Annotated[float | None, _option(_WHAT, "The runs' δ.", show_default="the file's")]
 _RELATIONS = "add-remove, or replace if the number of rows is public."
-Relation = Annotated[str, _option(_WHAT, _RELATIONS)]
+Relation = Annotated[str | None, _option(_WHAT, _RELATIONS, show_default="add-remove, or the library's own")]
+Library = Annotated[str | None, _option(_WHAT, "A public library, installed on first use.", metavar="NAME[:ALGORITHM]")]
+Libraries = Annotated[
+    list[str] | None, _option(_WHAT, "Only these.", "--library", metavar="NAME[:ALGORITHM]", show_default="all")
+]
 RecordedRelation = Annotated[str | None, _option(_WHAT, _RELATIONS, show_default="the file's, or add-remove")]
 HuntGraph = Annotated[str | None, _option(_WHAT, "fixed or adaptive.", show_default="adaptive; fixed if simulated")]
 Synthesizer = Annotated[

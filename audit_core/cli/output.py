@@ -52,7 +52,7 @@ def conclude(result: Any, as_json: bool, **outputs: Path | None) -> NoReturn:
                 problems.append(f"Cannot write {path}: {error.strerror}.")
             except InputError as error:
                 problems.append(str(error))
-    if as_json and record.get("provisional"):
+    if as_json and record.get("provisional") and "summary" in record:
         typer.echo(record.get("verdict_reason", record["summary"]), err=True)
     try:
         print(to_json(record) if as_json else result, flush=True)
@@ -61,4 +61,4 @@ def conclude(result: Any, as_json: bool, **outputs: Path | None) -> NoReturn:
         problems += [f"Cannot write the result: {error.strerror}."] * (not isinstance(error, BrokenPipeError))
     if problems:
         raise InputError(" ".join(problems))
-    raise typer.Exit(EXIT_STATUS.get(record.get("verdict"), 0))
+    raise typer.Exit(EXIT_STATUS[record.get("verdict", "inconclusive" if record.get("provisional") else "none-found")])

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 import shutil
 import time
 from contextlib import suppress
@@ -10,13 +9,12 @@ from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
-from platformdirs import user_cache_path
 
 from audit_core.checks import count_from_environment
 from audit_core.game.chunks import Game
 from audit_core.game.fingerprint import code_digest
 from audit_core.observe.runs import Runs
-from audit_core.outputs import written_whole
+from audit_core.outputs import cache_root, written_whole
 from audit_core.subjects.base import Provenance
 
 FORMAT_VERSION = 2
@@ -25,8 +23,7 @@ _PROVENANCE = "provenance.json"
 
 
 def cache_folder() -> Path:
-    root = os.environ.get("TIGHT_AUDIT_CACHE")
-    return (Path(root).expanduser() if root else user_cache_path("tight-audit")) / f"chunks-v{FORMAT_VERSION}"
+    return cache_root() / f"chunks-v{FORMAT_VERSION}"
 
 
 def may_cache(game: Game) -> bool:

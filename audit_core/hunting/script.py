@@ -28,6 +28,8 @@ _TEMPLATE = '''"""Two tables that differ by {relation}, and an event that tells 
 The event: {event}.
 The claim: {claim}.
 """
+from __future__ import annotations
+
 
 import logging
 import struct

@@ -69,6 +69,7 @@ class Hunt:
     exposed: Sequence[Pair] = field(default=(), repr=False)  # from the user's own rows
     relation: str = ADD_REMOVE
     pair: str = ""
+    only: tuple[str, Pair] | None = None  # one pair and its kind, in place of the search
     claim_kind: str = ""
     probe: str = "float"
     most_runs: int = DEFAULT_RUNS  # on one pair
@@ -100,6 +101,8 @@ class Hunt:
         )
         self._families = self._step_families()
         self._planned = {kind: self._pairs_of(kind) for kind in ([self.pair] if self.pair else KINDS)}
+        if self.only:
+            self.pair, self._families, self._planned = self.only[0], {}, {self.only[0]: [self.only[1]]}
         self.kinds = [kind for kind, pairs in self._planned.items() if pairs or kind in self._families]
         if not self.kinds:
             raise InputError(
@@ -251,7 +254,7 @@ class Hunt:
         if all(play.runs().failed.all() for play in self._plays if play.done) and self.runs and not self.findings:
             raise InputError(f"The generator failed on every run, so nothing was audited. {self._failure}".strip())
         try:
-            for finding in self.findings:
+            for finding in () if self.only else self.findings:
                 self.activity = f"Shrinking the {finding.trial.kind} pair"
                 finding.smallest = yield from shrink(finding, partial(self._aside, Stream.SHRINK))
         except _Halted:

@@ -1,6 +1,7 @@
 """Two results side by side, and whether their difference is beyond luck."""
 
 from audit_core.bounds.luck import Estimate, estimate_behind, p_of_difference
+from audit_core.checks import InputError
 from audit_core.report import saved
 from audit_core.report.records import Record, figures
 from audit_core.report.text import printable
@@ -41,6 +42,8 @@ def _facts(record: Record) -> dict[str, str]:
 
 
 def comparison_record(first: Record, second: Record) -> Record:
+    if saved.SURVEY in map(saved.kind_of, (first, second)):
+        raise InputError("A survey holds many results, so it cannot be compared. Compare two audits or hunts.")
     estimates = {"first": _estimate(first), "second": _estimate(second)}
     one, other = estimates.values()
     record: Record = {"format_version": FORMAT_VERSION, "difference": None, "p_value": None, "beyond_luck": None}

@@ -6,7 +6,7 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from audit_core.report import charts, hunt_records, recipe, text
+from audit_core.report import charts, hunt_records, recipe, surveys, text
 from audit_core.report.pictures import picture
 from audit_core.report.plot import Plot
 from audit_core.report.records import Record, figures
@@ -39,4 +39,12 @@ def report_html(record: Record, *, brief: bool = False) -> str:
             text=text,
             hunts=hunt_records,
         )
+    )
+
+
+def survey_html(record: Record) -> str:
+    return (
+        _templates()
+        .get_template("survey.html.j2")
+        .render(result=record, title="a survey of libraries", surveys=surveys)
     )

@@ -64,7 +64,7 @@ def _spoken(verb: str, settings: Mapping[str, Any]) -> Settings:
     unspoken = dict(_UNSPOKEN)
     if "data" in settings:  # where the number of synthetic rows has another default
         del unspoken["synthetic_rows"]
-    if verb == "analyze":  # the file may state another
+    if verb == "analyze" or "library" in settings:  # which may have another of their own
         del unspoken["relation"]
     if verb == "hunt" and settings.get("engine") != "simulated":
         unspoken["graph"] = "adaptive"

@@ -5,15 +5,15 @@ from typing import Any
 
 from audit_core.checks import InputError
 from audit_core.privacy.claims import ADD_REMOVE
-from audit_core.report import charts, recipe, text
+from audit_core.report import charts, recipe, surveys, text
 from audit_core.report.hunt_records import shown_tables
 from audit_core.report.records import Record
 from audit_core.tables.sheet import Limits
 from audit_core.version import FORMAT_VERSION
 
 LIMITS = Limits(megabytes=20, rows=0, columns=0, cells=0)
-AUDIT, HUNT, BOUND = "audit", "hunt", "bound"
-_TEXTS = {AUDIT: text.audit_text, HUNT: text.hunt_text, BOUND: text.bound_text}
+AUDIT, HUNT, BOUND, SURVEY = "audit", "hunt", "bound", "survey"
+_TEXTS = {AUDIT: text.audit_text, HUNT: text.hunt_text, BOUND: text.bound_text, SURVEY: surveys.survey_text}
 # Keys that release 9e928d1 did not write. It knew one relation only.
 _LATER: Record = {"relation": ADD_REMOVE, "epsilon_emp": None, "rho": None, "paths": []}
 _LATER_BY_KIND: dict[str, Record] = {
@@ -30,7 +30,8 @@ _LATER_IN_FINDING = {
 
 
 def kind_of(record: Record) -> str:
-    return HUNT if "findings" in record else BOUND if "mu_hat" in record else AUDIT
+    kinds = {"findings": HUNT, "mu_hat": BOUND, "rows": SURVEY}
+    return next((kind for key, kind in kinds.items() if key in record), AUDIT)
 
 
 def text_of(record: Record) -> str:
@@ -42,7 +43,7 @@ def _filled(record: Record, later: Record) -> Record:
 
 
 def _upgraded(record: Record) -> Record:
-    if (kind := kind_of(record)) == BOUND:
+    if (kind := kind_of(record)) in (BOUND, SURVEY):
         return record
     budget = {name: record["settings"][name] for name in ("epsilon", "delta")}
     record = _filled(record, budget | _LATER | _LATER_BY_KIND[kind])
@@ -55,7 +56,7 @@ def _try_out(record: Record) -> None:
     """Everything that is ever made from a record, so that a damaged one is refused here and nowhere else."""
     text_of(record)
     json.dumps(record, allow_nan=False)
-    if kind_of(record) != BOUND:
+    if kind_of(record) in (AUDIT, HUNT):
         charts.claim_of(record)
         recipe.python(record)
         for _, plot in charts.plots_of(record).values():

@@ -1,7 +1,7 @@
 """What every Subject offers: its settings, its Claim, its scope, its cost and its remedies. And it plays."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -10,7 +10,7 @@ import numpy as np
 from audit_core.checks import check_between, check_count, check_probability
 from audit_core.option_text import Option
 from audit_core.privacy.accounting import EPSILON_RANGE
-from audit_core.privacy.claims import Claim
+from audit_core.privacy.claims import ADD_REMOVE, Claim
 from audit_core.subjects.marginals.graphs import Graph
 from audit_core.subjects.releases import Batch, Release
 from audit_core.tables.pair import Pair
@@ -113,6 +113,13 @@ class Subject(ABC):
     def is_quick_to_start(self) -> bool:
         """Whether a short game is better played here than in worker processes."""
         return False
+
+    @property
+    def usual_relation(self) -> str:
+        return ADD_REMOVE
+
+    def prepare(self, say: Callable[[str], None]) -> None:  # noqa: B027 (most need nothing)
+        """Fetch what it needs before it can play, after saying what."""
 
     def notes(self, relation: str) -> list[str]:
         """What a reader must know to understand a result."""

@@ -10,6 +10,7 @@ from audit_core.subjects.base import Subject
 from audit_core.subjects.hosted.code import load_code
 from audit_core.subjects.hosted.subject import Hosted
 from audit_core.subjects.libraries.dpmm import Dpmm
+from audit_core.subjects.libraries.subject import library_subject
 from audit_core.subjects.simulated import Simulated
 
 
@@ -36,6 +37,7 @@ def build_subject(
     *,
     mechanism: Any = None,
     synthesizer: Any = None,
+    library: str | None = None,
     python: object = None,
     timeout: float | None = None,
     epsilon: float = 1.0,
@@ -47,8 +49,13 @@ def build_subject(
 ) -> Subject:
     """The arguments are those of `audit`; None stands for one that was not given."""
     shared = given(epsilon=epsilon, delta=delta, options=tuple((options or {}).items()), synthetic_rows=synthetic_rows)
+    if library is not None:
+        refuse(
+            "with a library, which is named as NAME:ALGORITHM", mechanism=mechanism, synthesizer=synthesizer, **built_in
+        )
+        return library_subject(library, python=str(python or ""), **shared, **given(timeout=timeout))
     if mechanism is None and synthesizer is None:
-        refuse("without a mechanism or a synthesizer", python=python, timeout=timeout)
+        refuse("without a mechanism, a synthesizer or a library", python=python, timeout=timeout)
         check_choice("engine", engine := built_in.pop("engine", None) or "dpmm", ENGINES)
         return ENGINES[engine](**shared, **given(**built_in), usual_graph=usual_graph)
     style = "synthesizer" if mechanism is None else "mechanism"

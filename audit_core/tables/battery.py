@@ -156,6 +156,8 @@ class Battery:
 
     def missing(self) -> list[Pair]:
         columns = self._columns(lambda column: column.missing) or range(len(self.schema))
+        # Amounts first: a gap among labels can pass for one more label, but among numbers it needs a way of its own.
+        columns = sorted(columns, key=lambda at: self.schema.columns[at].kind == CATEGORY)
         return self._changed(columns, "the target has the only missing value in {}", np.full(len(self.schema), np.nan))
 
     def outlier(self) -> list[Pair]:

@@ -17,8 +17,19 @@ PAPER = ["--tp", 1257, "--fn", 743, "--fp", 949, "--tn", 1051]
 
 def test_the_public_api():
     assert audit_core.__all__ == [
-        *("Comparison", "HuntResult", "InputError", "Result", "__version__", "analyze", "audit", "compare", "hunt"),
-        *("load_result", "mu_lower_bound"),
+        *(
+            "Comparison",
+            "HuntResult",
+            "InputError",
+            "Result",
+            "Survey",
+            "__version__",
+            "analyze",
+            "audit",
+            "compare",
+            "hunt",
+        ),
+        *("libraries", "load_result", "mu_lower_bound", "survey"),
     ]
     assert all(getattr(audit_core, name) for name in audit_core.__all__)
 

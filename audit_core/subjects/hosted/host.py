@@ -221,7 +221,7 @@ def main() -> None:
         offered.update(rng=np.random.default_rng(request["seed"]), folder=Path(request["folder"]))
         try:
             returned = play(game["tables"][request["member"]].copy(), game["rows"], offered)
-        except (Exception, SystemExit) as error:
+        except BaseException as error:  # a panic in compiled code is no Exception
             reply(**_described(error, setup["path"]))
             continue
         try:

@@ -1,1 +1,1 @@
-"""One module or package for each library that is audited by name."""
+"""Public libraries as Subjects. Each is one small package, and one name in `catalogue.py`."""

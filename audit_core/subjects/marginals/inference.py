@@ -78,12 +78,16 @@ def is_tractable(graph: Graph) -> bool:
     return sum(graph.cells(part) ** 2 for part in graph.parts) <= _MOST_ENTRIES
 
 
-def infer(graph: Graph, measured: Sequence[Measurement]) -> Model:
-    """`graph` has the cliques of all these measurements, each with its columns in ascending order."""
+def infer(graph: Graph, measured: Sequence[Measurement], total: Floats | None = None) -> Model:
+    """`graph` has the cliques of all these measurements, each with its columns in ascending order.
+
+    The `total` of each run is estimated from them, unless it is given.
+    """
     weights = [np.broadcast_to(each.weights, each.counts.shape) for each in measured]
     with np.errstate(divide="ignore"):
         sureness = np.array([1 / (1 / each).sum(axis=1) for each in weights])
-    total = np.maximum(1, np.average([each.counts.sum(axis=1) for each in measured], axis=0, weights=sureness))
+    if total is None:
+        total = np.maximum(1, np.average([each.counts.sum(axis=1) for each in measured], axis=0, weights=sureness))
     shares = [each.counts / total[:, np.newaxis] for each in measured]
     if len(measured) == len(graph.sizes) == len(graph.parts):
         tables = {each.clique: _onto_simplex(share, each.weights) for each, share in zip(measured, shares, strict=True)}

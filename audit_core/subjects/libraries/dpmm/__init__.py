@@ -42,7 +42,8 @@ def why_absent() -> str:
         return ""
     return (
         "The dpmm engines need dpmm 0.1.9, which installs on Python 3.11 only, and it is not installed in this "
-        f"Python {sys.version_info.major}.{sys.version_info.minor}. Use Python 3.11, or the simulated engine."
+        f"Python {sys.version_info.major}.{sys.version_info.minor}. Use Python 3.11 or the simulated engine, "
+        "or give --library dpmm:mst, which builds an environment for it."
     )
 
 

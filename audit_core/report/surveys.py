@@ -1,0 +1,82 @@
+"""A survey of libraries as a table, and the one that is recorded with this package."""
+
+import json
+from pathlib import Path
+
+from audit_core.report.records import Record
+from audit_core.report.text import printable
+from audit_core.report.wording import percent
+
+RECORDED = Path(__file__).with_name("survey.json")
+
+
+def recorded_survey() -> Record:
+    return json.loads(RECORDED.read_bytes())
+
+
+def heading(record: Record) -> str:
+    stopped = " It was stopped early; the same command resumes it." * record["provisional"]
+    return f"Recorded on {record['date']} by Tight Audit {record['versions']['tight-audit']}.{stopped}"
+
+
+def row_title(row: Record) -> str:
+    return f"{row['library']}:{row['algorithm']} {row['version']}, {row['settings']}"
+
+
+def table_rows(record: Record) -> list[dict[str, str]]:
+    def catch(row: Record) -> str:
+        best = row["would_catch"] if row["verdict"] != "violation" else None
+        return (
+            " or ".join([*([f"μ = {best['mu']:.2g}"] if best["mu"] else []), f"{percent(best['share'])} of runs"])
+            if best
+            else ""
+        )
+
+    return [
+        {
+            "Algorithm": f"{row['library']}:{row['algorithm']}",
+            "Version": row["version"],
+            "Settings": row["settings"],
+            "Relation": row["relation"],
+            "Verdict": row["verdict"],
+            "Findings": str(sum(finding["breaks_claim"] for finding in row["findings"]) or ""),
+            "ε at least": f"{row['epsilon_emp']:.2f}" if row["epsilon_emp"] else "",
+            "Runs": f"{row['runs']:,}",
+            "At best, would catch": catch(row),
+        }
+        for row in record["rows"]
+    ]
+
+
+def finding_words(finding: Record) -> str:
+    counts = (
+        f"{finding['count_out']:,} of {finding['runs_each']:,} runs without the target, {finding['count_in']:,} with it"
+    )
+    scope = " It needs a record outside the declared domain." * finding["outside_domain"]
+    cause = f"Cause: {finding['cause']}" if finding["cause"] else "Its cause has not been traced in the source."
+    return (
+        f"On the {finding['pair']} pair, {finding['event']} ({counts}; visible in the {finding['visible_in']}; on the "
+        f"untouched library: {finding['on_stock']}).{scope} {cause} {finding['warning']} Remedy: {finding['remedy']}"
+    ).replace("  ", " ")
+
+
+def row_lines(row: Record) -> list[str]:
+    options = ", ".join(f"{name}={str(value).lower()}" for name, value in row["options"].items())
+    found = [finding_words(finding) for finding in row["findings"] if finding["breaks_claim"]]
+    return [row["reason"] + f" Options: {options}." * bool(options), *found]
+
+
+def markdown(record: Record) -> str:
+    rows = table_rows(record)
+    lines = [list(rows[0]), ["---"] * len(rows[0]), *(row.values() for row in rows)] if rows else []
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+
+
+def survey_text(record: Record) -> str:
+    rows = table_rows(record)
+    cells = [list(rows[0]), *(list(row.values()) for row in rows)] if rows else []
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    lines = [heading(record), "", *("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)]
+    for row in record["rows"]:
+        lines += ["", row_title(row), *(f"  - {line}" for line in row_lines(row))]
+    return printable([*lines, "", f"Repeat: {record['command']}"])

@@ -1,0 +1,1 @@
+"""DataSynthesizer: what is known about it, and the adapter that calls it."""

@@ -1,0 +1,1 @@
+"""dpart: what is known about it, and the adapter that calls it."""

@@ -1,0 +1,36 @@
+"""dpmm 0.1.9 beside the other libraries. The engines `dpmm` and `dpmm-stock` see more of it, where it is installed."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from audit_core.privacy.claims import ADD_REMOVE
+from audit_core.subjects.libraries.dpmm import Dpmm
+from audit_core.subjects.libraries.library import Algorithm, Library
+
+
+def subject_for(given: Mapping[str, Any]) -> Dpmm:
+    """With the settings that the adapter gives the untouched library."""
+    shared = {"generator": given["algorithm"], "graph": "adaptive", "delta": given["delta"]}
+    if given["public_schema"]:
+        return Dpmm(**shared, epsilon=given["epsilon"], options=(("compress", True),))
+    return Dpmm(
+        **shared,
+        interface="pipeline",
+        epsilon=given["epsilon"] / 1.1,
+        options=(("proc_epsilon", given["epsilon"] / 11),),
+    )
+
+
+LIBRARY = Library(
+    name="dpmm",
+    folder=Path(__file__).parent,
+    distribution="dpmm",
+    megabytes=400,
+    algorithms=dict.fromkeys(("mst", "aim", "privbayes"), Algorithm(claim="approx", has_shortcut=True)),
+    relation=ADD_REMOVE,
+    claim_source="its measurements take a marginal's sensitivity to be 1. The budget includes what a pipeline spends on binning.",
+    saves="A pipeline saves itself with store(), and those files are read.",
+    defaults={"public_schema": False},
+    safe={"public_schema": True},
+)

@@ -1,0 +1,1 @@
+"""privsyn-core: what is known about it, and the adapter that calls it."""

@@ -1,0 +1,1 @@
+"""smartnoise-synth: what is known about it, and the adapter that calls it."""

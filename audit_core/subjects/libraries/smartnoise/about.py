@@ -1,0 +1,24 @@
+"""smartnoise-synth 1.0.8, without its GANs, which need PyTorch."""
+
+from pathlib import Path
+
+from audit_core.privacy.claims import ADD_REMOVE
+from audit_core.subjects.libraries.library import Algorithm, Library
+
+LIBRARY = Library(
+    name="smartnoise",
+    folder=Path(__file__).parent,
+    distribution="smartnoise-synth",
+    megabytes=800,
+    algorithms={
+        "mst": Algorithm(claim="zcdp", has_shortcut=True),
+        "aim": Algorithm(claim="zcdp", has_shortcut=True),
+        "mwem": Algorithm(claim="pure"),
+        "pacsynth": Algorithm(claim="approx"),
+    },
+    relation=ADD_REMOVE,
+    claim_source="mst.py, aim.py and mwem.py take a count's sensitivity to be 1.",
+    saves="It has no way to save a model, so only the rows are read. Always give sample() a public number of rows.",
+    defaults={"public_schema": False},
+    safe={"public_schema": True},
+)
