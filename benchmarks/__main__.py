@@ -7,7 +7,7 @@ import joblib
 from threadpoolctl import threadpool_limits
 
 from audit_core.game.fingerprint import library_versions
-from benchmarks import fidelity, hunts, room, sequential, speed, stock, tightness, validity
+from benchmarks import fidelity, hunts, libraries, room, sequential, speed, stock, tightness, validity
 
 SECTIONS = {
     "speed": speed.engines,
@@ -24,6 +24,7 @@ SECTIONS = {
     "leaks": hunts.dpmm,
     "fidelity": fidelity.main,
     "stock": stock.main,
+    "libraries": libraries.main,
     "validity": validity.main,
     "room": room.main,
 }

@@ -5,7 +5,7 @@ import streamlit as st
 from audit_core.analysis import Analysis
 from audit_core.report import comparing, lesson_charts, saved
 from audit_core.report.records import Record
-from audit_core.ui import audits, findings, games, results, shell, uploads
+from audit_core.ui import audits, findings, games, results, shell, surveys, uploads
 from audit_core.ui.settings import defaults
 from audit_core.ui.text import chart, heading, plain, table
 
@@ -49,6 +49,8 @@ record = opened[
 ]
 if (kind := saved.kind_of(record)) == saved.HUNT:
     findings.show_hunt(record)
+elif kind == saved.SURVEY:
+    surveys.show_survey(record)
 elif kind == saved.BOUND:
     st.info(plain(saved.text_of(record)))
 else:

@@ -11,9 +11,7 @@ from typing import Any
 from audit_core.api.following import follow_hunt, say
 from audit_core.api.results import Survey
 from audit_core.checks import InputError, check_between, given
-from audit_core.game.fingerprint import code_digest
 from audit_core.game.workers import Workers, open_workers
-from audit_core.hunting.findings import Finding
 from audit_core.hunting.search import Hunt
 from audit_core.option_text import Option
 from audit_core.outputs import cache_root, written_whole
@@ -80,14 +78,15 @@ def _hunted(subject: Installed, workers: Workers, progress: bool, fresh: bool, *
     return hunt
 
 
-def _finding(finding: Finding, record: Record, subject: Installed, on_stock: str) -> Record:
-    cause = subject.library.cause_of(finding.cause, {"algorithm": subject.algorithm, **dict(subject.options)})
-    traced = (
-        {"cause": cause.source, "warning": cause.warning}
-        if cause and finding.breaks_claim
-        else {"cause": None, "warning": ""}
-    )
-    return {key: record[key] for key in _OF_A_FINDING} | {"kind": finding.cause, **traced, "on_stock": on_stock}
+def _explained(row: Record, subject: Installed) -> Record:
+    """With what has been traced in the library's source by now, which may be more than when it was played."""
+
+    def explained(finding: Record) -> Record:
+        cause = subject.library.cause_of(finding["kind"], {"algorithm": subject.algorithm, **dict(subject.options)})
+        known = {"cause": cause.source, "warning": cause.warning, "remedy": cause.remedy} if cause else {}
+        return finding | {"cause": None, "warning": ""} | known
+
+    return row | {"findings": list(map(explained, row["findings"]))}
 
 
 def _row(subject: Installed, seconds: float, confirming: float, seed: int, **playing: Any) -> Record:
@@ -130,7 +129,7 @@ def _row(subject: Installed, seconds: float, confirming: float, seed: int, **pla
                 untouched, **playing, seconds=confirming, seed=seed, only=(finding.trial.kind, finding.trial.pair)
             )
             on_stock = "confirmed" if again.verdict == "violation" else f"not confirmed in {again.runs:,} runs"
-        findings.append(_finding(finding, told, subject, on_stock))
+        findings.append({key: told[key] for key in _OF_A_FINDING} | {"kind": finding.cause, "on_stock": on_stock})
     best = min((power for power in record["powers"] if power["share"]), key=lambda power: power["share"], default=None)
     return row | {
         "verdict": record["verdict"],
@@ -176,7 +175,7 @@ def survey(
     with open_workers(jobs, scheduler or "") as workers, suppress(_Interrupted, KeyboardInterrupt):
         left = 60 * minutes
         for number, subject in enumerate(subjects):
-            key = repr((subject.settings(), subject.code_key, settings, names, code_digest()))
+            key = repr((subject.settings(), subject.code_key, settings, names, __version__))
             path, row = cache_root() / "survey" / f"{hashlib.sha256(key.encode()).hexdigest()[:40]}.json", None
             with suppress(OSError, ValueError):
                 row = None if fresh else json.loads(path.read_bytes())
@@ -194,7 +193,7 @@ def survey(
                         path.parent.mkdir(parents=True, exist_ok=True)
                         with written_whole(path) as file:
                             file.write(json.dumps(row).encode())
-            rows.append(row)
+            rows.append(_explained(row, subject))
             left -= row["seconds"]
     command = recipe.command("survey", settings) + "".join(f" --library {name}" for name in names)
     about = {

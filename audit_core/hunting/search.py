@@ -377,7 +377,9 @@ class Hunt:
         trial.catch_up(channels)
         for channel in (channel for channel in reversed(CHANNELS) if channel in channels):
             if trial.attacks[channel].test.decided_at:
-                finding = diagnose(trial, channel, hunt_level=self.level, found_after=self.runs)
+                earlier = [each.found_after for each in self.findings if each.trial is trial and each.may_show_in_rows]
+                found_after = min(earlier, default=self.runs) if channel == ROWS else self.runs
+                finding = diagnose(trial, channel, hunt_level=self.level, found_after=found_after)
                 self._decided[trial, channel] = finding
                 if finding.may_show_in_rows:
                     trial.attacks[ROWS].test.lower_line(_LEVEL_FOR_ROWS)

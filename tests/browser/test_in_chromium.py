@@ -82,7 +82,7 @@ def test_a_link_works_on_a_cold_server_which_listens_on_loopback_only(visit, ser
 def test_every_page_is_drawn(visit, name):
     page = visit(f"{'' if name == 'audit' else name}?{SMALL}")
     expect(
-        page.get_by_text("Likely remedy").first if name == "leak_hunt" else page.locator(DRAWN).first
+        page.get_by_test_id("stDataFrame").first if name == "libraries" else page.locator(DRAWN).first
     ).to_be_attached()
     expect(page.get_by_test_id("stProgress")).to_have_count(0)
 

@@ -41,9 +41,17 @@ def test_every_page_opens_on_a_result_with_a_notice_and_help(page):
     app = opened(page, **SMALL)
     assert len(app.title) == 1 and not app.warning
     assert [error.value[:13] for error in app.error] == (["**Violation.*"] if page == "leak_hunt" else [])
-    assert page == "leak_hunt" or app.get("vega_lite_chart")
+    assert app.get("dataframe" if page == "libraries" else "vega_lite_chart")
     assert any("notice" in text.value.lower() for text in app.markdown)
-    controls = [*app.select_slider, *app.selectbox, *app.button, *app.button_group, *app.text_input, *app.radio]
+    controls = [
+        *app.select_slider,
+        *app.selectbox,
+        *app.button,
+        *app.button_group,
+        *app.text_input,
+        *app.radio,
+        *app.get("download_button"),
+    ]
     assert controls and all(control.help for control in controls)
 
 

@@ -92,7 +92,8 @@ class Installed(Subject):
 
     @property
     def code_key(self) -> str:
-        return hashlib.sha256(repr((self.library.pins, self.python)).encode()).hexdigest()
+        adapter = (self.library.folder / "adapter.py").read_bytes()
+        return hashlib.sha256(repr((self.library.pins, adapter, self.python)).encode()).hexdigest()
 
     @property
     def only_resumes(self) -> bool:

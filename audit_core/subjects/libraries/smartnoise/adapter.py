@@ -34,8 +34,10 @@ def synthesize(
     model = Synthesizer.create(given["algorithm"], epsilon=given["epsilon"], **delta)
     if given["public_schema"]:
         codes, sizes = encode(table, schema)
-        bins = [BinTransformer(bins=size, lower=-0.5, upper=size - 0.5) for size in sizes.values()]
-        model.fit(codes, transformer=TableTransformer(bins))
+        # PAC-Synth leaves cells empty, which only a nullable transformer takes.
+        labels = TableTransformer([LabelTransformer(nullable=given["algorithm"] == "pacsynth") for _ in sizes])
+        labels.fit(pd.DataFrame({name: np.arange(max(sizes.values())) % size for name, size in sizes.items()}))
+        model.fit(codes, transformer=labels)
         return decode(model.sample(given["rows"]), schema)
     columns = [
         LabelTransformer(nullable=column["missing"])
