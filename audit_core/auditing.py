@@ -183,7 +183,9 @@ def audit_runs(
         audit = _scored(audit, analysis.confidence)
         assert audit.scores
         audit = replace(audit, verdict=judge(audit.scores, claim, analysis.false_alarm_rate))
-    if audit.verdict.outcome != VIOLATION and (doubt := doubt_about(runs)):
+    blind = runs.score is None and not runs.visible_to(analysis.threat)
+    doubt = doubt_about(runs) or f"These runs hold nothing that a {analysis.threat} attacker sees." * blind
+    if audit.verdict.outcome != VIOLATION and doubt:
         return replace(audit, verdict=Verdict(outcome=INCONCLUSIVE, doubt=doubt))
     return audit
 

@@ -20,8 +20,9 @@ domain, rng, found = mbi.Domain(["A", "B", "C"], [2, 2, 3]), np.random.default_r
 for turn in range(12):
     joint = 150 * rng.dirichlet([0.5] * 12).reshape(2, 2, 3)
     cliques = [("A",), ("B",), ("C",), *[("A", "B"), ("B", "C"), ("A", "C")][: turn % 4]]
-    true = [joint.sum(axis=tuple(at for at, name in enumerate("ABC") if name not in clique)).ravel() for clique in cliques]
-    measured = [mbi.LinearMeasurement(x + rng.normal(0, s, x.size), c, s) for x, c, s in zip(true, cliques, rng.uniform(4, 12, 6))]
+    true = [np.einsum("ABC->" + "".join(clique), joint).ravel() for clique in cliques]
+    noise = zip(true, cliques, rng.uniform(4, 12, 6))
+    measured = [mbi.LinearMeasurement(x + rng.normal(0, s, x.size), c, s) for x, c, s in noise]
     total = 150.0 if turn % 3 else None
     fits = estimate(domain, measured, total), mbi.estimation.mirror_descent(domain, measured, known_total=total)
     ours, theirs = (np.ravel(fit.project(("A", "B", "C")).values) / float(fit.total) for fit in fits)

@@ -133,9 +133,7 @@ def _visit(pages: list[Page], address: str, pid: int, *, to_the_end: bool) -> di
         print(f"One of four players stopped, and the others saw the end. Errors shown to visitors: {_errors(pages)}.")
         for page in groups[-1]:
             page.close()
-        print(
-            f"When all players had closed their tabs, the workers rested after {_seconds_until_workers_rest(pid):.0f} s."
-        )
+        print(f"With all tabs closed, the workers rested after {_seconds_until_workers_rest(pid):.0f} s.")
     return seconds
 
 

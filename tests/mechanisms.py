@@ -152,3 +152,21 @@ def leaves_children(*arguments, log):
     child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"])
     Path(log).write_text(f"{os.getpid()} {child.pid}")
     sum(range(10**15))
+
+
+def shows_the_largest_and_sometimes_fails(data, domain, epsilon, delta, rng):
+    if data["A"].max() >= domain["A"] and rng.random() < 0.2:
+        raise ValueError("now and then")
+    return _blind(domain, rng), [data["A"].max()]
+
+
+def refuses_and_often_fails(*arguments):
+    if arguments[-1].random() < 0.55:
+        raise ValueError("by chance")
+    return blind_but_refuses(*arguments)
+
+
+def copies_and_sometimes_fails(data, domain, epsilon, delta, rng):
+    if rng.random() < 0.05:
+        raise ValueError("by chance")
+    return data

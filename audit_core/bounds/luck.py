@@ -44,7 +44,7 @@ def estimate_behind(
         return Estimate(test.mu_hat, test.mu_hat, math.sqrt(variance))
     if not chi_squared and ndtr(-bound / 2) * runs < _FEWEST_ERRORS:
         return None
-    error = bound / math.sqrt(2 * runs) if chi_squared else rank_error(bound, runs)
+    error = bound / math.sqrt(2 * runs) if chi_squared and bound else rank_error(bound, runs)
     estimate = bound + float(ndtri(confidence)) * error
     return Estimate(estimate if bound else 0.0, estimate, error)
 

@@ -226,7 +226,8 @@ def survey(
     as_json: o.Json = False,
 ) -> None:
     """Hunt in every public library, at its defaults and at its safe settings. The same command resumes it."""
-    settings = _settings(locals()) | {"libraries": libraries or ()}
+    settings = _settings(locals())
+    settings["libraries"] = libraries or ()
     conclude(audit_core.survey(**settings, progress=True), as_json, report=report)
 
 

@@ -20,7 +20,7 @@ from audit_core.tables.battery import TRAITS
 from audit_core.tables.pair import Pair
 
 CONFIDENCE = 0.9
-_NEARLY_AS_GOOD = 0.6
+_NEARLY_AS_GOOD, _NEARLY_ALWAYS = 0.6, 0.9
 _RAW_VALUES = "measured_file_holds_target_in_"
 _COUNTS = ("number of", "count of")
 _WHEREVER = ("repeated output", "row count")  # causes that show on any pair, in any channel
@@ -208,10 +208,8 @@ def diagnose(trial: Trial, channel: str, *, hunt_level: float, found_after: int)
         aspect = cause = "measurement shape"
     elif aspect in ("values", "measurements") and _varies_alike(runs.columns([event.name])[:, 0]):
         cause, aspect = NOISE, "counts" if channel == ROWS else aspect
-    failures = [int(played.failed[played.member == member].sum()) for member in (False, True)]
-    refused = (
-        pair.outside_domain and failures[1] > 2 * failures[0] and not event.name.startswith("synthetic_error_quotes")
-    )
+    # A failure now and then is no refusal, and must not excuse a leak in the other runs.
+    refused = pair.outside_domain and played.failed[played.member].mean() >= _NEARLY_ALWAYS
     if refused:  # all that a refused record leaves unreleased would look like a leak
         runs, channel, aspect, cause = enriched(played, None, probe=False), ROWS, "exception", "exception"
         event = plainest_event(runs, trial, [name for name in runs.names if name.startswith(RAISED)])

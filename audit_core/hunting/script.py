@@ -105,7 +105,8 @@ def _formula(column: Column, at: int) -> str:
         return f"schema[{column.name!r}]['labels'][int({share} * {min(len(column.labels), 8)})]"
     value = f"{low!r} + {share} * {high - low!r}"
     if column.kind == NUMBER:
-        return f"round({value})" if column.whole else f"round({value}, {4 - math.floor(math.log10(high - low or 1))})"
+        digits = 4 - math.floor(math.log10(high - low or 1))
+        return f"round({value})" if column.whole else f"np.clip(round({value}, {digits}), {low!r}, {high!r})"
     return f"pd.Timestamp(round({value}), unit='s')"
 
 

@@ -43,12 +43,8 @@ def _within(column: Column, shares: Floats) -> Floats:
     low, high = column.span
     if column.kind == CATEGORY:
         return np.floor(shares * min(high + 1, _MOST_LEVELS))
-    values = low + shares * (high - low)
-    return (
-        values.round(4 - int(np.floor(np.log10(high - low or 1))))
-        if column.kind == NUMBER and not column.whole
-        else values.round()
-    )
+    digits = 4 - int(np.floor(np.log10(high - low or 1))) if column.kind == NUMBER and not column.whole else 0
+    return np.clip((low + shares * (high - low)).round(digits), low, high)
 
 
 def varied(schema: Schema, rows: int) -> Floats:

@@ -40,7 +40,7 @@ def _read_as(text: pa.ChunkedArray, mark: str) -> Floats:
 
 
 def _may_be_thousands(text: pa.ChunkedArray) -> bool:
-    """As 1.300 may be beside 950 or 2.500. A program that writes three decimals writes them all, and varies the last."""
+    """As 1.300 may be beside 950 or 2.500. A program that writes three decimals does so always, and varies them."""
     dotted = text.filter(pc.match_substring(text, "."))
     if not (len(dotted) and pc.all(pc.match_substring_regex(dotted, r"^[-+]?[1-9]\d{0,2}\.\d{3}$")).as_py()):
         return False

@@ -96,6 +96,8 @@ def _declared_column(name: str, entry: Any) -> Column:
             raise InputError(f"{where}: min and max must be dates such as 2024-01-31, the earlier first.")
     check_between(f"{where}: min", low, -1e300, 1e300)
     check_between(f"{where}: max", high, low, 1e300)
+    if flags["whole"] and (low % 1 or high % 1):
+        raise InputError(f"{where}: with whole, min and max must be whole numbers too.")
     dtype = np.dtype(np.int64) if flags["whole"] else None
     return Column(name=name, kind=kind, low=float(low), high=float(high), dtype=dtype, **flags)
 

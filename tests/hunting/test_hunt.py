@@ -13,6 +13,7 @@ from audit_core.game.workers import Workers
 from audit_core.hunting.search import KINDS, Hunt
 from audit_core.subjects.simulated import Simulated
 from audit_core.tables.battery import Battery, usual_schema
+from audit_core.tables.schema_source import fitted_to, read_schema
 from tests.helpers import ROOT, cli_json, mechanism, synthesizer
 
 
@@ -190,3 +191,27 @@ def test_the_shared_cases(shared_data, name, settings):
     (finding,) = hunt(f"{shared_data.parent}/cases/mechanisms.py:{name}", jobs=1, **settings).findings
     assert finding["breaks_claim"] and finding["outside_domain"] == (settings.get("pair") in ("outlier", "missing"))
     assert finding["rests_on_row_count"] == (name == "public_row_count")
+
+
+@pytest.mark.parametrize(
+    ("name", "breaks"), [("shows_the_largest_and_sometimes_fails", True), ("refuses_and_often_fails", False)]
+)
+def test_only_a_steady_refusal_is_excused(name, breaks):
+    findings = hunt(mechanism(name), pair="outlier", runs=600, jobs=1).findings
+    assert {finding["breaks_claim"] for finding in findings} == {breaks}
+
+
+@pytest.mark.parametrize("relation", ["add-remove", "replace"])
+def test_every_pair_is_a_pair_of_neighbours_whose_other_rows_keep_to_the_schema(relation):
+    declared = {
+        "x": {"min": 1 / 3, "max": 2 / 3},
+        "n": {"min": -3, "max": 4, "whole": True},
+        "k": {"labels": ["a", "b", "c"]},
+    }
+    battery = Battery(schema := read_schema(declared | {"day": {"min": "2020-01-01", "max": "2020-03-01"}}), relation)
+    pairs = [pair for kind in set(KINDS) - {"exposed", "threshold", "boundary"} for pair in getattr(battery, kind)()]
+    for pair in (*pairs, battery.of_size(50), battery.of_count(3), battery.of_variety(5)):
+        without, within = pair.table(0), pair.table(1)
+        assert fitted_to(schema, without)
+        shared = without.drop(index=pair.position) if relation == "replace" else without
+        assert shared.to_numpy().tolist() == within.drop(index=pair.position).to_numpy().tolist()

@@ -141,3 +141,8 @@ def test_time_cuts_the_runs_and_the_result_says_what_they_could_catch(tmp_path):
 )
 def test_the_shared_cases(shared_data, name, settings, verdict):
     assert audit(f"{shared_data.parent}/cases/mechanisms.py:{name}", runs=400, jobs=1, **settings).verdict == verdict
+
+
+def test_an_attacker_who_sees_nothing_gives_no_pass():
+    result = audit(mechanism("copies_and_sometimes_fails"), threat="white-box", runs=200, jobs=1)
+    assert result.verdict == "inconclusive" and "nothing that a white-box attacker sees" in str(result)

@@ -29,7 +29,7 @@ LIBRARY = Library(
     megabytes=400,
     algorithms=dict.fromkeys(("mst", "aim", "privbayes"), Algorithm(claim="approx", has_shortcut=True)),
     relation=ADD_REMOVE,
-    claim_source="its measurements take a marginal's sensitivity to be 1. The budget includes what a pipeline spends on binning.",
+    claim_source="it takes a marginal's sensitivity to be 1. The budget here includes a pipeline's binning.",
     saves="A pipeline saves itself with store(), and those files are read.",
     defaults={"public_schema": False},
     safe={"public_schema": True},

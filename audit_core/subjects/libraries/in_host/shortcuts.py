@@ -1,4 +1,4 @@
-"""Our inference in place of mbi's, for the libraries that are built on it. Their own sampling code still draws the rows.
+"""Our inference in place of mbi's, for the libraries that are built on it. mbi's own code still draws the rows.
 
 These change modules of the library, but only in a host that plays nothing else.
 """
