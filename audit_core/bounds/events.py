@@ -71,7 +71,7 @@ def events_in(outs: Floats, ins: Floats) -> Events:
     # Without gaps, the lowest values are only the complement of the rest.
     useful = (last > first) & ((first > 0) | gaps)
     row, kind, first, last = (each[useful] for each in (row, kind, first, last))
-    _, unique = np.unique((row * (runs + 1) + first) * (runs + 1) + last, return_index=True)
+    _, unique = np.unique((row.astype(np.int64) * (runs + 1) + first) * (runs + 1) + last, return_index=True)
     row, kind, first, last = (each[unique] for each in (row, kind, first, last))
     lowest, highest = first == 0, last == present[row, 0]
     kind = np.select([lowest & highest, highest, lowest], [EXISTS, ABOVE, BELOW], kind)

@@ -193,7 +193,7 @@ class SequentialTest:
 def hindsight(events: Events, pairs: int, claim: Claim, most: int) -> tuple[Bools, Floats, Events]:
     """The `most` best events: whether each clearly differs between the sides, and each bet's log-gain on it."""
     rare, common = np.sort([events.outs, events.ins], axis=0)
-    outcomes, place = np.unique(rare * (pairs + 1) + common, return_inverse=True)
+    outcomes, place = np.unique(rare.astype(np.int64) * (pairs + 1) + common, return_inverse=True)
     few, many = np.divmod(outcomes, pairs + 1)
     grid = bets.event_bets(claim)
     gains = np.column_stack([many, pairs - many, few, pairs - few]) @ grid.logs
