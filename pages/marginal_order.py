@@ -11,7 +11,8 @@ values = studies.sidebar(
 )
 heading(
     "Do wider marginals leak more?",
-    "The paper's Figure 4: notice that the hybrid leak is the same at every order, since the budget is; "
+    "The paper's Figure 4: notice that the hybrid leak differs between orders only by luck, since the budget "
+    "is the same; "
     "only how much of it reaches the synthetic rows changes.",
 )
 points = repeats.order_points(games.game_of(values).scenario, values["runs"], values["method"])

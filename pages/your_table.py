@@ -87,10 +87,12 @@ def show(both: BesideWorstCase) -> None:
     assert ticket
     results.engine_badge(both.game.scenario.subject.engine)
     record = own_audit(both, values["threat"]).record
-    results.show_verdict(record, playing=ticket.live, about=f"Row {row}.")
+    results.show_verdict(
+        record, playing=ticket.live, about=f"Row {row}." if len(both.plays) > 1 else f"Row {row}, in dpmm's pipeline."
+    )
     if not record["runs_in_bound"] or ticket.live:
         return
-    if len(both.plays) == 1:
+    if sum(bool(play.done) for play in both.plays.values()) == 1:
         results.show_figures(record)
         return
     bars = [
@@ -106,24 +108,22 @@ def show(both: BesideWorstCase) -> None:
     )
 
 
-ticket = mine
-with outcome:
+ticket, view, buttons = mine, outcome.container(), outcome.container(horizontal=True)
+for label, engine, words in (
+    ("Play on dpmm", "dpmm", "The same comparison with dpmm's real code, on the binned table."),
+    ("Play dpmm's pipeline", "pipeline", "The whole algorithm with dpmm's own binning, on the raw table."),
+):
+    busy = bool(why_absent() or (on_dpmm and on_dpmm.live) or not chosen)
+    if buttons.button(label, disabled=busy, help=why_absent() or words):
+        work.release("page")
+        work.start("table", key, games_of(values, engine).steps(Workers()), heavy=True, private=True)
+        st.rerun()
+with view, errors_shown_here():
     if on_dpmm and on_dpmm.live and not mine:
         work.watch(on_dpmm, lambda _: None, label="Your dpmm game, with other settings")
     if chosen:
-        with errors_shown_here():
-            ticket = mine or work.follow(key, lambda: games_of(values).steps(Workers(1)), private=True)
-            work.watch(ticket, show)
-        with st.container(horizontal=True):
-            for label, engine, words in (
-                ("Play on dpmm", "dpmm", "The same comparison with dpmm's real code, on the binned table."),
-                ("Play dpmm's pipeline", "pipeline", "The whole algorithm with dpmm's own binning, on the raw table."),
-            ):
-                if st.button(
-                    label, disabled=bool(why_absent() or (on_dpmm and on_dpmm.live)), help=why_absent() or words
-                ):
-                    work.start("table", key, games_of(values, engine).steps(Workers()), heavy=True, private=True)
-                    st.rerun()
+        ticket = mine or work.follow(key, lambda: games_of(values).steps(Workers(1)), private=True)
+        work.watch(ticket, show, label="Your row and then, if binned, the worst case")
 if ticket and not ticket.live and (job := ticket.job) and job.latest and job.latest.done and not job.error:
     with details:
         judged = own_audit(job.latest, values["threat"])

@@ -9,7 +9,7 @@ from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Any
 
 import joblib
@@ -66,6 +66,8 @@ class Workers:
         # No memory mapping, which would put a user's table in a temporary file.
         settings = {"max_nbytes": None, "initializer": _start_worker, "initargs": (os.getpid(),)}
         parallel = joblib.Parallel(count, "loky", return_as="generator_unordered", batch_size=1, **settings)
+        # The pool shuts down as the main thread ends, and would answer any further chunk with a traceback.
+        chunks = takewhile(lambda _: threading.main_thread().is_alive(), chunks)
         return parallel(joblib.delayed(play_chunk)(game, chunk) for chunk in chunks)
 
     def _on_cluster(self, game: Game, chunks: Iterator[Chunk]) -> Generator[Played, None, None]:

@@ -96,8 +96,8 @@ def _stated(sheet: Sheet, named: dict[str, str], numbers: NumberReader, warnings
     for key, name in ((key, named[key]) for key in STATED if key in named):
         text, values = sheet.columns[name], []
         with suppress(InputError):
-            read = text.filter(~is_missing(text)).to_numpy() if STATED[key] else numbers.read(name)
-            values = [str(each).casefold() if STATED[key] else float(each) for each in pd.unique(read[~pd.isna(read)])]
+            read = pc.utf8_lower(text.filter(~is_missing(text))).to_numpy() if STATED[key] else numbers.read(name)
+            values = [str(each) if STATED[key] else float(each) for each in pd.unique(read[~pd.isna(read)])]
         if len(values) == 1 and (not STATED[key] or re.fullmatch(STATED[key], str(values[0]))):
             stated[key] = values[0]
         else:

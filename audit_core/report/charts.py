@@ -119,7 +119,10 @@ def evidence_plot(paths: list[Columns]) -> Plot:
     end = max(longest * 1.3, 20)
     lines.append(Line("The line that decides", [2, end], [1, 1], style.PROMISED, style.DASHED))
     x = Axis(
-        "Runs on that pair", (2, end), log=True, ticks=[10.0**power for power in range(1, int(math.log10(end)) + 1)]
+        "Runs on that pair",
+        (2, end),
+        log=True,
+        ticks=[lead * 10.0**power for power in range(7) for lead in (1, 3) if 2 <= lead * 10**power <= end],
     )
     return Plot(x, Axis("Evidence against the claim", (-0.25, 1.2)), lines, legend_columns=2)
 

@@ -74,11 +74,13 @@ def finding_record(finding: Finding, hunt: Hunt, *, script: bool = True) -> Reco
     }
 
 
-def finding_lines(finding: Record, claim: str) -> list[str]:
+def finding_lines(finding: Record, record: Record) -> list[str]:
     """All but the event, the command and the script, in words."""
-    by_epsilon = claim == "approx" and finding["epsilon_at_least"] is not None
+    by_epsilon = record["claim"] == "approx" and finding["epsilon_at_least"] is not None
     name, bound = ("ε", finding["epsilon_at_least"]) if by_epsilon else ("μ", finding["mu_at_least"])
-    size = f" So {name} is at least {bound:.3g} ({100 * finding['confidence']:.6g}% confidence)." * (bound >= 0.005)
+    size = f" So {name} is at least {bound:.3g} ({100 * finding['confidence']:.6g}% confidence)."
+    if bound <= 1.001 * record["epsilon" if by_epsilon else "mu_implied"]:
+        size = " The claim allows no such difference. The test stopped there, so it did not measure the whole leak."
     lines = [
         f"Tables: {finding['tables']} (relation: {finding['relation']}).",
         f"Seen in {finding['count_out']:,} of {finding['runs_each']:,} runs without the target, and in "
@@ -115,15 +117,22 @@ def _paths(hunt: Hunt) -> list[Record]:
     tests = {(each.trial.kind, each.channel): each.trial.attacks[each.channel].test for each in hunt.findings}
     others = [(trial.kind, channel, attack.test) for trial in hunt.trials for channel, attack in trial.attacks.items()]
     for kind, channel, test in sorted(others, key=lambda other: -max(stake for _, stake in other[2].path)):
-        if test.pairs and not test.decided_at and all(kind != shown for shown, _ in tests):
+        if any(stake for _, stake in test.path) and not test.decided_at and all(kind != shown for shown, _ in tests):
             tests[kind, channel] = test
-    return [path_record(f"{kind}: {channel}", test) for (kind, channel), test in list(tests.items())[:_MOST_PATHS]]
+    return [
+        path_record(f"{kind} pair, seen in the {channel}", test)
+        for (kind, channel), test in list(tests.items())[:_MOST_PATHS]
+    ]
 
 
 def hunt_record(hunt: Hunt, *, scripts: bool = True) -> Record:
     findings, powers, verdict = list(hunt.findings), hunt.powers, hunt.verdict
     breaking, unplayable = [finding for finding in findings if finding.breaks_claim], hunt.unplayable
-    notes = [*hunt.warnings, *hunt.subject.notes(hunt.relation)]
+    notes = [
+        *(caveats := hunt.subject.why_this_claim(hunt.relation)),
+        *hunt.warnings,
+        *hunt.subject.notes(hunt.relation),
+    ]
     if hunt.timed_out:
         notes.append("Time ran out before every pair had its runs. Give it more (--minutes) to catch a smaller leak.")
     if hunt.cached:
@@ -147,6 +156,7 @@ def hunt_record(hunt: Hunt, *, scripts: bool = True) -> Record:
         "pairs": [power.kind for power in powers if power.pairs],
         "detectable_mu": min((power.mu for power in powers if power.mu), default=None),
         "powers": [asdict(power) | {"words": _power_words(power, unplayable)} for power in powers],
+        "caveats": caveats,
         "notes": notes,
         "not_tested": [
             *hunt.subject.not_tested(),

@@ -98,6 +98,7 @@ def audit_record(audit: Audit) -> Record:
         "risk": wording.risk(audit),
         "how": wording.method(audit),
         "tables": audit.scenario.pair.description if audit.scenario else None,
+        "caveats": wording.caveats(audit),
         "notes": wording.notes(audit),
         "not_tested": wording.not_tested(audit),
         "settings": recipe.audit_settings(audit),
@@ -131,7 +132,11 @@ def figures(record: Record, digits: int = 4) -> list[tuple[str, str, str]]:
         "epsilon_emp": ("ε_emp", f"the ε measured {at}: a lower bound, whatever the noise"),
         "epsilon": ("Claimed ε", f"the promise {at}" + (f": {record['advertised']}" if is_audit else "")),
     }
-    shown = {"gdp": ("mu_emp", "mu_implied", "mu_direct"), "zcdp": ("mu_emp", "rho"), "approx": ()}[record["claim"]]
+    if record["claim"] == "zcdp":
+        rows["mu_implied"] = "Gaussian μ", "a yardstick: what the whole budget would leak as Gaussian noise"
+    shown = {"gdp": ("mu_emp", "mu_implied", "mu_direct"), "zcdp": ("mu_emp", "mu_implied", "rho"), "approx": ()}[
+        record["claim"]
+    ]
     found = [
         (rows[key][0], f"{record[key]:.4g}" if key == "epsilon" else f"{record[key]:.{digits}f}", rows[key][1])
         for key in (*shown, "epsilon_emp", "epsilon")

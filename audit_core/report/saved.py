@@ -15,7 +15,7 @@ LIMITS = Limits(megabytes=20, rows=0, columns=0, cells=0)
 AUDIT, HUNT, BOUND, SURVEY = "audit", "hunt", "bound", "survey"
 _TEXTS = {AUDIT: text.audit_text, HUNT: text.hunt_text, BOUND: text.bound_text, SURVEY: surveys.survey_text}
 # Keys that release 9e928d1 did not write. It knew one relation only.
-_LATER: Record = {"relation": ADD_REMOVE, "epsilon_emp": None, "rho": None, "paths": []}
+_LATER: Record = {"relation": ADD_REMOVE, "epsilon_emp": None, "rho": None, "paths": [], "caveats": []}
 _LATER_BY_KIND: dict[str, Record] = {
     AUDIT: {"curve": None, "threshold_curve": None, "steps": [], "selected": []},
     HUNT: {"powers": [], "runs_to_verdict": None},

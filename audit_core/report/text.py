@@ -61,9 +61,7 @@ def hunt_text(record: Record) -> str:
     lines = [f"{VERDICT_TITLES[record['verdict']]} ({record['verdict']}). {record['summary']}"]
     lines += [f"  {name:<10} {words}" for name, words in scope(record).items()]
     for finding in record["findings"]:
-        lines += _section(
-            finding_title(finding), [*finding_lines(finding, record["claim"]), f"Repeat: {finding['command']}"]
-        )
+        lines += _section(finding_title(finding), [*finding_lines(finding, record), f"Repeat: {finding['command']}"])
     if any(finding["script"] for finding in record["findings"]):
         lines += ["", "--scripts FOLDER, or --report FILE.html, gives a script for each finding that runs on its own."]
     return printable([*lines, *_section(POWER_TITLE, power_lines(record)), *_ending(record)])

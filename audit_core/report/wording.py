@@ -32,6 +32,8 @@ def headline(audit: Audit) -> str:
     claim, runs = audit.claim, f"{audit.run_count:,} runs"
     if not audit.bound:
         return f"{runs} are too few to measure a leak." if audit.run_count else "No run has finished."
+    if audit.runs_to_verdict:
+        return f"The test stopped after {runs}, as soon as it was sure, so the leak may be far above its bounds."
     level = f"{100 * audit.analysis.confidence:.6g}%"
     if claim.kind == "approx":
         promise = f"The claim is ε = {claim.epsilon:.4g}."
@@ -144,8 +146,14 @@ def privacy_notes(pair: Pair, *, binned: bool) -> list[str]:
     return notes + ["The audit itself is not private: its figures depend on real rows."] * pair.private
 
 
+def caveats(audit: Audit) -> list[str]:
+    """What must stand right beside the verdict."""
+    why = audit.scenario.subject.why_this_claim(audit.claim.relation) if audit.scenario else []
+    return [*filter(None, [above_claim(audit)]), *why]
+
+
 def notes(audit: Audit) -> list[str]:
-    found, scenario, runs = [above_claim(audit), *audit.warnings], audit.scenario, audit.runs
+    found, scenario, runs = [*caveats(audit), *audit.warnings], audit.scenario, audit.runs
     if audit.cut_from:
         found.append(
             f"Time allowed {audit.run_count:,} of the {audit.cut_from:,} runs, so only a larger leak could be caught. "

@@ -121,6 +121,10 @@ class Subject(ABC):
     def prepare(self, say: Callable[[str], None]) -> None:  # noqa: B027 (most need nothing)
         """Fetch what it needs before it can play, after saying what."""
 
+    def why_this_claim(self, relation: str) -> list[str]:
+        """Where the claim is not simply the budget that it was given."""
+        return []
+
     def notes(self, relation: str) -> list[str]:
         """What a reader must know to understand a result."""
         return []

@@ -93,7 +93,7 @@ def _declared_column(name: str, entry: Any) -> Column:
     if kind == DATE:
         low, high = seconds_of(pd.to_datetime([str(low), str(high)], format="ISO8601", errors="coerce", utc=True))
         if not low <= high:
-            raise InputError(f"{where}: min and max must be dates such as 2024-01-31, the earlier first.")
+            raise InputError(f"{where}: min and max must be unquoted numbers, or dates such as 2024-01-31 in order.")
     check_between(f"{where}: min", low, -1e300, 1e300)
     check_between(f"{where}: max", high, low, 1e300)
     if flags["whole"] and (low % 1 or high % 1):

@@ -32,6 +32,7 @@ class Job:
     number: int = field(default_factory=lambda: next(_numbers))
     latest: Any = None  # what `steps` last yielded
     watchers: dict[str, float] = field(default_factory=dict)  # when each was last known to be there
+    holders: dict[str, float] = field(default_factory=dict)  # the same for those who have pressed Stop
     started: bool = False
     ended: threading.Event = field(default_factory=threading.Event)
     finished: bool = False  # ended, and not early
@@ -89,9 +90,13 @@ class Board:
             self._ended[job.number] = job
             job.ended.set()
 
-    def leave(self, job: Job, visitor: str) -> None:
+    def leave(self, job: Job, visitor: str, *, holding: bool = False) -> None:
+        """A visitor who is `holding` the job still looks at what it has done."""
         with self._changed:
             job.watchers.pop(visitor, None)
+            job.holders.pop(visitor, None)
+            if holding:
+                job.holders[visitor] = time.monotonic()
 
     def find(self, number: int) -> Job | None:
         """None once an ended job has made room for newer ones."""
@@ -138,11 +143,12 @@ class Board:
         now = time.monotonic()
         private = [job for job in self._all_ended() if job.owner]
         for job in (*self._lanes[True], *self._lanes[False], *private):
-            for visitor, seen in list(job.watchers.items()):
-                if self._is_present(visitor):
-                    job.watchers[visitor] = now
-                elif now - seen > self._grace:
-                    del job.watchers[visitor]
+            for visitors in (job.watchers, job.holders):
+                for visitor, seen in list(visitors.items()):
+                    if self._is_present(visitor):
+                        visitors[visitor] = now
+                    elif now - seen > self._grace:
+                        del visitors[visitor]
         for job in private:
-            if not job.watchers:
+            if not (job.watchers or job.holders):
                 del self._ended[job.number]

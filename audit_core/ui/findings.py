@@ -21,10 +21,10 @@ def _show_tables(finding: Record) -> None:
         )
 
 
-def _show_finding(finding: Record, claim: str, number: int) -> None:
+def _show_finding(finding: Record, record: Record, number: int) -> None:
     words, counts = st.columns([3, 2], gap="medium")
     with words:
-        bullets(hunt_records.finding_lines(finding, claim))
+        bullets(hunt_records.finding_lines(finding, record))
     with counts:
         rates = {
             side: [finding[key] / finding["runs_each"]]
@@ -57,7 +57,7 @@ def show_hunt(record: Record, *, playing: bool = False, remark: str = "") -> Non
             so_far = "The findings below stand, and more may follow." if record["findings"] else "Nothing found so far."
             st.info(f"**Hunting.** {so_far} You may stop at any moment.")
         else:
-            results.verdict_box(record["verdict"], record["summary"])
+            results.verdict_box(record["verdict"], " ".join([record["summary"], *record["caveats"]]))
             if remark:
                 st.warning(remark)
         bullets(map(text.finding_title, record["findings"]))
@@ -65,7 +65,7 @@ def show_hunt(record: Record, *, playing: bool = False, remark: str = "") -> Non
         results.show_evidence(record)
     for number, finding in enumerate(record["findings"], start=1):
         with st.expander(plain(text.finding_title(finding)), expanded=number == 1):
-            _show_finding(finding, record["claim"], number)
+            _show_finding(finding, record, number)
     if playing:
         return
     if lines := hunt_records.power_lines(record):

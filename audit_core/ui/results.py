@@ -41,11 +41,10 @@ def show_verdict(record: Record, *, playing: bool = False, about: str = "") -> N
         st.info(f"**Provisional.** {plain(so_far)} The verdict comes at the end.")
     elif record["verdict"] in (VIOLATION, INCONCLUSIVE):
         reasons = [about, record["verdict_reason"], *(item["words"] for item in record["evidence"]), record["summary"]]
-        verdict_box(record["verdict"], " ".join(reasons))
+        verdict_box(record["verdict"], " ".join(reasons + record["caveats"]))
     else:
         kept = f"The runs fit the promise of ε = {record['epsilon']:.4g}, δ = {record['delta']:.4g}."
-        luck = [note for note in record["notes"][:1] if "_emp is above" in note]
-        verdict_box(record["verdict"], " ".join([about, kept, record["summary"], *luck]))
+        verdict_box(record["verdict"], " ".join([about, kept, record["summary"], *record["caveats"]]))
 
 
 def show_figures(record: Record) -> None:
@@ -113,7 +112,10 @@ def show_steps(record: Record) -> None:
 
 
 def show_scope(record: Record) -> None:
-    notes = [*(f"{name}: {words}." for name, words in text.scope(record).items()), *record["notes"]]
+    notes = [
+        *(f"{name}: {words}." for name, words in text.scope(record).items()),
+        *record["notes"][len(record["caveats"]) :],
+    ]
     st.caption("  \n".join(map(plain, notes)))
 
 

@@ -63,11 +63,11 @@ class Ticket:
         job = self.job
         return bool(job and not job.ended.is_set() and self.stopped_at is None)
 
-    def stop(self) -> None:
+    def stop(self, *, holding: bool = True) -> None:
         if job := self.job:
             if self.live:
                 self.stopped_at = getattr(job.latest, "done", 0)
-            board().leave(job, visitor())
+            board().leave(job, visitor(), holding=holding)
 
 
 def held(slot: str) -> Ticket | None:
@@ -76,7 +76,7 @@ def held(slot: str) -> Ticket | None:
 
 def release(slot: str) -> None:
     if ticket := st.session_state.pop(f"ticket:{slot}", None):
-        ticket.stop()
+        ticket.stop(holding=False)
 
 
 def start(slot: str, key: Hashable, steps: Steps, *, heavy: bool, private: bool = False) -> Ticket:

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import signal
 
 import psutil
 import pytest
@@ -10,7 +11,7 @@ from dpmm.models.base.mechanisms.mechanism import cdp_rho
 from playwright.sync_api import expect
 
 from benchmarks import browser as tools
-from tests.helpers import COMMAND, ROOT
+from tests.helpers import COMMAND, ROOT, wait_until
 
 PAGES = sorted(path.stem for path in (ROOT / "pages").glob("*.py"))
 SMALL = "runs=1000&repeats=1&audits=25&pair=unseen&fault=true-row-count"
@@ -212,3 +213,16 @@ def test_a_link_keeps_the_dark_theme(visit, server):
     page.wait_for_function("localStorage.getItem('stActiveTheme-/calibration-v2')?.includes('Dark')")
     page.goto(f"{server[0]}/calibration?{SMALL}")
     expect(page.get_by_test_id("stApp")).to_have_css("color-scheme", "dark")
+
+
+def test_stopping_the_server_during_a_game_prints_no_traceback(chromium, tmp_path):
+    with tools.server(COMMAND, tmp_path) as (address, pid):
+        page = chromium.new_page()
+        page.goto(f"{address}/?runs=100000")
+        page.get_by_role("button", name="Play on dpmm").click(timeout=90_000)
+        expect(page.get_by_text(re.compile(r"Playing on dpmm: [1-9]"))).to_be_visible()
+        family = [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]
+        family[0].send_signal(signal.SIGINT)
+        wait_until(lambda: not any(each.is_running() and each.status() != "zombie" for each in family))
+        page.close()
+    assert "Traceback" not in (tmp_path / "server.log").read_text()

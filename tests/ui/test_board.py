@@ -83,3 +83,18 @@ def test_a_failing_job_does_not_end_its_lane(board):
     failing = join(board, Job("bad", (1 / 0 for _ in range(1)), heavy=True))
     assert join(board, job("next")).ended.wait(30)
     assert "ZeroDivisionError" in failing.error
+
+
+def test_a_stopped_private_job_stays_while_its_owner_holds_it():
+    def endless():
+        while True:
+            yield time.sleep(0.01)
+
+    board = Board(most_queued=2, memory_bytes=100, size_of=lambda _: 1, is_present=lambda _: True, grace_seconds=0.02)
+    job = board.join(Job("key", endless(), heavy=False, owner="ann"), "ann", reuse_finished=False)
+    board.leave(job, "ann", holding=True)
+    assert job.ended.wait(10)
+    time.sleep(0.2)
+    assert board.find(job.number) is job
+    board.leave(job, "ann")
+    wait_until(lambda: board.find(job.number) is None)

@@ -85,7 +85,7 @@ class MarginalSubject(Subject):
     def _stretch(self) -> float:
         return 2 + 2 * (_SELECTION_SHARE[self.generator] if self.graph == "adaptive" else 0)
 
-    def notes(self, relation: str) -> list[str]:
+    def why_this_claim(self, relation: str) -> list[str]:
         notes = []
         if relation == REPLACE:
             claim = self.claim(relation)
@@ -94,6 +94,10 @@ class MarginalSubject(Subject):
                 f"The noise is calibrated for adding or removing a record. A replaced record costs {how}, so the "
                 f"claim tested is what follows from that: ε = {claim.epsilon:.3g} at δ = {claim.delta:.3g}."
             )
+        return notes
+
+    def notes(self, relation: str) -> list[str]:
+        notes = []
         if self.graph == "adaptive" and not self.compresses and "compress" not in dict(self.options):
             notes.append("Domain compression is off here, but on by default in dpmm. Option compress=true turns it on.")
         return notes

@@ -118,6 +118,9 @@ class Dpmm(MarginalSubject):
         name = _CLASS_NAMES[self.generator] + ("Pipeline" if self.is_pipeline else "GM")
         return name, {"epsilon": self.epsilon, "delta": self.delta, **settings}
 
+    def why_this_claim(self, relation: str) -> list[str]:
+        return [*advice.about_binning(self), *super().why_this_claim(relation)]
+
     def notes(self, relation: str) -> list[str]:
         return [*super().notes(relation), *advice.notes(self)]
 

@@ -40,8 +40,8 @@ _FIT_PIPELINE = """    inner, domain = subject.gen.generator, {{}}
     subject.fit(table{domain})"""
 
 
-def notes(subject: "Dpmm") -> list[str]:
-    found = ["No seed fixes dpmm's noise, so the figures vary when these runs are played afresh."]
+def about_binning(subject: "Dpmm") -> list[str]:
+    found = []
     if subject.binning_epsilon is None:
         found.append(
             "proc_epsilon=none makes dpmm bin without privacy, so this pipeline has no proof of any ε. The claim "
@@ -53,6 +53,11 @@ def notes(subject: "Dpmm") -> list[str]:
             f"{subject.epsilon:g} that it is given on the model, and proc_epsilon = {subject.binning_epsilon:g} more "
             "on binning."
         )
+    return found
+
+
+def notes(subject: "Dpmm") -> list[str]:
+    found = ["No seed fixes dpmm's noise, so the figures vary when these runs are played afresh."]
     if subject.domain == "inferred":
         found.append("dpmm was given no domain. Its own log warns that it then reads one from the data.")
     return found
