@@ -9,11 +9,12 @@ from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from itertools import islice, takewhile
+from itertools import islice
 from typing import Any
 
 import joblib
 import psutil
+from joblib.externals.loky.process_executor import ShutdownExecutorError
 
 from audit_core.checks import InputError, check_count
 from audit_core.game.chunks import Chunk, Game, Played, play_chunk
@@ -27,10 +28,15 @@ class ClusterLost(Exception):
     pass
 
 
+def _is_not_about_exiting(record: logging.LogRecord) -> bool:
+    """When Python exits during a game, joblib offers the closed pool one more chunk and logs its refusal."""
+    return not (record.exc_info and isinstance(record.exc_info[1], ShutdownExecutorError))
+
+
 def _start_worker(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C means
     if hasattr(os, "nice"):
-        os.nice(19)  # pages and quick what-ifs go first
+        os.nice(10)  # pages and quick what-ifs go first
 
     def leave_with_parent() -> None:
         while os.getppid() == parent and psutil.pid_exists(parent):
@@ -66,8 +72,7 @@ class Workers:
         # No memory mapping, which would put a user's table in a temporary file.
         settings = {"max_nbytes": None, "initializer": _start_worker, "initargs": (os.getpid(),)}
         parallel = joblib.Parallel(count, "loky", return_as="generator_unordered", batch_size=1, **settings)
-        # The pool shuts down as the main thread ends, and would answer any further chunk with a traceback.
-        chunks = takewhile(lambda _: threading.main_thread().is_alive(), chunks)
+        logging.getLogger("concurrent.futures").addFilter(_is_not_about_exiting)
         return parallel(joblib.delayed(play_chunk)(game, chunk) for chunk in chunks)
 
     def _on_cluster(self, game: Game, chunks: Iterator[Chunk]) -> Generator[Played, None, None]:
