@@ -7,6 +7,9 @@ from typing import Any
 
 from audit_core.option_text import Option
 
+# The kinds of finding that a domain taken from the data can give.
+DOMAIN_KINDS = ("values", "constant column", "missing values")
+
 
 @dataclass(frozen=True, kw_only=True)
 class Algorithm:

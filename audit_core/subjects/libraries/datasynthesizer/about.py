@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from audit_core.privacy.claims import REPLACE
-from audit_core.subjects.libraries.library import Algorithm, Library
+from audit_core.subjects.libraries.library import DOMAIN_KINDS, Algorithm, Cause, Library
 
 LIBRARY = Library(
     name="datasynthesizer",
@@ -16,4 +16,24 @@ LIBRARY = Library(
     saves="Its model is a description in JSON, which is read unless release_description is false.",
     defaults={"fresh_seed": False, "public_schema": False, "release_description": True},
     safe={"fresh_seed": True, "public_schema": True, "release_description": False},
+    causes=(
+        Cause(
+            kinds=["repeated output"],
+            source="Describing and generating both seed NumPy with their argument seed, which is 0 by default.",
+            remedy="Pass a fresh, secret seed to both (--option fresh_seed=true).",
+            when={"fresh_seed": [False]},
+        ),
+        Cause(
+            kinds=[*DOMAIN_KINDS, "files"],
+            source="infer_domain takes labels and bounds from the data, and the description holds them without noise.",
+            remedy="Encode the table from a public schema first (--option public_schema=true).",
+            when={"public_schema": [False]},
+        ),
+        Cause(
+            kinds=DOMAIN_KINDS,
+            source="lib/PrivBayes.py sizes each noisy table by the largest code in the data, whatever the domain.",
+            remedy="No setting removes this. Use the independent-attribute mode, or another library.",
+            when={"algorithm": ["privbayes"]},
+        ),
+    ),
 )

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from audit_core.privacy.claims import REPLACE
-from audit_core.subjects.libraries.library import Algorithm, Library
+from audit_core.subjects.libraries.library import DOMAIN_KINDS, Algorithm, Cause, Library
 
 LIBRARY = Library(
     name="dpart",
@@ -17,4 +17,24 @@ LIBRARY = Library(
     saves="It has no way to save a model, so only the rows are read.",
     defaults={"public_schema": False},
     safe={"public_schema": True},
+    causes=(
+        Cause(
+            kinds=DOMAIN_KINDS,
+            source="normalise, in dpart.py, takes categories and bounds from the data.",
+            warning="It warns of this for categories. For numbers it makes the warning, but does not issue it.",
+            remedy="Pass bounds=. That is not enough: see the finding at the safe settings.",
+            when={"public_schema": [False]},
+        ),
+        Cause(
+            kinds=["exception"],
+            source="scikit-learn refuses the empty range of a constant number column, and a missing number.",
+            remedy="Encode the table from a public schema first (--option public_schema=true).",
+            when={"public_schema": [False]},
+        ),
+        Cause(
+            kinds=DOMAIN_KINDS,
+            source="ProbabilityTensor.fit sizes its table by the largest code in the data, whatever the bounds.",
+            remedy="No setting removes this.",
+        ),
+    ),
 )

@@ -6,7 +6,7 @@ from typing import Any
 
 from audit_core.privacy.claims import ADD_REMOVE
 from audit_core.subjects.libraries.dpmm import Dpmm
-from audit_core.subjects.libraries.library import Algorithm, Library
+from audit_core.subjects.libraries.library import Algorithm, Cause, Library
 
 
 def subject_for(given: Mapping[str, Any]) -> Dpmm:
@@ -33,4 +33,17 @@ LIBRARY = Library(
     saves="A pipeline saves itself with store(), and those files are read.",
     defaults={"public_schema": False},
     safe={"public_schema": True},
+    causes=(
+        Cause(
+            kinds=["files"],
+            source="store() writes processing.joblib, whose binners keep the raw values.",
+            remedy="No setting removes this. Keep the stored pipeline private.",
+        ),
+        Cause(
+            kinds=["constant column"],
+            source="table_binner.py sets a constant column apart, whatever its declared domain.",
+            remedy="Encode the table from a public schema first (--option public_schema=true).",
+            when={"public_schema": [False]},
+        ),
+    ),
 )

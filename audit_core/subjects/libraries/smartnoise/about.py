@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from audit_core.privacy.claims import ADD_REMOVE
-from audit_core.subjects.libraries.library import Algorithm, Library
+from audit_core.subjects.libraries.library import DOMAIN_KINDS, Algorithm, Cause, Library
 
 LIBRARY = Library(
     name="smartnoise",
@@ -21,4 +21,13 @@ LIBRARY = Library(
     saves="It has no way to save a model, so only the rows are read. Always give sample() a public number of rows.",
     defaults={"public_schema": False},
     safe={"public_schema": True},
+    causes=(
+        Cause(
+            kinds=DOMAIN_KINDS,
+            source="LabelTransformer, in transform/label.py, takes its categories from the data and spends no budget.",
+            warning="Its README warns that discretising can reveal information, but does not name categories.",
+            remedy="Encode the table from a public schema first (--option public_schema=true).",
+            when={"public_schema": [False]},
+        ),
+    ),
 )
