@@ -23,7 +23,7 @@ from benchmarks.release import RELEASE, ROOT, released
 from benchmarks.tables import header, row
 
 _VISITORS, _GAMES, _PLAYERS_A_GAME = 20, 3, 4
-_RUNS = (60_000, 10_000, 1_000_000)  # the last would take many minutes, if it were not abandoned
+_RUNS = (40_000, 4000, 1_000_000)  # the last would take many minutes, if it were not abandoned
 _PATIENCE_MS = 300_000
 _PLAYING = re.compile(r"Playing on dpmm: [1-9].* left")
 

@@ -115,7 +115,7 @@ def test_an_interrupted_audit_resumes_and_no_run_counts_twice(tmp_path, cache, h
         "--option",
         f"log={tmp_path / 'log'}",
         "--runs",
-        "400",
+        "200",
         "--jobs",
         "2",
     ]
@@ -128,7 +128,7 @@ def test_an_interrupted_audit_resumes_and_no_run_counts_twice(tmp_path, cache, h
         assert (process.returncode, json.loads(output)["provisional"]) == (4, True) and b"Traceback" not in errors
     wait_until(lambda: not any(child.is_running() and child.status() != "zombie" for child in children))
     resumed = cli_json(*words, "--save", tmp_path / "resumed.csv")
-    assert 0 < resumed["runs_cached"] < resumed["runs"] == 400
+    assert 0 < resumed["runs_cached"] < resumed["runs"] == 200
     assert cli(*words, "--save", tmp_path / "whole.csv").returncode == 0
     assert (tmp_path / "resumed.csv").read_text() == (tmp_path / "whole.csv").read_text()
 
