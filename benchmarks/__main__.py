@@ -25,6 +25,7 @@ SECTIONS = {
     "fidelity": fidelity.main,
     "stock": stock.main,
     "libraries": libraries.main,
+    "library-audits": libraries.audits,
     "validity": validity.main,
     "room": room.main,
 }

@@ -17,7 +17,8 @@ def plain_table(table: pd.DataFrame, schema: dict[str, Any]) -> pd.DataFrame:
 
 def _plain(values: pd.Series, column: dict[str, Any]) -> pd.Series:
     if column["type"] == "category":
-        return values.astype(object).map({label: str(label) for label in column["labels"]})
+        texts = {label: str(label) for label in column["labels"]}
+        return pd.Series([texts.get(value, np.nan) for value in values.tolist()], values.index, dtype=object)
     if column["type"] == "date":
         return (pd.to_datetime(values, utc=True) - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
     return values.astype(float)
@@ -40,14 +41,14 @@ def levels(column: dict[str, Any]) -> list[Any]:
 def encode(table: pd.DataFrame, schema: dict[str, Any]) -> tuple[pd.DataFrame, dict[str, int]]:
     """The codes, and how many each column has. A value that the schema rules out gets the nearest code, or the last."""
     codes, sizes = {}, {name: len(levels(column)) for name, column in schema.items()}
-    for name, values in plain_table(table, schema).items():
-        column = schema[name]
+    for name, column in schema.items():
         if column["type"] == "category":
-            found = values.map({str(label): code for code, label in enumerate(column["labels"])})
+            by_label = {label: code for code, label in enumerate(column["labels"])}
+            found = np.array([by_label.get(value, np.nan) for value in table[name].tolist()], dtype=float)
         else:
             low, high = span(column)
-            found = ((values - low) / (high - low) * BINS).clip(0, BINS - 1)
-        codes[name] = found.astype(float).fillna(sizes[name] - 1).astype(int)
+            found = ((_plain(table[name], column).to_numpy() - low) / (high - low) * BINS).clip(0, BINS - 1)
+        codes[name] = np.nan_to_num(found, nan=sizes[name] - 1).astype(np.int64)
     return pd.DataFrame(codes), sizes
 
 
@@ -56,6 +57,6 @@ def decode(codes: pd.DataFrame, schema: dict[str, Any]) -> pd.DataFrame:
     columns = {}
     for name, column in schema.items():
         by_code = dict(enumerate(levels(column)))
-        values = [by_code.get(code) for code in pd.to_numeric(codes[name]).astype(float).round()]
+        values = [by_code.get(code) for code in np.array(codes[name].tolist(), dtype=float).round().tolist()]
         columns[name] = pd.Series(values, dtype=object if column["type"] == "category" else float)
     return pd.DataFrame(columns)

@@ -6,7 +6,7 @@ These change modules of the library, but only in a host that plays nothing else.
 from __future__ import annotations
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
@@ -23,6 +23,22 @@ def load_auditor() -> None:
         spec = spec_from_file_location("audit_core", root / "__init__.py", submodule_search_locations=[str(root)])
         assert spec and spec.loader
         spec.loader.exec_module(sys.modules.setdefault("audit_core", module_from_spec(spec)))
+
+
+def once(function: Callable[..., Any]) -> Callable[..., Any]:
+    """For a function of its arguments alone, which cannot be hashed."""
+    answers: dict[str, Any] = {}
+
+    def answer(*arguments: Any, **keywords: Any) -> Any:
+        if (key := _spelled([*arguments, *keywords.items()])) not in answers:
+            answers[key] = function(*arguments, **keywords)
+        return answers[key]
+
+    return answer
+
+
+def _spelled(value: Any) -> str:
+    return f"[{', '.join(map(_spelled, value))}]" if isinstance(value, list | tuple) else str(value)
 
 
 @cache

@@ -13,5 +13,5 @@ LIBRARY = Library(
     algorithms=dict.fromkeys(("mst", "aim"), Algorithm(claim="zcdp", has_shortcut=True)),
     relation=ADD_REMOVE,
     claim_source="its input metric is the symmetric distance, and it is given ρ.",
-    saves="It has no way to save a model. The rows and the released model's one-way counts are read.",
+    saves="It has no way to save a model. The rows are read, with sums of the released noisy counts or, on a wide table, the model's one-way counts.",
 )

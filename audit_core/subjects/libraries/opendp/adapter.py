@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -13,14 +14,19 @@ import polars as pl
 from public_schema import decode, encode
 
 dp.enable_features("contrib")
+MOST_CELLS = 200
 
 
 @cache
 def _shorten() -> Any:
     """OpenDP searches anew for each noise scale. One found before is taken if OpenDP finds it enough, and only just."""
-    from opendp.extras.mbi import _aim, _mst
-    from shortcuts import estimate
+    from mbi import junction_tree
+    from opendp.extras.mbi import _aim, _mst, _utilities
+    from shortcuts import estimate, once
 
+    # Both are asked the same in every round, and neither sees a row.
+    junction_tree.hypothetical_model_size = once(junction_tree.hypothetical_model_size)
+    _utilities._get_bound = once(_utilities._get_bound)
     scales: dict[object, float] = {}
 
     def remembered(make: Any, d_in: Any, d_out: float, **settings: Any) -> Any:
@@ -50,6 +56,17 @@ def _measurement(sizes: tuple[tuple[str, int], ...], rho: float, algorithm: str,
     )[0]
 
 
+def _weighed(released: Any, sizes: dict[str, int]) -> Any:
+    """For each possible record, the noisy counts that it would be in, each over its variance: all that they tell."""
+    names = list(sizes)
+    cells = np.indices(list(sizes.values())).reshape(len(names), -1)
+    total = np.zeros(cells.shape[1])
+    for each in released.marginals.flatten():
+        counts = np.reshape(each.noisy_measurement, [len(released.keys[name]) for name in each.clique])
+        total += counts[tuple(cells[names.index(name)] for name in each.clique)] / each.stddev**2
+    return total
+
+
 def synthesize(
     table: pd.DataFrame, schema: dict[str, Any], folder: Path, rng: np.random.Generator, **given: Any
 ) -> Any:
@@ -57,5 +74,7 @@ def synthesize(
     measure = _measurement(tuple(sizes.items()), given["rho"], given["algorithm"], given["stock"])
     released = measure(pl.LazyFrame(codes.to_dict("list")))
     rows = pd.DataFrame(released.synthesize(rows=given["rows"]).to_dict(as_series=False))
-    # The fitted model is released with the table. Its one-way counts sum up all the measurements.
-    return decode(rows, schema), np.concatenate([np.ravel(released.project(name)) for name in sizes]).round(3)
+    # The noisy counts and the fitted model are released with the table.
+    is_small = math.prod(sizes.values()) <= MOST_CELLS
+    numbers = [_weighed(released, sizes)] if is_small else [np.ravel(released.project(name)) for name in sizes]
+    return decode(rows, schema), np.concatenate(numbers).round(4)
