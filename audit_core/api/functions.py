@@ -10,11 +10,12 @@ from audit_core.api.following import follow_hunt, follow_play, say
 from audit_core.api.results import HuntResult, Result
 from audit_core.api.tables import GivenTables, given_tables
 from audit_core.auditing import audit_play, audit_recorded, check_analysis, online_attack, recorded_claim, until_decided
-from audit_core.checks import InputError, check_choice, given, refuse
+from audit_core.checks import InputError, check_between, check_choice, given, refuse
 from audit_core.game.chunks import Game
 from audit_core.game.play import Play, check_runs, seconds_allowed, usual_runs
 from audit_core.game.streams import check_seed
 from audit_core.game.workers import open_workers
+from audit_core.hunting import confirming
 from audit_core.hunting.search import DEFAULT_RUNS, Hunt
 from audit_core.observe import runs_file
 from audit_core.option_text import Option
@@ -260,6 +261,7 @@ def hunt(
     pair: str | None = None,
     runs: int | None = None,
     minutes: float | None = None,
+    confirm_minutes: float | None = None,
     claim: str | None = None,
     probe: str = "float",
     seed: int = 0,
@@ -279,12 +281,17 @@ def hunt(
         pair: Try one kind of pair only, such as "missing". docs/leaks.md lists them.
         runs: The most runs on one pair; 40,000 by default. Only a pair that looks promising gets them all.
         minutes: Hunt no longer than this. The default is ten, unless `runs` is given.
+        confirm_minutes: With a `library`, the most time for showing each finding on its untouched code, where a
+            shortcut made it. The default is 30, or `minutes` if that is less; 0 tries none.
         probe: "float" reads the low-order bits of released numbers, and "none" leaves them out.
     """
     arguments = dict(locals())
     subject = build_subject(**_picked(arguments, _SUBJECT), usual_graph="adaptive")
     check_choice("relation", relation := relation or subject.usual_relation, RELATIONS)
-    own: dict[str, Any] = {"origin": given(runs=runs, minutes=minutes)}
+    own: dict[str, Any] = {"origin": given(runs=runs, minutes=minutes, confirm_minutes=confirm_minutes)}
+    if confirm_minutes is None:
+        confirm_minutes = min(confirming.DEFAULT_MINUTES, seconds_allowed(0, minutes) / 60)
+    check_between("confirm-minutes", confirm_minutes, 0, 1e6)
     if tables := given_tables(subject, **_picked(arguments, _TABLES)):
         own = {"schema": tables.schema, "origin": tables.origin | own["origin"], "warnings": tables.warnings}
         if tables.binned:
@@ -301,6 +308,7 @@ def hunt(
         probe=probe,
         most_runs=DEFAULT_RUNS if runs is None else runs,
         seconds=seconds_allowed(runs, minutes),
+        confirm_seconds=60 * confirm_minutes,
         seed=seed,
         **own,
     )

@@ -12,6 +12,7 @@ from audit_core.api.following import follow_hunt, say
 from audit_core.api.results import Survey
 from audit_core.checks import InputError, check_between, given
 from audit_core.game.workers import Workers, open_workers
+from audit_core.hunting import confirming
 from audit_core.hunting.search import Hunt
 from audit_core.option_text import Option
 from audit_core.outputs import cache_root, written_whole
@@ -33,6 +34,9 @@ _OF_A_FINDING = (
     "outside_domain",
     "breaks_claim",
     "remedy",
+    "kind",
+    "cause",
+    "on_stock",
     "command",
 )
 
@@ -70,26 +74,18 @@ def _planned(names: Sequence[str]) -> Iterator[tuple[str, dict[str, Option]]]:
                 yield f"{first.name}:{algorithm}", dict(first.library.safe)
 
 
-def _hunted(subject: Installed, workers: Workers, progress: bool, fresh: bool, **settings: Any) -> Hunt:
-    hunt = Hunt(subject=subject, relation=subject.usual_relation, **settings)
-    follow_hunt(hunt.steps(workers, fresh=fresh), progress=progress)
-    if not (hunt.complete or hunt.halt):
-        raise _Interrupted
-    return hunt
-
-
 def _explained(row: Record, subject: Installed) -> Record:
     """With what has been traced in the library's source by now, which may be more than when it was played."""
+    findings = [
+        each | {"cause": subject.traced(each["kind"]), "remedy": subject.remedy(each["kind"]) or each["remedy"]}
+        if each["breaks_claim"]
+        else each
+        for each in row["findings"]
+    ]
+    return row | {"findings": findings}
 
-    def explained(finding: Record) -> Record:
-        cause = subject.library.cause_of(finding["kind"], {"algorithm": subject.algorithm, **dict(subject.options)})
-        known = {"cause": cause.source, "warning": cause.warning, "remedy": cause.remedy} if cause else {}
-        return finding | {"cause": None, "warning": ""} | known
 
-    return row | {"findings": list(map(explained, row["findings"]))}
-
-
-def _row(subject: Installed, seconds: float, confirming: float, seed: int, **playing: Any) -> Record:
+def _row(subject: Installed, workers: Workers, *, progress: bool, fresh: bool, **hunting: Any) -> Record:
     library, claim = subject.library, subject.claim(subject.usual_relation)
     row = {
         "library": library.name,
@@ -105,7 +101,8 @@ def _row(subject: Installed, seconds: float, confirming: float, seed: int, **pla
     }
     try:
         subject.prepare(say)
-        hunt = _hunted(subject, **playing, seconds=seconds, seed=seed)
+        hunt = Hunt(subject=subject, relation=claim.relation, **hunting)
+        follow_hunt(hunt.steps(workers, fresh=fresh), progress=progress)
     except InputError as error:
         return row | {
             "verdict": "inconclusive",
@@ -115,26 +112,14 @@ def _row(subject: Installed, seconds: float, confirming: float, seed: int, **pla
             "runs": 0,
             "would_catch": None,
         }
-    record, findings = hunt_record(hunt, scripts=False), []
-    for finding, told in zip(hunt.findings, record["findings"], strict=True):
-        on_stock = "found there" if subject.is_stock else "not tried"
-        if finding.breaks_claim and not subject.is_stock and confirming:
-            untouched = library_subject(
-                f"{library.name}:{subject.algorithm}",
-                epsilon=subject.epsilon,
-                delta=subject.delta,
-                options=(*subject.options, ("stock", True)),
-            )
-            again = _hunted(
-                untouched, **playing, seconds=confirming, seed=seed, only=(finding.trial.kind, finding.trial.pair)
-            )
-            on_stock = "confirmed" if again.verdict == "violation" else f"not confirmed in {again.runs:,} runs"
-        findings.append({key: told[key] for key in _OF_A_FINDING} | {"kind": finding.cause, "on_stock": on_stock})
+    if not (hunt.complete or hunt.halt):
+        raise _Interrupted
+    record = hunt_record(hunt, scripts=False)
     best = min((power for power in record["powers"] if power["share"]), key=lambda power: power["share"], default=None)
     return row | {
         "verdict": record["verdict"],
         "reason": record["summary"],
-        "findings": findings,
+        "findings": [{key: finding[key] for key in _OF_A_FINDING} for finding in record["findings"]],
         "epsilon_emp": record["epsilon_emp"],
         "runs": record["runs"],
         "would_catch": best and {key: best[key] for key in ("kind", "mu", "share")},
@@ -147,7 +132,7 @@ def survey(
     epsilon: float = 1.0,
     delta: float = 0.01,
     minutes: float = 240.0,
-    confirm_minutes: float = 30.0,
+    confirm_minutes: float = confirming.DEFAULT_MINUTES,
     seed: int = 0,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -158,7 +143,7 @@ def survey(
 
     Args:
         libraries: Names such as "smartnoise" or "smartnoise:mst"; all by default.
-        minutes: For all the hunts together. Each row gets an equal share, and leaves what it does not use to the rest.
+        minutes: For all the hunts together. A slower algorithm gets more, and each leaves what it does not use.
         confirm_minutes: For showing one finding on the untouched library, where a shortcut found it. 0 tries none.
 
     The other arguments are those of `audit`.
@@ -171,6 +156,7 @@ def survey(
         library_subject(name, epsilon=epsilon, delta=delta, options=tuple(options.items()))
         for name, options in _planned(names)
     ]
+    costs = [subject.library.algorithms[subject.algorithm].seconds for subject in subjects]
     rows: list[Record] = []
     with open_workers(jobs, scheduler or "") as workers, suppress(_Interrupted, KeyboardInterrupt):
         left = 60 * minutes
@@ -182,8 +168,9 @@ def survey(
             if not row:
                 if progress:
                     say(f"{number + 1} of {len(subjects)}: {subject.engine}, {dict(subject.options) or 'defaults'}")
-                share, start = max(left, 0) / (len(subjects) - number), time.monotonic()
-                row = _row(subject, share, 60 * confirm_minutes, seed, workers=workers, progress=progress, fresh=fresh)
+                share, start = max(left, 0) * costs[number] / sum(costs[number:]), time.monotonic()
+                hunting = {"seconds": share, "confirm_seconds": 60 * confirm_minutes, "seed": seed}
+                row = _row(subject, workers, progress=progress, fresh=fresh, **hunting)
                 row |= {
                     "seconds": round(min(share, time.monotonic() - start), 1),
                     "date": datetime.date.today().isoformat(),

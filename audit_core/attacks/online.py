@@ -1,7 +1,7 @@
 """Features and scores for the sequential test. A score is always learned from runs before those that it scores."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -67,6 +67,11 @@ class OnlineAttack:
             if self.test.pairs == self._next_fit and not self.test.decided_at:
                 self._next_fit += int(2.5 * self.test.growth * self._next_fit)
                 self._learn()
+
+    def restarted(self, level: float) -> "OnlineAttack":
+        """All that it has learned, for a new test on other runs."""
+        test, next_fit = self.test.restarted(level), max(self._next_fit, self.test.pairs + 1)
+        return replace(self, test=test, names=dict(self.names), _scorers=dict(self._scorers), _next_fit=next_fit)
 
     @property
     def seen(self) -> Runs:

@@ -102,6 +102,12 @@ class SequentialTest:
         if not self.decided_at and self.log_stake >= self.line:
             self.decided_at = self.pairs
 
+    def restarted(self, level: float) -> "SequentialTest":
+        """A new test, whose first bets are chosen from this one's runs. Those add nothing to its stake."""
+        again = SequentialTest(self.claim, level, self.growth, self.pairs, outs=self.outs, ins=self.ins)
+        again._portfolio, again._next_choice = again._choose(self.outs, self.ins), self.pairs + 1
+        return again
+
     def update(self, outs: Floats, ins: Floats) -> None:
         """Runs by features. A feature keeps its column for good, and new ones go at the end."""
         if self.decided_at:
@@ -220,14 +226,19 @@ def _is_caught(gain: float, pairs: int, level: float) -> bool:
     return pairs * gain - ndtri(POWER) * math.sqrt(2 * pairs * max(gain, 0)) >= _LEARNING_COST - math.log(level)
 
 
+def pairs_for_total_leak(claim: Claim, level: float) -> int:
+    """For a leak that gives the target away in every run, which leaves nothing to luck."""
+    gain = float(bets.nearest_allowed(claim, np.zeros(1), np.ones(1))[2][0])
+    return math.ceil((_LEARNING_COST / 2 - math.log(level)) / max(gain, 1e-12))
+
+
 def detectable_share(claim: Claim, pairs: int, level: float) -> float | None:
     """The least share of runs that must give the target away for the test to show it with probability POWER."""
     shares = np.geomspace(1e-5, 1, 200)
     gains = bets.nearest_allowed(claim, np.zeros(len(shares)), shares)[2]
-    total = pairs * gains[-1] >= _LEARNING_COST / 2 - math.log(level)  # which leaves nothing to luck
     return next(
         (float(s) for s, gain in zip(shares, gains, strict=True) if _is_caught(gain, pairs, level)),
-        1.0 if total else None,
+        1.0 if pairs >= pairs_for_total_leak(claim, level) else None,
     )
 
 

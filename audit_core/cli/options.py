@@ -99,6 +99,14 @@ Runs = Annotated[int | None, _option(_WORK, "Both sides together.", show_default
 Minutes = Annotated[
     float | None, _option(_WORK, "Play no longer than this.", show_default="10, unless --runs is given")
 ]
+ConfirmMinutes = Annotated[
+    float | None,
+    _option(
+        _WORK,
+        "The most time for confirming a finding on the untouched --library.",
+        show_default="30; in a hunt, at most --minutes",
+    ),
+]
 HuntRuns = Annotated[int | None, _option(_WORK, "The most runs on one pair.", show_default="40,000")]
 Seed = Annotated[int, _option(_WORK, "Fixes everything but dpmm's noise.")]
 Jobs = Annotated[int | None, _option(_WORK, "Worker processes.", show_default="one for each core")]

@@ -18,6 +18,7 @@ class Stream(IntEnum):
     CALIBRATE = 7
     DEMONSTRATE = 8
     EPSILON = 9
+    CONFIRM = 10
 
 
 def check_seed(seed: int) -> None:

@@ -70,6 +70,16 @@ class Event:
         return f"{words} is between {low:.5g} and {high:.5g}"
 
 
+@dataclass(frozen=True)
+class OnStock:
+    """What the untouched library showed of a finding's event."""
+
+    confirmed: bool
+    count_out: int
+    count_in: int
+    runs_each: int
+
+
 @dataclass(eq=False, kw_only=True)
 class Finding:
     trial: Trial = field(repr=False)
@@ -86,6 +96,7 @@ class Finding:
     breaks_claim: bool  # a generator that refuses a record outside its domain has promised nothing about that record
     needs_other_size: bool
     smallest: tuple[Pair, Event] | None = None
+    on_stock: OnStock | None = None
 
     @property
     def visible_in(self) -> str:

@@ -20,7 +20,9 @@ from audit_core.game.play import Play
 from audit_core.game.streams import Stream
 from audit_core.game.workers import Workers
 from audit_core.hunting.aspects import CHANNELS, FILES, FLOAT_BITS, NOISE, ROWS
+from audit_core.hunting.confirming import confirm
 from audit_core.hunting.findings import Finding, diagnose, distinct
+from audit_core.hunting.sharing import DEEP, FIRST_LOOK, pairs_wanted, urgency
 from audit_core.hunting.shrinking import shrink
 from audit_core.hunting.steps import PROBE_RUNS, find_step
 from audit_core.hunting.trial import Trial
@@ -36,10 +38,9 @@ from audit_core.tables.schema import CATEGORY, Schema
 DEFAULT_RUNS = 40_000
 RUNS_RANGE = (100, 100_000)
 KINDS = tuple(TRAITS)
-_FIRST_LOOK = 6  # pairs of runs
 # A leak in the model stands whatever the rows show. Whether they show it too is asked at this level.
-_LEVEL_FOR_ROWS, _PAIRS_FOR_ROWS = 0.02, 36
-_DEEP, _DEEP_SHARE, _DEEP_WEIGHT = "paper", 0.3, 16  # the worst case for noisy counts, where faint leaks are sought
+_LEVEL_FOR_ROWS = 0.02
+_DEEP_SHARE, _DEEP_WEIGHT = 0.3, 16
 
 Steps = Generator["Hunt", None, None]
 
@@ -69,11 +70,11 @@ class Hunt:
     exposed: Sequence[Pair] = field(default=(), repr=False)  # from the user's own rows
     relation: str = ADD_REMOVE
     pair: str = ""
-    only: tuple[str, Pair] | None = None  # one pair and its kind, in place of the search
     claim_kind: str = ""
     probe: str = "float"
     most_runs: int = DEFAULT_RUNS  # on one pair
     seconds: float = math.inf
+    confirm_seconds: float = 0.0  # for each finding, where a shortcut made it
     seed: int = 0
     level: float = FALSE_ALARMS
     origin: dict[str, object] = field(default_factory=dict)  # the arguments that name a user's files and their use
@@ -97,12 +98,13 @@ class Hunt:
         self.subject = self.subject.for_hunt()
         self.claim: Claim = self.subject.claim(self.relation, self.claim_kind)
         self._battery = Battery(
-            self.schema or usual_schema(coded=self.subject.takes_codes), self.relation, not self.schema
+            self.schema or usual_schema(coded=self.subject.takes_codes),
+            self.relation,
+            not self.schema,
+            self.subject.least_rows,
         )
         self._families = self._step_families()
         self._planned = {kind: self._pairs_of(kind) for kind in ([self.pair] if self.pair else KINDS)}
-        if self.only:
-            self.pair, self._families, self._planned = self.only[0], {}, {self.only[0]: [self.only[1]]}
         self.kinds = [kind for kind, pairs in self._planned.items() if pairs or kind in self._families]
         if not self.kinds:
             raise InputError(
@@ -125,7 +127,7 @@ class Hunt:
         variety = [(battery.of_variety, 2, 120, 20)] if any(c.kind != CATEGORY for c in battery.schema) else []
         return {
             "threshold": [(battery.of_count, 1, 200, 4), *variety],
-            "boundary": [(battery.of_size, 10, LARGE, LARGE)],
+            "boundary": [(battery.of_size, max(10, battery.least_rows), LARGE, LARGE)],
         }
 
     @property
@@ -203,20 +205,21 @@ class Hunt:
 
     def _usual_pairs(self, kind: str) -> int:
         most = self.most_runs // 2
-        if kind == _DEEP:
+        if kind == DEEP:
             return max(most // 4, min(most, 2000))
         return max(most // (16 if self.pair else 64), min(most, 100))
 
     def _add(self, kind: str, pair: Pair, variants: int) -> None:
-        others = len(self.kinds) - (_DEEP in self.kinds)
-        deep = (_DEEP_SHARE if others else 1) * (_DEEP in self.kinds)
+        others = len(self.kinds) - (DEEP in self.kinds)
+        deep = (_DEEP_SHARE if others else 1) * (DEEP in self.kinds)
         first = not any(trial.kind == kind for trial in self.trials)
         trial = Trial(
             kind=kind,
             play=self._play_of(pair, Stream.HUNT),
             claim=self.claim,
-            level=self.level * (deep if kind == _DEEP else (1 - deep) / others) / variants,
-            weight=_DEEP_WEIGHT if kind == _DEEP else 1 if first else 1 / variants,
+            level=self.level * (deep if kind == DEEP else (1 - deep) / others) / variants,
+            weight=_DEEP_WEIGHT if kind == DEEP else 1 if first else 1 / variants,
+            first_of_kind=first,
             usual_pairs=self._usual_pairs(kind)
             if first or variants <= 6
             else max(100, self._usual_pairs(kind) * 6 // variants),
@@ -244,7 +247,7 @@ class Hunt:
                     self.warnings.append(f"A {kind} pair was left out. {error}")
         yield self
         try:
-            yield from self._test(until_pairs=_FIRST_LOOK)
+            yield from self._test(until_pairs=FIRST_LOOK)
             yield from self._seek_steps()
             yield from self._test()
         except _Halted:
@@ -254,11 +257,12 @@ class Hunt:
         if all(play.runs().failed.all() for play in self._plays if play.done) and self.runs and not self.findings:
             raise InputError(f"The generator failed on every run, so nothing was audited. {self._failure}".strip())
         try:
-            for finding in () if self.only else self.findings:
+            for finding in self.findings:
                 self.activity = f"Shrinking the {finding.trial.kind} pair"
                 finding.smallest = yield from shrink(finding, partial(self._aside, Stream.SHRINK))
         except _Halted:
             self.halt = ""  # a smaller table may be more than the subject can take, and the findings stand
+        yield from self._confirm()
         for play in self._plays:
             play.tidy(finished=True)
         self.complete = True
@@ -309,68 +313,30 @@ class Hunt:
             and not any(each.explains(trial, channel) for each in self.findings)
         ]
 
-    def _urgency(self, trial: Trial) -> tuple[bool, float] | None:
-        """Lowest first; None for a trial that has had enough."""
-        channels, found = self._open_channels(trial), [each for each in self.findings if each.breaks_claim]
-        if any(
-            each.cause == NOISE and not each.trial.pair.outside_domain for each in found
-        ):  # which makes every pair look promising
-            eager = [
-                c
-                for c in channels
-                if c == FLOAT_BITS or trial.attacks[c].test.one_sided or trial.attacks[c].test.separated
-            ]
-        else:
-            eager = channels
-        is_empty = found and trial.pairs and not any(trial.attacks[channel].names for channel in channels)
-        if trial.pairs >= trial.most_pairs or not channels or is_empty:
-            return None
-        # With one kind of pair asked for, the hunt is over once that kind has shown its leak.
-        answered = any(
-            each.trial is trial or self.pair
-            for each in found
-            if each.channel not in (FILES, FLOAT_BITS) or self.pair == _DEEP
-        )
-        answered |= (
-            self.pair != ""
-            and any(each.trial.kind == trial.kind and not each.breaks_claim for each in self.findings)
-            and trial.pairs >= 100
-        )
-        promising = any(map(trial.is_promising, eager))
-        if (
-            ROWS in channels
-            and trial.pairs < _PAIRS_FOR_ROWS
-            and any(each.trial is trial and each.may_show_in_rows for each in found)
-        ):
-            return False, 0
-        if promising or not (answered or trial.pairs >= trial.usual_pairs):
-            return not any(map(trial.is_hot, eager)), trial.pairs / trial.weight / (8 if promising else 1)
-        return None
-
     def _test(self, until_pairs: float = math.inf) -> Steps:
         while True:
-            urgencies = {trial: urgency for trial in self.trials if (urgency := self._urgency(trial))}
-            due = [trial for trial, (cold, _) in urgencies.items() if not cold or trial.pairs < until_pairs]
-            if not due:
+            urgencies = {
+                trial: found
+                for trial in self.trials
+                if (found := urgency(trial, self._open_channels(trial), self.findings, self.pair))
+                and (not found.is_cold or trial.pairs < until_pairs)
+            }
+            if not urgencies:
                 return
-            trial = min(due, key=urgencies.__getitem__)
+            trial = min(urgencies, key=lambda each: (urgencies[each], each.pairs))
             self.activity = f"Playing the {trial.kind} pair: {trial.pair.description}"
-            more = (
-                max(3, trial.pairs // 8)
-                if not urgencies[trial][0]
-                else trial.pairs
-                if trial.pairs < 400
-                else trial.pairs // 3
-            )
-            wanted = max(
-                _FIRST_LOOK,
-                min(trial.pairs + more, trial.usual_pairs if trial.pairs < trial.usual_pairs else trial.most_pairs),
-            )
             try:
-                yield from self._extend(trial.play, 2 * wanted)
+                yield from self._extend(trial.play, 2 * pairs_wanted(trial, is_cold=urgencies[trial].is_cold))
             finally:  # runs that were played count, even if the hunt is stopped now
                 self._judge(trial)
             yield self
+
+    def _confirm(self) -> Steps:
+        for finding in self.findings:
+            if finding.breaks_claim and self.confirm_seconds and (stock := self.subject.untouched()):
+                self.activity = f"Confirming the {finding.trial.kind} pair's finding on the untouched library"
+                for _ in confirm(finding, stock, self._workers, self.confirm_seconds, fresh=self._fresh):
+                    yield self
 
     def _judge(self, trial: Trial) -> None:
         channels = self._open_channels(trial)

@@ -1,18 +1,19 @@
 """A Trial: one pair of tables, and a sequential test on each channel of its releases."""
 
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 
 from threadpoolctl import threadpool_limits
 
 from audit_core.attacks.online import OnlineAttack, enriched
-from audit_core.bounds.sequential import SequentialTest
+from audit_core.bounds.sequential import SequentialTest, pairs_for_total_leak
 from audit_core.game.play import Play
 from audit_core.hunting.aspects import CHANNELS, FLOAT_BITS, MEASUREMENTS, ROWS, channel_of
 from audit_core.privacy.claims import Claim
 from audit_core.tables.pair import Pair
 
 _LEAST_PROMISE = 1.5
+_MOST_FOR_BREADTH = 100  # pairs
 _QUICK_GROWTH = 0.8  # simulated runs cost less than choosing bets on them does
 _PROMISE_AT_LAST = 12.0  # what a leak must gain over all the runs that a pair may have, to be caught in them
 
@@ -28,6 +29,7 @@ class Trial:
     claim: Claim
     level: float
     weight: float  # its share of the runs, beside other trials that look no more promising
+    first_of_kind: bool
     usual_pairs: int
     most_pairs: int
     probe: bool
@@ -45,6 +47,12 @@ class Trial:
             for channel, share in CHANNELS.items()
             if self.probe or channel != FLOAT_BITS
         }
+
+    @cached_property
+    def least_pairs(self) -> int:
+        """What it gets before any trial gets more: enough to catch a total leak, unless the claim is too loose."""
+        needed = pairs_for_total_leak(self.claim, self.attacks[ROWS].test.level)
+        return needed if self.first_of_kind and needed <= _MOST_FOR_BREADTH else 0
 
     @property
     def pair(self) -> Pair:

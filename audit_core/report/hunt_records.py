@@ -47,6 +47,23 @@ def shown_tables(finding: Record) -> dict[str, list[tuple[str, list[str]]]]:
     return {title: [line(row) for row in smallest["rows"] if row["role"] != absent] for title, absent in sides.items()}
 
 
+def _on_stock(finding: Finding, hunt: Hunt) -> str:
+    if not hunt.subject.untouched():
+        return "found there"
+    if not (seen := finding.on_stock):
+        return "not tried"
+    counts = f"{seen.count_out:,} of {seen.runs_each:,} runs without the target, {seen.count_in:,} with it"
+    return f"{'confirmed' if seen.confirmed else 'not confirmed'} ({counts})"
+
+
+def library_lines(finding: Record) -> list[str]:
+    """What a finding against a public library must say as well."""
+    if not finding["on_stock"]:
+        return []
+    cause = f"Cause: {finding['cause']}" if finding["cause"] else "Its cause has not been traced in the source."
+    return [f"On the untouched library: {finding['on_stock']}.", cause]
+
+
 def finding_record(finding: Finding, hunt: Hunt, *, script: bool = True) -> Record:
     trial = finding.trial
     small, event = finding.smallest or (trial.pair, finding.event)
@@ -68,6 +85,9 @@ def finding_record(finding: Finding, hunt: Hunt, *, script: bool = True) -> Reco
         "breaks_claim": finding.breaks_claim,
         "rests_on_row_count": finding.needs_other_size,
         "remedy": finding.remedy,
+        "kind": finding.cause,
+        "cause": (cause := hunt.subject.traced(finding.cause)),
+        "on_stock": None if cause is None or not finding.breaks_claim else _on_stock(finding, hunt),
         "command": recipe.command("hunt", recipe.hunt_settings(hunt) | {"pair": trial.kind}),
         "smallest": None if small.real_rows else smallest | {"rows": _rows(small)},
         "script": script_for(finding) if script else None,
@@ -86,6 +106,7 @@ def finding_lines(finding: Record, record: Record) -> list[str]:
         f"Seen in {finding['count_out']:,} of {finding['runs_each']:,} runs without the target, and in "
         f"{finding['count_in']:,} with it.{size}",
         f"It matters if you release the {finding['visible_in']}.",
+        *library_lines(finding),
         f"Likely remedy: {finding['remedy']}",
     ]
     if (smallest := finding["smallest"]) and smallest["tables"] != finding["tables"]:

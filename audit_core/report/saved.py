@@ -26,6 +26,9 @@ _LATER_IN_FINDING = {
     "rests_on_row_count": False,
     "smallest": None,
     "script": None,
+    "kind": None,
+    "cause": None,
+    "on_stock": None,
 }
 
 

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+from audit_core.report.hunt_records import library_lines
 from audit_core.report.records import Record
 from audit_core.report.text import printable
 from audit_core.report.wording import percent
@@ -53,11 +54,8 @@ def finding_words(finding: Record) -> str:
         f"{finding['count_out']:,} of {finding['runs_each']:,} runs without the target, {finding['count_in']:,} with it"
     )
     scope = " It needs a record outside the declared domain." * finding["outside_domain"]
-    cause = f"Cause: {finding['cause']}" if finding["cause"] else "Its cause has not been traced in the source."
-    return (
-        f"On the {finding['pair']} pair, {finding['event']} ({counts}; visible in the {finding['visible_in']}; on the "
-        f"untouched library: {finding['on_stock']}).{scope} {cause} {finding['warning']} Remedy: {finding['remedy']}"
-    ).replace("  ", " ")
+    seen = f"On the {finding['pair']} pair, {finding['event']} ({counts}; visible in the {finding['visible_in']})."
+    return " ".join([seen + scope, *library_lines(finding), f"Remedy: {finding['remedy']}"])
 
 
 def row_lines(row: Record) -> list[str]:

@@ -118,6 +118,11 @@ class Subject(ABC):
     def usual_relation(self) -> str:
         return ADD_REMOVE
 
+    @property
+    def least_rows(self) -> int:
+        """The smallest table that it works on, where a hunt's usual ones are too small."""
+        return 0
+
     def prepare(self, say: Callable[[str], None]) -> None:  # noqa: B027 (most need nothing)
         """Fetch what it needs before it can play, after saying what."""
 
@@ -131,6 +136,14 @@ class Subject(ABC):
 
     def remedy(self, cause: str, pair: Pair) -> str | None:
         """For a finding with this cause, in the subject's own terms; None for the general advice."""
+        return None
+
+    def traced(self, cause: str) -> str | None:
+        """Where in a public library's source such a finding comes from: empty if unknown, None for other subjects."""
+        return None
+
+    def untouched(self) -> "Subject | None":
+        """The public library without our shortcut, on which a hunt confirms its findings."""
         return None
 
     def for_hunt(self) -> Self:

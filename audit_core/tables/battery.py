@@ -70,6 +70,11 @@ class Battery:
     schema: Schema
     relation: str
     is_usual: bool = False  # nobody asked for this schema, so a pair may bring one that suits it better
+    least_rows: int = 0
+
+    @property
+    def _small(self) -> int:
+        return max(SMALL, self.least_rows)
 
     def _pair(self, rows: Floats, target: Floats, words: str, position: int | None = None) -> Pair:
         substitute = rows[0] if self.relation == REPLACE else None
@@ -111,7 +116,7 @@ class Battery:
         """Ordinary pairs, but for the touched columns, which come from `target` and `rows`."""
         pairs = []
         for group, names in self._touched(columns):
-            own_rows, own_target = varied(self.schema, SMALL), self._target
+            own_rows, own_target = varied(self.schema, self._small), self._target
             own_target[group] = target[group]
             if rows is not None:
                 own_rows[:, group] = rows[:, group]
@@ -129,15 +134,19 @@ class Battery:
         )
 
     def ordinary(self) -> list[Pair]:
-        return [self._pair(varied(self.schema, SMALL), self._target, f"{SMALL} varied rows, and a target like them")]
+        return [
+            self._pair(
+                varied(self.schema, self._small), self._target, f"{self._small:,} varied rows, and a target like them"
+            )
+        ]
 
     def paper(self) -> list[Pair]:
-        own = self._binary(3)
-        words = f"{_PAPER_ROWS} identical rows, and a target that differs from them in every column"
-        return [own._pair(np.tile(own._lows, (_PAPER_ROWS, 1)), own._highs, words)]
+        own, count = self._binary(3), max(_PAPER_ROWS, self.least_rows)
+        words = f"{count:,} identical rows, and a target that differs from them in every column"
+        return [own._pair(np.tile(own._lows, (count, 1)), own._highs, words)]
 
     def constant(self) -> list[Pair]:
-        columns, rows = self._columns(lambda c: c.span[0] < c.span[1]), np.tile(self._lows, (SMALL, 1))
+        columns, rows = self._columns(lambda c: c.span[0] < c.span[1]), np.tile(self._lows, (self._small, 1))
         return self._changed(columns, "only the target keeps {} from being constant", self._highs, rows)
 
     def unseen(self) -> list[Pair]:
@@ -147,7 +156,7 @@ class Battery:
             for c in self.schema
         ]
         columns = self._columns(lambda c: len(c.labels) > 2 if c.kind == CATEGORY else c.high - c.low > c.whole)
-        rows = varied(Schema(tuple(narrowed)), SMALL)
+        rows = varied(Schema(tuple(narrowed)), self._small)
         return self._changed(columns, "the target has a declared value of {} that no other row has", self._highs, rows)
 
     def missing(self) -> list[Pair]:
@@ -164,8 +173,8 @@ class Battery:
         return above + self._changed(amounts, "the target's {} is far below the declared range", self._lows - reach)[:2]
 
     def position(self) -> list[Pair]:
-        rows = varied(self.schema, SMALL)
-        places = {"first": 0, "in the middle": SMALL // 2}
+        rows = varied(self.schema, self._small)
+        places = {"first": 0, "in the middle": len(rows) // 2}
         return [self._pair(rows, self._target, f"the target stands {words}", place) for words, place in places.items()]
 
     def correlated(self) -> list[Pair]:
@@ -188,7 +197,7 @@ class Battery:
                 for c in self.schema
             )
         )
-        rows = np.vstack([varied(lowest, 5 * SMALL), np.tile(self._highs, (count, 1))])
+        rows = np.vstack([varied(lowest, max(5 * SMALL, self.least_rows)), np.tile(self._highs, (count, 1))])
         return self._pair(
             rows, self._highs, f"{count:,} rows have the target's values without it, and {count + 1:,} with it"
         )
@@ -196,7 +205,7 @@ class Battery:
     def of_variety(self, distinct: int) -> Pair:
         rows = varied(self.schema, distinct + 1)
         return self._pair(
-            np.resize(rows[:-1], (10 * SMALL, len(self.schema))),
+            np.resize(rows[:-1], (max(10 * SMALL, self.least_rows), len(self.schema))),
             rows[-1],
             f"{distinct:,} different rows against {distinct + 1:,}",
         )

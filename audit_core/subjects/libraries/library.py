@@ -15,6 +15,8 @@ DOMAIN_KINDS = ("values", "constant column", "missing values")
 class Algorithm:
     claim: str  # "zcdp", "approx", or "pure" for δ = 0
     has_shortcut: bool = False  # whether our inference stands in for its own, unless the option stock is true
+    seconds: float = 0.1  # of CPU time for a run of a hunt, roughly. A survey shares out its time by this
+    least_rows: int = 0
 
 
 @dataclass(frozen=True, kw_only=True)

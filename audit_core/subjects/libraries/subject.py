@@ -19,7 +19,7 @@ from audit_core.subjects.hosted.code import DEFAULT_TIMEOUT, load_code
 from audit_core.subjects.hosted.subject import Hosted
 from audit_core.subjects.libraries.catalogue import LIBRARIES
 from audit_core.subjects.libraries.environments import python_for
-from audit_core.subjects.libraries.library import Library
+from audit_core.subjects.libraries.library import Cause, Library
 from audit_core.tables.pair import Pair
 
 _SHARED = Path(__file__).with_name("in_host")
@@ -117,6 +117,10 @@ class Installed(Subject):
     def usual_relation(self) -> str:
         return self.library.relation
 
+    @property
+    def least_rows(self) -> int:
+        return self.library.algorithms[self.algorithm].least_rows
+
     def notes(self, relation: str) -> list[str]:
         own = self.library.relation
         other = f" It makes no such claim for {RELATIONS[relation]}, which was tested here." * (relation != own)
@@ -128,9 +132,18 @@ class Installed(Subject):
         )
         return [*shortcut, f"Timing, printed text and objects in memory. {self.library.saves}"]
 
-    def remedy(self, cause: str, pair: Pair) -> str | None:
-        known = self.library.cause_of(cause, {"algorithm": self.algorithm, **dict(self.options)})
-        return known.remedy if known else None
+    def _known(self, cause: str) -> Cause | None:
+        return self.library.cause_of(cause, {"algorithm": self.algorithm, **dict(self.options)})
+
+    def remedy(self, cause: str, pair: Pair | None = None) -> str | None:
+        return known.remedy if (known := self._known(cause)) else None
+
+    def traced(self, cause: str) -> str:
+        # Another environment may hold another version.
+        return f"{known.source} {known.warning}".strip() if (known := self._known(cause)) and not self.python else ""
+
+    def untouched(self) -> "Installed | None":
+        return None if self.is_stock else replace(self, options=(*self.options, ("stock", True)))
 
     def _arguments(self, *, stock: bool) -> dict[str, Option]:
         claim = self.claim(self.usual_relation)

@@ -10,8 +10,11 @@ LIBRARY = Library(
     folder=Path(__file__).parent,
     distribution="opendp",
     megabytes=1200,
-    algorithms=dict.fromkeys(("mst", "aim"), Algorithm(claim="zcdp", has_shortcut=True)),
+    algorithms={
+        "mst": Algorithm(claim="zcdp", has_shortcut=True, seconds=0.15),
+        "aim": Algorithm(claim="zcdp", has_shortcut=True, seconds=0.3),
+    },
     relation=ADD_REMOVE,
     claim_source="its input metric is the symmetric distance, and it is given ρ.",
-    saves="It has no way to save a model. The rows are read, with sums of the released noisy counts or, on a wide table, the model's one-way counts.",
+    saves="It has no way to save a model. Its rows are read, with sums of its noisy or fitted counts.",
 )

@@ -10,7 +10,7 @@ LIBRARY = Library(
     folder=Path(__file__).parent,
     distribution="privsyn-core",
     megabytes=120,
-    algorithms={"privsyn": Algorithm(claim="zcdp")},
+    algorithms={"privsyn": Algorithm(claim="zcdp", seconds=0.5)},
     relation=ADD_REMOVE,
     claim_source="its marg_add_sensitivity is 1, and it converts the budget to ρ.",
     saves="It writes its selected marginals under artifact_root, and those files are read.",

@@ -11,10 +11,11 @@ LIBRARY = Library(
     distribution="smartnoise-synth",
     megabytes=800,
     algorithms={
-        "mst": Algorithm(claim="zcdp", has_shortcut=True),
-        "aim": Algorithm(claim="zcdp", has_shortcut=True),
-        "mwem": Algorithm(claim="pure"),
-        "pacsynth": Algorithm(claim="approx"),
+        "mst": Algorithm(claim="zcdp", has_shortcut=True, seconds=0.07),
+        "aim": Algorithm(claim="zcdp", has_shortcut=True, seconds=0.07),
+        "mwem": Algorithm(claim="pure", seconds=0.5),
+        # It adds noise of scale 200 / ε to the number of rows, and fails if that comes out negative.
+        "pacsynth": Algorithm(claim="approx", least_rows=1000),
     },
     relation=ADD_REMOVE,
     claim_source="mst.py, aim.py and mwem.py take a count's sensitivity to be 1.",
