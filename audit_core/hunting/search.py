@@ -247,7 +247,7 @@ class Hunt:
                     self.warnings.append(f"A {kind} pair was left out. {error}")
         yield self
         try:
-            yield from self._test(until_pairs=FIRST_LOOK)
+            yield from self._test(briefly=True)
             yield from self._seek_steps()
             yield from self._test()
         except _Halted:
@@ -313,13 +313,13 @@ class Hunt:
             and not any(each.explains(trial, channel) for each in self.findings)
         ]
 
-    def _test(self, until_pairs: float = math.inf) -> Steps:
+    def _test(self, *, briefly: bool = False) -> Steps:
         while True:
             urgencies = {
                 trial: found
                 for trial in self.trials
                 if (found := urgency(trial, self._open_channels(trial), self.findings, self.pair))
-                and (not found.is_cold or trial.pairs < until_pairs)
+                and not (briefly and found.is_cold and trial.pairs >= max(FIRST_LOOK, trial.least_pairs))
             }
             if not urgencies:
                 return
