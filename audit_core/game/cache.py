@@ -5,8 +5,8 @@ import json
 import shutil
 import time
 from contextlib import suppress
-from dataclasses import asdict
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 
@@ -45,6 +45,8 @@ def _is_unchanged(path: str, stamp: list[int]) -> bool:
 class ChunkCache:
     """The chunks of one take of a game. Playing afresh starts a new take, and so deletes nothing."""
 
+    _unchecked_bytes: ClassVar[int] = 0  # of all games together, since a trim reads the whole cache
+
     def __init__(self, game: Game, pairs: int, take: int | None = None) -> None:
         """With no `take`, it is the one that holds most of these pairs, or the latest of several such."""
         place = (int(game.seed), int(game.stream), game.repeat, game.thorough)
@@ -52,7 +54,6 @@ class ChunkCache:
         self._game = hashlib.sha256(repr(identity).encode()).hexdigest()[:40]
         self._limit = count_from_environment("TIGHT_AUDIT_CACHE_MB", 1024, low=0) * 2**20
         self._needs_provenance = game.scenario.subject.only_resumes
-        self._unchecked_bytes = 0
         self.warning = ""
         self.take = self._fullest_take(pairs) if take is None else take
         self._folder = cache_folder() / f"{self._game}-{self.take}"
@@ -102,16 +103,19 @@ class ChunkCache:
         path = self._folder / f"{first}-{len(runs) // 2}.npz"
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
-            if not provenance.files.keys() <= self.provenance.files.keys():
-                self.provenance = Provenance(provenance.versions, {**provenance.files, **self.provenance.files})
+            known = self.provenance
+            if provenance.files.keys() - known.files.keys() or provenance.versions.keys() - known.versions.keys():
+                self.provenance = Provenance(
+                    {**provenance.versions, **known.versions}, {**provenance.files, **known.files}
+                )
                 with written_whole(self._folder / _PROVENANCE) as file:
-                    file.write(json.dumps(asdict(self.provenance)).encode())
+                    file.write(json.dumps(vars(self.provenance)).encode())
             with written_whole(path) as file:
                 arrays = {"member": runs.member, "values": runs.values, "errors": runs.errors}
                 np.savez(
                     file, identity=f"{self._folder.name}/{path.stem}", names=np.array(runs.names, dtype=str), **arrays
                 )
-                self._unchecked_bytes += max(file.tell(), _DISK_BLOCK)
+                ChunkCache._unchecked_bytes += max(file.tell(), _DISK_BLOCK)
             if replaces:
                 (self._folder / f"{first}-{replaces}.npz").unlink(missing_ok=True)
         except OSError as error:
@@ -125,7 +129,7 @@ class ChunkCache:
     def trim(self) -> None:
         if not self._unchecked_bytes:
             return
-        self._unchecked_bytes, files = 0, []
+        ChunkCache._unchecked_bytes, files = 0, []
         with suppress(OSError):  # another process may be trimming too
             for path in self._folder.parent.parent.glob("chunks-v*/*/*"):
                 with suppress(OSError):

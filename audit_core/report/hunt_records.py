@@ -124,7 +124,9 @@ def _summary(hunt: Hunt, verdict: str) -> str:
         return f"{breaking} finding{'s contradict' if breaking > 1 else ' contradicts'} {hunt.claim.label}.{early}"
     if verdict == INCONCLUSIVE:
         return f"{early.strip() or hunt.doubt} Nothing so far contradicts {hunt.claim.label}."
-    return f"Nothing in {hunt.runs:,} runs contradicts {hunt.claim.label}. That is not proof that it holds."
+    failed = ", ".join(hunt.unplayable)
+    untested = f" Next to every run failed on these pairs: {failed}." * bool(failed)
+    return f"Nothing in {hunt.runs:,} runs contradicts {hunt.claim.label}. That is not proof that it holds.{untested}"
 
 
 def _power_words(power: Power, unplayable: list[str]) -> str:

@@ -28,6 +28,7 @@ class Code:
     python: str = ""
     search_path: tuple[str, ...] = field(default=(), repr=False)
     timeout: float = DEFAULT_TIMEOUT
+    is_pinned: bool = False  # its environment never changes, so the files that it reads need no watching
     load_id: str = field(default_factory=lambda: uuid.uuid4().hex, repr=False)  # each audit gets a new host
 
 

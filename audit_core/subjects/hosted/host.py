@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import base64
 import copy
+import functools
 import inspect
 import json
 import os
@@ -63,9 +64,12 @@ class Inputs:
         return {path: stamp for path, stamp in self._read.items() if path not in self._written}
 
 
+_version_of = functools.lru_cache(metadata.version)
+
+
 def _versions(providers: dict[str, list[str]]) -> dict[str, str]:
     names = {name for module in list(sys.modules) for name in providers.get(module, ())}
-    return {"python": platform.python_version(), **{name: metadata.version(name) for name in sorted(names)}}
+    return {"python": platform.python_version(), **{name: _version_of(name) for name in sorted(names)}}
 
 
 def _load(setup: dict[str, Any]) -> Callable[[], Any]:

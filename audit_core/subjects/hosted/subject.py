@@ -113,7 +113,10 @@ class _HostedPlayer(Player):
         if host and host.game is self._token and host.close.alive:
             host.game = None
             with suppress(Lost, Halt):
-                reply = host.ask({"files": not self._pair.private}, self._subject.code.timeout + 60, "between runs")
+                code = self._subject.code
+                reply = host.ask(
+                    {"files": not (self._pair.private or code.is_pinned)}, code.timeout + 60, "between runs"
+                )
                 return Provenance(reply["versions"], reply["files"])
         return Provenance()
 

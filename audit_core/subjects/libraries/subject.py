@@ -174,7 +174,7 @@ class Installed(Subject):
         code = load_code(
             "synthesizer", f"{self.library.folder / 'adapter.py'}:synthesize", python=python, timeout=self.timeout
         )
-        code = replace(code, search_path=(str(_SHARED),), load_id=self.load_id)
+        code = replace(code, search_path=(str(_SHARED),), load_id=self.load_id, is_pinned=not self.python)
         options = tuple(self._arguments(stock=self.is_stock).items())
         return Hosted(epsilon=self.epsilon, delta=self.delta, options=options, code=code, style="synthesizer")
 
