@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from audit_core.analysis import Analysis
 from audit_core.attacks import Attack, recorded_scores, run_attack, visible_names
@@ -27,6 +26,7 @@ from audit_core.observe.runs import PREFIXES, Runs
 from audit_core.observe.runs_file import Recorded
 from audit_core.privacy.claims import ADD_REMOVE, Claim
 from audit_core.scenario import Scenario
+from audit_core.threads import one_thread
 
 _EARLY_SHARE = 0.1  # of a sequential audit's bounds' level goes to stopping early, and the rest to the last run
 
@@ -101,7 +101,7 @@ def online_attack(analysis: Analysis, claim: Claim, seed: int) -> OnlineAttack:
 
 def _catch_up(online: OnlineAttack, play: Play, analysis: Analysis) -> None:
     if new := play.next_runs(2 * online.test.pairs):
-        with threadpool_limits(1):
+        with one_thread():
             online.feed(enriched(new, play.game.scenario, probe=analysis.probe == "float"))
 
 
@@ -119,7 +119,7 @@ def until_decided(
 def _scored(audit: Audit, confidence: float) -> Audit:
     assert audit.runs
     runs, analysis = audit.runs, replace(audit.analysis, confidence=confidence)
-    with threadpool_limits(1):
+    with one_thread():
         attack = run_attack(runs, analysis, audit.scenario, audit.seed)
     scored = ~np.isnan(attack.scores)
     outs, ins = attack.scores[scored & ~runs.member], attack.scores[scored & runs.member]
@@ -273,7 +273,7 @@ def audit_recorded(recorded: Recorded, analysis: Analysis, claim: Claim, seed: i
         if runs.score is None:
             visible_names(runs, analysis.threat)
         seen = runs if runs.score is None else replace(runs, names=("score",), values=runs.score[:, np.newaxis])
-        with threadpool_limits(1):
+        with one_thread():
             online.feed(enriched(seen, None, probe=analysis.probe == "float"))
         runs, test = runs.take(slice(2 * online.test.pairs)), online.test
     audit = audit_runs(runs, analysis, claim, seed, test=test)

@@ -2,11 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cache
 from itertools import count
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from audit_core.game.streams import Stream, check_seed, generator_for
 from audit_core.observe.observer import Observer
@@ -14,6 +12,7 @@ from audit_core.observe.runs import Runs
 from audit_core.scenario import Scenario
 from audit_core.subjects.base import Provenance
 from audit_core.subjects.releases import Batch, Halt, Release
+from audit_core.threads import one_thread
 
 _CHUNK_SECONDS = 0.6
 _CHUNK_PAIRS = (1, 2, 5, 10, 25, 50, 100, 250, 500, 1250, 2500)
@@ -76,14 +75,8 @@ def plan(game: Game, pairs: int) -> Iterator[Chunk]:
         first += size
 
 
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()
-
-
 def play_chunk(game: Game, chunk: Chunk) -> Played:
-    # One BLAS thread: no oversubscription, and the same rounding at any number of workers.
-    with _thread_pools().limit(limits=1):
+    with one_thread():
         play = _play_batch if game.scenario.player.batched else _play_singly
         return play(game, chunk, Observer(game.scenario, thorough=game.thorough))
 

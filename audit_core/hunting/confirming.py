@@ -3,8 +3,6 @@
 import time
 from collections.abc import Iterator
 
-from threadpoolctl import threadpool_limits
-
 from audit_core.attacks.online import enriched
 from audit_core.game.chunks import Game
 from audit_core.game.play import Play
@@ -13,6 +11,7 @@ from audit_core.game.workers import Workers
 from audit_core.hunting.findings import Finding, OnStock
 from audit_core.scenario import Scenario
 from audit_core.subjects.base import Subject
+from audit_core.threads import one_thread
 
 DEFAULT_MINUTES = 30.0
 # The verdict stands without this test, which asks one question that was fixed before its runs. A run takes seconds.
@@ -34,7 +33,7 @@ def confirm(finding: Finding, stock: Subject, workers: Workers, seconds: float, 
         for _ in play.steps(workers, fresh=fresh, tidy=False):
             yield
         if new := play.next_runs(2 * (attack.test.pairs - learned_from)):
-            with threadpool_limits(1):
+            with one_thread():
                 attack.feed(enriched(new, play.game.scenario, probe=trial.probe))
         happened = finding.event.happens(attack.seen)[2 * learned_from :]
         counts = int(happened[0::2].sum()), int(happened[1::2].sum()), len(happened) // 2

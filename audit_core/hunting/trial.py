@@ -3,14 +3,13 @@
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 
-from threadpoolctl import threadpool_limits
-
 from audit_core.attacks.online import OnlineAttack, enriched
 from audit_core.bounds.sequential import SequentialTest, pairs_for_total_leak
 from audit_core.game.play import Play
 from audit_core.hunting.aspects import CHANNELS, FLOAT_BITS, MEASUREMENTS, ROWS, channel_of
 from audit_core.privacy.claims import Claim
 from audit_core.tables.pair import Pair
+from audit_core.threads import one_thread
 
 _LEAST_PROMISE = 1.5
 _MOST_FOR_BREADTH = 100  # pairs
@@ -66,7 +65,7 @@ class Trial:
         for seen in {self.attacks[channel].test.pairs for channel in channels}:
             if new := self.play.next_runs(2 * seen):
                 runs = enriched(new, self.play.game.scenario, probe=self.probe)
-                with threadpool_limits(1):
+                with one_thread():
                     for attack in [each for each in map(self.attacks.__getitem__, channels) if each.test.pairs == seen]:
                         attack.feed(runs)
 

@@ -1,0 +1,13 @@
+"""One thread for linear algebra: no oversubscription, and the same rounding on any number of cores."""
+
+from contextlib import AbstractContextManager
+from functools import cache
+
+import scipy.linalg  # noqa: F401 (SciPy brings a BLAS of its own, which must be loaded to be found)
+from threadpoolctl import ThreadpoolController
+
+_pools = cache(ThreadpoolController)  # finding them reads the list of every loaded library
+
+
+def one_thread() -> AbstractContextManager[object]:
+    return _pools().limit(limits=1)
