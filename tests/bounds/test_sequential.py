@@ -57,6 +57,18 @@ def test_a_run_never_chooses_the_bet_on_itself():
         assert not test.decided_at
 
 
+def test_a_restarted_test_gains_nothing_from_the_runs_that_chose_its_bets():
+    first, honest = SequentialTest(APPROX, 0.001), randomised_response(epsilon=1, delta=0.01)
+    first.update(np.zeros((40, 1)), np.ones((40, 1)))
+    assert first.decided_at
+    alarms = 0
+    for seed in range(200):
+        again = first.restarted(0.2)
+        again.update(*(side[:, np.newaxis] for side in honest(30, np.random.default_rng(seed))))
+        alarms += bool(again.decided_at)
+    assert 0 < alarms <= stats.binom.ppf(0.99, 200, 0.2)
+
+
 @pytest.mark.parametrize("swapped", [False, True])
 def test_it_decides_soon_in_both_directions_however_the_runs_are_grouped(swapped):
     sides = [side[:, np.newaxis] for side in unequal_laplace(0.1)(600, np.random.default_rng(0))][

@@ -1,0 +1,54 @@
+"""What a hunt does for a public library, tried on simulated stand-ins."""
+
+from dataclasses import dataclass
+
+import pytest
+
+from audit_core.game.play import finish
+from audit_core.game.workers import Workers
+from audit_core.hunting.search import Hunt
+from audit_core.report.hunt_records import hunt_record
+from audit_core.subjects.simulated import Simulated
+
+
+@dataclass(frozen=True, kw_only=True)
+class WithShortcut(Simulated):
+    stock_fault: str
+
+    def untouched(self):
+        return Simulated(options=(("fault", self.stock_fault),))
+
+    def traced(self, cause):
+        return ""
+
+
+def finding_of(fault, stock_fault, pair, **settings):
+    subject = WithShortcut(options=(("fault", fault),), stock_fault=stock_fault)
+    record = hunt_record(finish(Hunt(subject=subject, pair=pair, **settings).steps(Workers(1))), scripts=False)
+    return record["findings"][0]
+
+
+@pytest.mark.parametrize(("fault", "pair"), [("true-row-count", "constant"), ("unsplit-budget", "paper")])
+def test_a_finding_is_confirmed_only_if_the_untouched_library_leaks_too(fault, pair):
+    assert finding_of(fault, fault, pair, confirm_seconds=600)["on_stock"].startswith("confirmed")
+    assert finding_of(fault, "none", pair, confirm_seconds=600)["on_stock"].startswith("not confirmed")
+
+
+def test_a_finding_without_time_to_confirm_it_is_marked():
+    assert finding_of("true-row-count", "true-row-count", "constant")["on_stock"] == "not tried"
+
+
+def test_every_kind_of_pair_can_show_a_total_leak_before_any_goes_deep():
+    steps = (search := Hunt(subject=Simulated())).steps(Workers(1))
+    while max((trial.pairs for trial in next(steps).trials), default=0) < 50:
+        pass
+    steps.close()
+    assert all(power.share for power in search.powers)
+
+
+def test_no_table_is_smaller_than_the_subject_can_take():
+    class NeedsRows(Simulated):
+        least_rows = 300
+
+    search = finish(Hunt(subject=NeedsRows(), most_runs=100).steps(Workers(1)))
+    assert min(len(trial.pair.rows) for trial in search.trials) == 300
