@@ -45,5 +45,11 @@ LIBRARY = Library(
             remedy="Encode the table from a public schema first (--option public_schema=true).",
             when={"public_schema": [False]},
         ),
+        Cause(
+            kinds=["missing values"],
+            source="table_binner.py adds a column of flags for missing values only if the data has one.",
+            remedy="Encode the table from a public schema first (--option public_schema=true).",
+            when={"public_schema": [False]},
+        ),
     ),
 )
