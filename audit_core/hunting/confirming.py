@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 
 from audit_core.attacks.online import enriched
 from audit_core.game.chunks import Game
@@ -16,20 +17,28 @@ from audit_core.threads import one_thread
 DEFAULT_MINUTES = 30.0
 # The verdict stands without this test, which asks one question that was fixed before its runs. A run takes seconds.
 LEVEL = 0.05
-_MOST_TIMES_THE_RUNS = 3
+# Of the runs that made the finding. With its attack known, and at this level, about a quarter of them is usual.
+_LEAST_SHARE, _MOST_TIMES_THE_RUNS = 1 / 8, 3
+
+
+def _is_hopeless(runs: int, elapsed: float, *, found_with: int, seconds: float) -> bool:
+    """Judged only after a twentieth of the time, since the first runs include the library's start."""
+    return elapsed > seconds / 20 and 0 < runs * seconds < _LEAST_SHARE * found_with * elapsed
 
 
 def confirm(finding: Finding, stock: Subject, workers: Workers, seconds: float, *, fresh: bool) -> Iterator[None]:
     """The attack that made the finding bets again, from a stake of 1 and on stock runs alone. Sets `on_stock`."""
-    trial, deadline = finding.trial, time.monotonic() + seconds
+    trial, start = finding.trial, time.monotonic()
     attack = trial.attacks[finding.channel].restarted(LEVEL)
     learned_from = attack.test.pairs
     play = Play(Game(Scenario(stock, trial.pair), trial.play.game.seed, Stream.CONFIRM, thorough=True), 0)
     while not (attack.test.decided_at or play.halt) and play.done < 2 * _MOST_TIMES_THE_RUNS * learned_from:
         play.planned = play.done + 2 * max(workers.jobs, play.done // 16)
-        if (left := deadline - time.monotonic()) <= 0:
+        elapsed = time.monotonic() - start
+        if elapsed >= seconds or _is_hopeless(play.done, elapsed, found_with=2 * learned_from, seconds=seconds):
+            finding.on_stock = finding.on_stock and replace(finding.on_stock, out_of_time=True)
             break
-        play.seconds = left
+        play.seconds = seconds - elapsed
         for _ in play.steps(workers, fresh=fresh, tidy=False):
             yield
         if new := play.next_runs(2 * (attack.test.pairs - learned_from)):

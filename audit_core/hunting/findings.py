@@ -78,6 +78,7 @@ class OnStock:
     count_out: int
     count_in: int
     runs_each: int
+    out_of_time: bool = False
 
 
 @dataclass(eq=False, kw_only=True)

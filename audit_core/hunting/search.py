@@ -12,7 +12,6 @@ from functools import partial
 
 from audit_core.analysis import FALSE_ALARMS, PROBES
 from audit_core.attacks.online import enriched
-from audit_core.bounds import sequential
 from audit_core.bounds.verdict import INCONCLUSIVE, NONE_FOUND, VIOLATION
 from audit_core.checks import InputError, check_choice, check_count
 from audit_core.game.chunks import Game
@@ -22,6 +21,7 @@ from audit_core.game.workers import Workers
 from audit_core.hunting.aspects import CHANNELS, FILES, FLOAT_BITS, NOISE, ROWS
 from audit_core.hunting.confirming import confirm
 from audit_core.hunting.findings import Finding, diagnose, distinct
+from audit_core.hunting.power import Power, power_of
 from audit_core.hunting.sharing import DEEP, FIRST_LOOK, pairs_wanted, urgency
 from audit_core.hunting.shrinking import shrink
 from audit_core.hunting.steps import PROBE_RUNS, find_step
@@ -47,18 +47,6 @@ Steps = Generator["Hunt", None, None]
 
 class _Halted(Exception):
     pass
-
-
-@dataclass(frozen=True)
-class Power:
-    """What one kind of pair was given, and the least that would probably have been caught on its best-played pair."""
-
-    kind: str
-    pairs: int
-    planned_pairs: int
-    runs: int
-    share: float | None
-    mu: float | None
 
 
 @dataclass(eq=False, kw_only=True)
@@ -188,20 +176,16 @@ class Hunt:
 
     @property
     def powers(self) -> list[Power]:
-        powers = []
-        for kind in self.kinds:
-            trials = [trial for trial in self.trials if trial.kind == kind]
-            test = max((trial.attacks[ROWS].test for trial in trials), key=lambda each: each.pairs, default=None)
-            share, mu = (
-                detectable(self.claim, test.pairs, test.level) if test else None
-                for detectable in (sequential.detectable_share, sequential.detectable_mu)
+        leaking = {trial.kind for trial, _ in self._decided.copy()}
+        return [
+            power_of(
+                kind,
+                [trial for trial in self.trials if trial.kind == kind],
+                planned_pairs=len(self._planned[kind] or self._families[kind]),
+                has_leaked=kind in leaking,
             )
-            share = 1.0 if share is None and any(key[0] in trials for key in self._decided) else share
-            played = [trial.play.done for trial in trials if trial.pairs]
-            powers.append(
-                Power(kind, len(played), len(self._planned[kind] or self._families[kind]), sum(played), share, mu)
-            )
-        return powers
+            for kind in self.kinds
+        ]
 
     def _usual_pairs(self, kind: str) -> int:
         most = self.most_runs // 2

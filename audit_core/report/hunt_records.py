@@ -5,8 +5,9 @@ from itertools import groupby
 
 from audit_core.bounds.verdict import INCONCLUSIVE, POWER
 from audit_core.hunting.findings import CONFIDENCE, Finding
+from audit_core.hunting.power import Power
 from audit_core.hunting.script import script_for, shown_value
-from audit_core.hunting.search import Hunt, Power
+from audit_core.hunting.search import Hunt
 from audit_core.report import recipe, wording
 from audit_core.report.records import Record, claim_keys, path_record, plain_data, versions
 from audit_core.tables.pair import Pair
@@ -53,7 +54,7 @@ def _on_stock(finding: Finding, hunt: Hunt) -> str:
     if not (seen := finding.on_stock):
         return "not tried"
     counts = f"{seen.count_out:,} of {seen.runs_each:,} runs without the target, {seen.count_in:,} with it"
-    return f"{'confirmed' if seen.confirmed else 'not confirmed'} ({counts})"
+    return f"{'confirmed' if seen.confirmed else 'not confirmed' + ' for lack of time' * seen.out_of_time} ({counts})"
 
 
 def library_lines(finding: Record) -> list[str]:

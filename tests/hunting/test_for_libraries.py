@@ -1,11 +1,14 @@
 """What a hunt does for a public library, tried on simulated stand-ins."""
 
+import itertools
 from dataclasses import dataclass
+from types import SimpleNamespace
 
 import pytest
 
 from audit_core.game.play import finish
 from audit_core.game.workers import Workers
+from audit_core.hunting import confirming
 from audit_core.hunting.search import Hunt
 from audit_core.report.hunt_records import hunt_record
 from audit_core.subjects.simulated import Simulated
@@ -36,6 +39,13 @@ def test_a_finding_is_confirmed_only_if_the_untouched_library_leaks_too(fault, p
 
 def test_a_finding_without_time_to_confirm_it_is_marked():
     assert finding_of("true-row-count", "true-row-count", "constant")["on_stock"] == "not tried"
+
+
+def test_a_faint_finding_on_a_slow_library_is_given_up_early(monkeypatch):
+    ticks = itertools.count(step=100)
+    monkeypatch.setattr(confirming, "time", SimpleNamespace(monotonic=lambda: next(ticks)))
+    finding = finding_of("little-noise", "little-noise", "paper", confirm_seconds=1800)
+    assert finding["on_stock"].startswith("not confirmed for lack of time") and next(ticks) < 900
 
 
 def test_every_kind_of_pair_can_show_a_total_leak_before_any_goes_deep():
