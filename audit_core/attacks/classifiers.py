@@ -35,7 +35,7 @@ def boosted(inputs: Floats, labels: Array, seed: int, *, depth: int, rate: float
     """Labels may be probabilities. XGBoost's own depth of 6 and rate of 0.3 overfit a leak this faint."""
     xgboost = _xgboost()
     settings = {"objective": "reg:logistic", "max_depth": depth, "eta": rate, "nthread": 1, "seed": seed}
-    booster = xgboost.train(settings, xgboost.QuantileDMatrix(inputs, labels.astype(float), nthread=1), trees)
+    booster = xgboost.train(settings, xgboost.DMatrix(inputs, labels.astype(float), nthread=1), trees)
     return Trained("XGBoost", lambda unseen: np.asarray(booster.inplace_predict(unseen), dtype=float))
 
 
