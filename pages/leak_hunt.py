@@ -91,7 +91,7 @@ with errors_shown_here():
         work.release("page")
         job = ticket and ticket.job
         again = bool(ticket and job and job.finished and ticket.key == key)
-        seconds = min(new.usual_seconds / Workers().jobs, new.seconds)
+        seconds = min(new.usual_seconds / work.WORKERS.jobs, new.seconds)
         words = f"It takes about {duration(seconds)}, or less if it finds a leak."
         if st.button(
             "Hunt on fresh runs" if again else "Hunt in dpmm",
@@ -99,7 +99,7 @@ with errors_shown_here():
             help=words,
             disabled=bool(ticket and ticket.live),
         ):
-            work.start("hunt", key, new.steps(Workers(), fresh=again), heavy=True, private=own)
+            work.start("hunt", key, new.steps(work.WORKERS, fresh=again), heavy=True, private=own)
             st.rerun()
         if ticket and job and ticket.key != key:
             st.warning("The hunt below has other settings than the controls. Its command, at the end, names them.")

@@ -116,7 +116,7 @@ for label, engine, words in (
     busy = bool(why_absent() or (on_dpmm and on_dpmm.live) or not chosen)
     if buttons.button(label, disabled=busy, help=why_absent() or words):
         work.release("page")
-        work.start("table", key, games_of(values, engine).steps(Workers()), heavy=True, private=True)
+        work.start("table", key, games_of(values, engine).steps(work.WORKERS), heavy=True, private=True)
         st.rerun()
 with view, errors_shown_here():
     if on_dpmm and on_dpmm.live and not mine:

@@ -19,6 +19,7 @@ from joblib.externals.loky.process_executor import ShutdownExecutorError
 from audit_core.checks import InputError, check_count
 from audit_core.game.chunks import Chunk, Game, Played, play_chunk
 from audit_core.game.fingerprint import code_digest, library_versions
+from audit_core.game.priority import step_back
 
 _CONNECT_SECONDS = 10
 _WORTH_WORKERS_SECONDS = 3.0
@@ -33,10 +34,9 @@ def _is_not_about_exiting(record: logging.LogRecord) -> bool:
     return not (record.exc_info and isinstance(record.exc_info[1], ShutdownExecutorError))
 
 
-def _start_worker(parent: int) -> None:
+def _start_worker(parent: int, in_background: bool) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C means
-    if hasattr(os, "nice"):
-        os.nice(10)  # pages and quick what-ifs go first
+    step_back(for_other_programs=in_background)
 
     def leave_with_parent() -> None:
         while os.getppid() == parent and psutil.pid_exists(parent):
@@ -50,6 +50,7 @@ def _start_worker(parent: int) -> None:
 class Workers:
     jobs: int = field(default_factory=joblib.cpu_count)
     client: Any = None  # Dask's
+    in_background: bool = False  # yield to other programs too, such as the user's browser
 
     @property
     def on_cluster(self) -> bool:
@@ -70,7 +71,7 @@ class Workers:
         if self.on_cluster:
             return self._on_cluster(game, iter(chunks))
         # No memory mapping, which would put a user's table in a temporary file.
-        settings = {"max_nbytes": None, "initializer": _start_worker, "initargs": (os.getpid(),)}
+        settings = {"max_nbytes": None, "initializer": _start_worker, "initargs": (os.getpid(), self.in_background)}
         parallel = joblib.Parallel(count, "loky", return_as="generator_unordered", batch_size=1, **settings)
         logging.getLogger("concurrent.futures").addFilter(_is_not_about_exiting)
         return parallel(joblib.delayed(play_chunk)(game, chunk) for chunk in chunks)

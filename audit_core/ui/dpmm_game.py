@@ -4,7 +4,6 @@ import streamlit as st
 
 from audit_core.game.cache import new_take
 from audit_core.game.play import Play
-from audit_core.game.workers import Workers
 from audit_core.report.wording import duration
 from audit_core.subjects.libraries.dpmm import why_absent
 from audit_core.ui import controls, work
@@ -26,7 +25,7 @@ def _tickets() -> dict[tuple[Settings, str], work.Ticket]:
 
 
 def _steps(values: Values, take: str) -> Steps:
-    return Play(game_of(values, "dpmm"), values["runs"], take=int(take) if take else None).steps(Workers())
+    return Play(game_of(values, "dpmm"), values["runs"], take=int(take) if take else None).steps(work.WORKERS)
 
 
 def _take_of(job: Job | None) -> str:
@@ -58,7 +57,7 @@ def buttons(values: Values, ticket: work.Ticket | None) -> None:
     done = getattr(job and job.latest, "done", 0)
     fresh = bool(job and done == values["runs"] and ticket and not ticket.live)
     label = "Play fresh runs" if fresh else "Resume on dpmm" if done and ticket and not ticket.live else "Play on dpmm"
-    estimate = duration((game_of(values, "dpmm").seconds(values["runs"]) or 0) / Workers().jobs)
+    estimate = duration((game_of(values, "dpmm").seconds(values["runs"]) or 0) / work.WORKERS.jobs)
     words = f"Play this game with dpmm's real code. It takes about {estimate}, less any cached runs."
     if st.button(
         label, type="primary", icon=":material/play_arrow:", help=words, disabled=bool(running and running.live)

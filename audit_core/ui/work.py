@@ -9,6 +9,7 @@ from streamlit import runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from audit_core.game.play import Play
+from audit_core.game.workers import Workers
 from audit_core.hunting.search import Hunt
 from audit_core.report.wording import duration
 from audit_core.studies.own_target import BesideWorstCase
@@ -20,6 +21,7 @@ _SMALL_JOB_BYTES = 2**20
 _PATIENCE_SECONDS = 0.7  # work that ends this soon is shown without a progress bar
 _POLL_SECONDS = {False: 1.0, True: 2.0}  # for light jobs and heavy ones
 PAGE_SLOTS = ("page", "second")
+WORKERS = Workers(in_background=True)  # of every heavy job
 
 
 def _size_of(job: Job) -> int:
