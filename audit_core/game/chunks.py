@@ -68,7 +68,8 @@ def plan(game: Game, pairs: int) -> Iterator[Chunk]:
         if first >= pairs:
             return
         # Single runs start in small chunks: one may take minutes, and a hunt may need only a few.
-        size = min(largest, _MOST_SINGLE_PAIRS, 1 + index // 4)
+        # A confirmation asks for one pair a worker at a time, and a larger chunk would leave some idle.
+        size = 1 if game.stream == Stream.CONFIRM else min(largest, _MOST_SINGLE_PAIRS, 1 + index // 4)
         if game.scenario.player.batched:
             size = min(largest, max(_MOST_SINGLE_PAIRS, first)) if game.thorough else largest
         yield Chunk(first, size, wanted=min(size, pairs - first))

@@ -33,7 +33,7 @@ def confirm(finding: Finding, stock: Subject, workers: Workers, seconds: float, 
     learned_from = attack.test.pairs
     play = Play(Game(Scenario(stock, trial.pair), trial.play.game.seed, Stream.CONFIRM, thorough=True), 0)
     while not (attack.test.decided_at or play.halt) and play.done < 2 * _MOST_TIMES_THE_RUNS * learned_from:
-        play.planned = play.done + 2 * max(workers.jobs, play.done // 16)
+        play.planned = play.done + 2 * workers.jobs * max(1, play.done // (16 * workers.jobs))
         elapsed = time.monotonic() - start
         if elapsed >= seconds or _is_hopeless(play.done, elapsed, found_with=2 * learned_from, seconds=seconds):
             finding.on_stock = finding.on_stock and replace(finding.on_stock, out_of_time=True)

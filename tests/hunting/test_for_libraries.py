@@ -6,12 +6,17 @@ from types import SimpleNamespace
 
 import pytest
 
+from audit_core.game.chunks import Game, plan
 from audit_core.game.play import finish
+from audit_core.game.streams import Stream
 from audit_core.game.workers import Workers
 from audit_core.hunting import confirming
 from audit_core.hunting.search import Hunt
 from audit_core.report.hunt_records import hunt_record
+from audit_core.scenario import Scenario
+from audit_core.subjects.libraries.subject import library_subject
 from audit_core.subjects.simulated import Simulated
+from audit_core.tables.battery import Battery, usual_schema
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,6 +51,12 @@ def test_a_faint_finding_on_a_slow_library_is_given_up_early(monkeypatch):
     monkeypatch.setattr(confirming, "time", SimpleNamespace(monotonic=lambda: next(ticks)))
     finding = finding_of("little-noise", "little-noise", "paper", confirm_seconds=1800)
     assert finding["on_stock"].startswith("not confirmed for lack of time") and next(ticks) < 900
+
+
+def test_each_pair_of_a_confirmation_can_go_to_another_worker():
+    scenario = Scenario(library_subject("dpart"), Battery(usual_schema(coded=False), "replace", True, 0).ordinary()[0])
+    assert {chunk.size for chunk in plan(Game(scenario, stream=Stream.CONFIRM), 40)} == {1}
+    assert max(chunk.size for chunk in plan(Game(scenario), 40)) > 1
 
 
 def test_every_kind_of_pair_can_show_a_total_leak_before_any_goes_deep():
