@@ -82,7 +82,7 @@ def _explained(row: Record, subject: Installed) -> Record:
         else each
         for each in row["findings"]
     ]
-    return row | {"findings": findings}
+    return row | {"findings": findings, "caveat": subject.library.algorithms[subject.algorithm].caveat}
 
 
 def _row(subject: Installed, workers: Workers, *, progress: bool, fresh: bool, **hunting: Any) -> Record:

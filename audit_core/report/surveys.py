@@ -61,7 +61,7 @@ def finding_words(finding: Record) -> str:
 def row_lines(row: Record) -> list[str]:
     options = ", ".join(f"{name}={str(value).lower()}" for name, value in row["options"].items())
     found = [finding_words(finding) for finding in row["findings"] if finding["breaks_claim"]]
-    return [row["reason"] + f" Options: {options}." * bool(options), *found]
+    return [row["reason"] + f" Options: {options}." * bool(options), *found, *filter(None, [row["caveat"]])]
 
 
 def markdown(record: Record) -> str:

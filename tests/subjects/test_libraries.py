@@ -83,3 +83,9 @@ def test_the_recorded_survey_is_whole_traced_and_in_the_docs():
     }
     assert all(finding["cause"] for row in record["rows"] for finding in row["findings"] if finding["breaks_claim"])
     assert surveys.markdown(record) in (ROOT / "docs" / "libraries.md").read_text(encoding="utf-8")
+
+
+def test_the_recorded_survey_says_what_is_known_beyond_its_verdicts():
+    for row in surveys.recorded_survey()["rows"]:
+        caveat = LIBRARIES[row["library"]].algorithms[row["algorithm"]].caveat
+        assert row["caveat"] == caveat and (not caveat or caveat in surveys.row_lines(row))

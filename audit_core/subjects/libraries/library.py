@@ -17,6 +17,7 @@ class Algorithm:
     has_shortcut: bool = False  # whether our inference stands in for its own, unless the option stock is true
     seconds: float = 0.1  # of CPU time for a run of a hunt, roughly. A survey shares out its time by this
     least_rows: int = 0
+    caveat: str = ""  # what is known of it that a survey's verdict does not say
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,6 +8,12 @@ from audit_core.privacy.claims import ADD_REMOVE
 from audit_core.subjects.libraries.dpmm import Dpmm
 from audit_core.subjects.libraries.library import Algorithm, Cause, Library
 
+_IN_THE_MODEL = {
+    "mst": "its raw measurements leak through floating point",
+    "aim": "its raw measurements leak through floating point",
+    "privbayes": "the graph that it selects can follow one record",
+}
+
 
 def subject_for(given: Mapping[str, Any]) -> Dpmm:
     """With the settings that the adapter gives the untouched library."""
@@ -27,7 +33,14 @@ LIBRARY = Library(
     folder=Path(__file__).parent,
     distribution="dpmm",
     megabytes=400,
-    algorithms=dict.fromkeys(("mst", "aim", "privbayes"), Algorithm(claim="approx", has_shortcut=True)),
+    algorithms={
+        name: Algorithm(
+            claim="approx",
+            has_shortcut=True,
+            caveat=f"At the safe settings only the rows are read. Keep the fitted generator private: {leak}.",
+        )
+        for name, leak in _IN_THE_MODEL.items()
+    },
     relation=ADD_REMOVE,
     claim_source="it takes a marginal's sensitivity to be 1. The budget here includes a pipeline's binning.",
     saves="A pipeline saves itself with store(), and those files are read.",

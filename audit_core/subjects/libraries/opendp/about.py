@@ -11,7 +11,13 @@ LIBRARY = Library(
     distribution="opendp",
     megabytes=1200,
     algorithms={
-        "mst": Algorithm(claim="zcdp", has_shortcut=True, seconds=0.15),
+        "mst": Algorithm(
+            claim="zcdp",
+            has_shortcut=True,
+            seconds=0.15,
+            caveat="With eight columns at ε = 1, rounding in _mst/__init__.py leaves too little budget for a query, "
+            "and every fit fails. That does not depend on the rows, so it is no leak.",
+        ),
         "aim": Algorithm(claim="zcdp", has_shortcut=True, seconds=0.3),
     },
     relation=ADD_REMOVE,

@@ -13,9 +13,18 @@ LIBRARY = Library(
     algorithms={
         "mst": Algorithm(claim="zcdp", has_shortcut=True, seconds=0.07),
         "aim": Algorithm(claim="zcdp", has_shortcut=True, seconds=0.07),
-        "mwem": Algorithm(claim="pure", seconds=0.5),
-        # It adds noise of scale 200 / ε to the number of rows, and fails if that comes out negative.
-        "pacsynth": Algorithm(claim="approx", least_rows=1000),
+        "mwem": Algorithm(
+            claim="pure",
+            seconds=0.5,
+            caveat="It is slow, so a short survey misses a leak that it has at its defaults: its categories come from "
+            "the data, as MST's do. A hunt with --pair unseen shows that within a few hundred runs.",
+        ),
+        "pacsynth": Algorithm(
+            claim="approx",
+            least_rows=1000,
+            caveat="It adds noise of scale 200 / ε to the number of rows, and fails if that comes out negative. "
+            "So its tables here have at least 1,000 rows.",
+        ),
     },
     relation=ADD_REMOVE,
     claim_source="mst.py, aim.py and mwem.py take a count's sensitivity to be 1.",
