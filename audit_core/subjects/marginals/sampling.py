@@ -43,12 +43,13 @@ def sample(graph: Graph, model: Model, rows: int, rng: np.random.Generator) -> I
         else:
             totals = np.full((runs, 1), rows)
         counts = _round(shares, totals, rng)
-        values = np.tile(np.arange(size, dtype=np.int16), runs * groups).repeat(counts.ravel()).reshape(runs, rows)
+        # NumPy shuffles integers of a pointer's size nearly twice as fast as narrower ones.
+        values = np.tile(np.arange(size, dtype=np.intp), runs * groups).repeat(counts.ravel()).reshape(runs, rows)
         if parents:  # the values are in group order; deal each group's to its rows at random
             places = np.argsort(group + rng.random(group.shape), axis=1)
             np.put_along_axis(synthetic[:, column], places, values, axis=1)
         else:
-            synthetic[:, column] = rng.permuted(values, axis=1)
+            synthetic[:, column] = rng.permuted(values, axis=1, out=values)
     return synthetic
 
 
