@@ -17,7 +17,8 @@ def recorded_survey() -> Record:
 
 def heading(record: Record) -> str:
     stopped = " It was stopped early; the same command resumes it." * record["provisional"]
-    return f"Recorded on {record['date']} by Tight Audit {record['versions']['tight-audit']}.{stopped}"
+    budget = f"ε = {record['settings']['epsilon']:.4g}, δ = {record['settings']['delta']:.4g}"
+    return f"Recorded on {record['date']} by Tight Audit {record['versions']['tight-audit']}, at {budget}.{stopped}"
 
 
 def row_title(row: Record) -> str:
@@ -38,6 +39,7 @@ def table_rows(record: Record) -> list[dict[str, str]]:
             "Algorithm": f"{row['library']}:{row['algorithm']}",
             "Version": row["version"],
             "Settings": row["settings"],
+            "Claim": row["claim"].partition(" with ")[0],
             "Relation": row["relation"],
             "Verdict": row["verdict"],
             "Findings": str(sum(finding["breaks_claim"] for finding in row["findings"]) or ""),

@@ -11,9 +11,11 @@ from audit_core.ui.text import bullets, command, plain
 
 def show_survey(record: Record) -> None:
     st.badge(plain(surveys.heading(record)), color="gray")
-    st.dataframe(surveys.table_rows(record), hide_index=True, height="content")
+    whole_names = {"Algorithm": st.column_config.Column(width=200)}
+    st.dataframe(surveys.table_rows(record), hide_index=True, height="content", column_config=whole_names)
     st.caption(
-        "No verdict shows that a library is safe. *Inconclusive* mostly means too slow for the time that it had."
+        "No verdict shows that a library is safe. *Inconclusive* mostly means too slow for the time that it had. "
+        "A hunt stops at the first proof, so *ε at least* does not measure the whole leak."
     )
     for row in record["rows"]:
         with st.expander(plain(f"{surveys.row_title(row)}: {row['verdict']}")):
