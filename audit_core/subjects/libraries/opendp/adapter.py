@@ -31,7 +31,7 @@ def _shorten() -> Any:
 
     def remembered(make: Any, d_in: Any, d_out: float, **settings: Any) -> Any:
         key = (make.__code__, repr(d_in), f"{d_out:.9g}")
-        if key in scales and (chain := make(scales[key])).check(d_in, d_out) and chain.map(d_in) > d_out * (1 - 1e-9):
+        if key in scales and d_out * (1 - 1e-9) < (chain := make(scales[key])).map(d_in) <= d_out:
             return chain
         scales[key] = dp.binary_search_param(make, d_in, d_out, **settings) * (1 + 1e-12)
         return make(scales[key])
