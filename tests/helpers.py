@@ -6,6 +6,8 @@ import sys
 import time
 from pathlib import Path
 
+import pytest
+
 from audit_core.scenario import Scenario
 from audit_core.subjects.registry import build_subject
 from audit_core.tables.pair import worst_case
@@ -13,6 +15,10 @@ from audit_core.tables.pair import worst_case
 ROOT = Path(__file__).resolve().parents[1]
 COMMAND = [sys.executable, "-m", "audit_core"]
 MECHANISMS = Path(__file__).with_name("mechanisms.py")
+
+
+def long_case(*values):
+    return pytest.param(*values, marks=pytest.mark.long)
 
 
 def scenario(pair=None, options=(), **settings):

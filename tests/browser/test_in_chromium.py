@@ -121,6 +121,7 @@ def test_downloads(visit, tmp_path):
     expect(page.locator("figure svg")).to_have_count(3)
 
 
+@pytest.mark.long
 def test_two_visitors_share_a_dpmm_game_and_one_stop_ends_only_one_view(visit):
     first, second = (visit("?runs=100000") for _ in range(2))
     for page in (first, second):
@@ -215,6 +216,7 @@ def test_a_link_keeps_the_dark_theme(visit, server):
     expect(page.get_by_test_id("stApp")).to_have_css("color-scheme", "dark")
 
 
+@pytest.mark.long
 def test_stopping_the_server_during_a_game_prints_no_traceback(chromium, tmp_path):
     with tools.server(COMMAND, tmp_path) as (address, pid):
         page = chromium.new_page()

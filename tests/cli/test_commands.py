@@ -10,7 +10,7 @@ import pytest
 import audit_core
 from audit_core.cli.options import parse_options
 from audit_core.report.recipe import command
-from tests.helpers import COMMAND, cli, cli_json, mechanism, wait_until
+from tests.helpers import COMMAND, cli, cli_json, long_case, mechanism, wait_until
 
 PAPER = ["--tp", 1257, "--fn", 743, "--fp", 949, "--tn", 1051]
 
@@ -106,7 +106,7 @@ def test_bad_input_gets_one_line(here, words, message):
     assert (status, output, errors.count("\n")) == (2, "", 1) and message in errors
 
 
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("how", [signal.SIGINT, long_case(signal.SIGKILL)])
 def test_an_interrupted_audit_resumes_and_no_run_counts_twice(tmp_path, cache, how):
     words = [
         "run",

@@ -40,6 +40,7 @@ def cluster(tmp_path):
             process.wait()
 
 
+@pytest.mark.long
 def test_a_cluster_plays_the_same_runs_and_survives_a_killed_worker(cluster, tmp_path):
     address, nodes, _ = cluster
     words = ["run", "--engine", "simulated", "--runs", 30_000, "--order", 2, "--seed", 7, "--fresh"]

@@ -14,7 +14,7 @@ from audit_core.hunting.search import KINDS, Hunt
 from audit_core.subjects.simulated import Simulated
 from audit_core.tables.battery import Battery, usual_schema
 from audit_core.tables.schema_source import fitted_to, read_schema
-from tests.helpers import ROOT, cli_json, mechanism, synthesizer
+from tests.helpers import ROOT, cli_json, long_case, mechanism, synthesizer
 
 
 def found(result):
@@ -58,6 +58,7 @@ def test_the_example_mechanism_is_clean():
     assert (result.verdict, result.findings) == ("none-found", [])
 
 
+@pytest.mark.long
 def test_a_refused_record_is_marked_but_breaks_no_claim():
     result = hunt(mechanism("refuses_outside_domain"), runs=100, jobs=1)
     assert found(result) == {("missing", "exception"), ("outlier", "exception")}
@@ -95,7 +96,7 @@ def test_a_findings_command_repeats_it():
     assert cli_json(*shlex.split(finding["command"])[1:], status=3)["findings"] == [finding]
 
 
-@pytest.mark.parametrize("epsilon", [4, 5, 6])
+@pytest.mark.parametrize("epsilon", [4, long_case(5), long_case(6)])
 def test_a_total_leak_is_found_at_a_large_epsilon(epsilon):
     assert hunt(mechanism("shows_the_unseen"), pair="unseen", epsilon=epsilon, jobs=1).verdict == "violation"
 
@@ -116,6 +117,7 @@ def test_an_added_column_is_read():
     assert found(hunt(mechanism("adds_a_column"), pair="unseen", jobs=1)) == {("unseen", "values")}
 
 
+@pytest.mark.long
 def test_opendp_noise_on_the_count_itself_is_clean():
     result = hunt(mechanism("opendp_counts"), claim="gdp", pair="paper", runs=2000, jobs=1)
     assert (result.verdict, result.findings) == ("none-found", [])

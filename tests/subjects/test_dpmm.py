@@ -95,6 +95,7 @@ def test_full_mst_keeps_its_claim_and_says_what_stood_in():
     assert "inference: ours stood in" in str(result)
 
 
+@pytest.mark.long
 def test_aim_with_one_round_is_a_violation():
     """Five columns spend 4.5 ρ, which at this ε takes hundreds of runs to show instead of thousands."""
     result = audit(graph="adaptive", generator="aim", options={"rounds": 1}, columns=5, epsilon=3, runs=700, jobs=1)

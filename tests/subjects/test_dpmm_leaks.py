@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from audit_core import audit, hunt
+from tests.helpers import long_case
 
 PIPELINE = {"interface": "pipeline", "options": {"store": False}}
 
@@ -18,17 +19,17 @@ def aspects(**settings):
     ("settings", "pair", "expected", "remedy", "mended"),
     [
         ({"domain": "inferred"}, "unseen", {"values", "model shape"}, "--domain given", {}),
-        (PIPELINE, "missing", {"missing values", "model shape"}, "--interface model", {}),
-        (PIPELINE, "constant", {"constant column", "model shape"}, "--interface model", {}),
-        (
+        long_case(PIPELINE, "missing", {"missing values", "model shape"}, "--interface model", {}),
+        long_case(PIPELINE, "constant", {"constant column", "model shape"}, "--interface model", {}),
+        long_case(
             PIPELINE,
             "boundary",
             {"model shape"},
             "n_bins=10",
             {"interface": "pipeline", "options": {"store": False, "n_bins": 10}},
         ),
-        ({"interface": "pipeline", "runs": 100}, "ordinary", {"files"}, "store=false", PIPELINE),
-        ({"generator": "privbayes"}, "correlated", {"graph"}, "Use MST or AIM", {}),
+        long_case({"interface": "pipeline", "runs": 100}, "ordinary", {"files"}, "store=false", PIPELINE),
+        long_case({"generator": "privbayes"}, "correlated", {"graph"}, "Use MST or AIM", {}),
         (
             {"generator": "aim", "options": {"rounds": 1}, "epsilon": 4},
             "correlated",

@@ -13,7 +13,7 @@ from audit_core.subjects.simulated import Simulated
 from audit_core.tables.pair import Pair, worst_case
 from audit_core.tables.schema import Schema
 from benchmarks import fidelity
-from tests.helpers import simulated
+from tests.helpers import long_case, simulated
 
 GRAPHS = [("mst", 1), ("mst", 2), ("aim", 2), ("mst", 3), ("aim", 3)]
 UNEVEN = Pair.around(
@@ -30,7 +30,7 @@ def test_the_graphs_are_chains_and_complete():
     assert len(simulated(order=2, generator="aim", pair=tables).known_graph.cliques) == 4 + 6
 
 
-@pytest.mark.parametrize(("generator", "order"), GRAPHS)
+@pytest.mark.parametrize(("generator", "order"), [*GRAPHS[:2], *(long_case(*graph) for graph in GRAPHS[2:])])
 def test_inference_is_dpmms(generator, order):
     """`python -m benchmarks fidelity` does this for hundreds of runs."""
     for tables, seed in ((worst_case(), 0), (worst_case(), 1), (UNEVEN, 2)):
