@@ -1,7 +1,6 @@
 """Where a Schema comes from: the user's declaration, or one reading of their table."""
 
 import json
-import math
 from collections.abc import Mapping
 from dataclasses import replace
 from os import PathLike
@@ -12,23 +11,17 @@ import numpy as np
 import pandas as pd
 
 from audit_core.checks import InputError, check_between, check_choice, check_count
+from audit_core.tables import disclosure
 from audit_core.tables.schema import CATEGORY, DATE, NUMBER, Column, Schema, date_of, seconds_of
 from audit_core.tables.sheet import Limits, read_file
 
 Declaration = str | PathLike[str] | Mapping[str, Any]
 _LIMITS = Limits(megabytes=5, rows=0, columns=500, cells=0)
-_RARE_BELOW = 10  # rows
 _KEYS = {CATEGORY: ("labels",), NUMBER: ("min", "max", "whole"), DATE: ("min", "max")}
 _KINDS = {
     **dict.fromkeys(("integer", "floating", "mixed-integer-float", "decimal"), NUMBER),
     **dict.fromkeys(("datetime64", "datetime", "date"), DATE),
 }
-
-
-def _rounded_up(value: float) -> float:
-    """To two significant digits, so that a bound is nobody's own value."""
-    step = 10.0 ** (math.floor(math.log10(abs(value))) - 1) if value else 1.0
-    return max(value, float(f"{math.ceil(round(value / step, 9)) * step:.3g}"))
 
 
 def _plain(label: Any) -> Any:
@@ -43,14 +36,17 @@ def _column_of(name: str, values: pd.Series) -> Column:
     shared: dict[str, Any] = {"name": name, "missing": len(present) < len(values), "dtype": values.dtype}
     kind = _KINDS.get(pd.api.types.infer_dtype(present), CATEGORY) if len(present) else CATEGORY
     if kind == DATE:
-        first, last = (date_of(float(limit(seconds_of(present)))).year for limit in (np.min, np.max))
+        seconds = seconds_of(present)
+        first, last = date_of(seconds.min()).year, date_of(seconds.max()).year
+        if disclosure.is_rare(seconds_of([f"{first}-01-01"])[0], seconds):
+            first -= 1
         low, high = seconds_of([f"{first}-01-01", f"{last + 1}-01-01"])
         return Column(kind=DATE, low=low, high=high, **shared)
     if kind == NUMBER:
         numbers = present.to_numpy(dtype=float)
         if not np.isfinite(numbers).all():
             raise InputError(f"Column {name!r} holds an infinite number. Replace it, or leave the column out.")
-        low, high = -_rounded_up(-numbers.min()) + 0.0, _rounded_up(numbers.max())
+        low, high = disclosure.public_range(numbers)
         return Column(kind=NUMBER, low=low, high=high, whole=bool((numbers % 1 == 0).all()), **shared)
     try:
         counts = {_plain(label): count for label, count in present.map(_plain).value_counts(sort=False).items()}
@@ -62,7 +58,7 @@ def _column_of(name: str, values: pd.Series) -> Column:
     labels = tuple(counts) if isinstance(values.dtype, pd.CategoricalDtype) else tuple(sorted(counts, key=str))
     if not labels:
         raise InputError(f"Column {name!r} is empty. Leave it out.")
-    return Column(kind=CATEGORY, labels=labels, rare=frozenset(k for k in labels if counts[k] < _RARE_BELOW), **shared)
+    return Column(kind=CATEGORY, labels=labels, rare=disclosure.rare_labels(counts), **shared)
 
 
 def schema_of_table(table: pd.DataFrame) -> Schema:
