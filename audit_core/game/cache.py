@@ -1,6 +1,7 @@
 """Finished chunks on disk, one file each. Anything wrong with a file costs a replay, never a wrong run."""
 
 import hashlib
+import io
 import json
 import shutil
 import time
@@ -16,6 +17,7 @@ from audit_core.game.fingerprint import code_digest
 from audit_core.observe.runs import Runs
 from audit_core.outputs import cache_root, written_whole
 from audit_core.subjects.base import Provenance
+from audit_core.tables import disclosure
 
 FORMAT_VERSION = 2
 _DISK_BLOCK = 4096
@@ -23,14 +25,17 @@ _PROVENANCE = "provenance.json"
 
 
 def cache_folder() -> Path:
+    """Where this version of the cache keeps its chunks."""
     return cache_root() / f"chunks-v{FORMAT_VERSION}"
 
 
 def may_cache(game: Game) -> bool:
-    return not game.scenario.pair.private and game.scenario.subject.code_key is not None
+    """Not if it is about a user's table, or if its code has nothing to be known by."""
+    return disclosure.may_cache(game.scenario.pair) and game.scenario.subject.code_key is not None
 
 
 def new_take() -> int:
+    """A number for a game that is played afresh: the time, in milliseconds."""
     return time.time_ns() // 10**6
 
 
@@ -47,15 +52,15 @@ class ChunkCache:
 
     _unchecked_bytes: ClassVar[int] = 0  # of all games together, since a trim reads the whole cache
 
-    def __init__(self, game: Game, pairs: int, take: int | None = None) -> None:
-        """With no `take`, it is the one that holds most of these pairs, or the latest of several such."""
+    def __init__(self, game: Game, duels: int, take: int | None = None) -> None:
+        """With no `take`, it is the one that holds most of these duels, or the latest of several such."""
         place = (int(game.seed), int(game.stream), game.repeat, game.thorough)
         identity = (game.scenario.digest, place, game.scenario.subject.code_key, code_digest())
         self._game = hashlib.sha256(repr(identity).encode()).hexdigest()[:40]
         self._limit = count_from_environment("TIGHT_AUDIT_CACHE_MB", 1024, low=0) * 2**20
         self._needs_provenance = game.scenario.subject.only_resumes
         self.warning = ""
-        self.take = self._fullest_take(pairs) if take is None else take
+        self.take = self._fullest_take(duels) if take is None else take
         self._folder = cache_folder() / f"{self._game}-{self.take}"
         self.provenance = self._provenance_of(self._folder) or Provenance()
 
@@ -67,24 +72,25 @@ class ChunkCache:
                 return stored
         return None
 
-    def _fullest_take(self, pairs: int) -> int:
+    def _fullest_take(self, duels: int) -> int:
         takes = [(0, new_take())]
         with suppress(OSError, ValueError):
             for folder in cache_folder().glob(f"{self._game}-*"):
                 if not self._needs_provenance or self._provenance_of(folder):
                     spans = [list(map(int, path.stem.split("-"))) for path in folder.glob("[0-9]*-*[0-9].npz")]
-                    held = sum(max(0, min(count, pairs - first)) for first, count in spans)
+                    held = sum(max(0, min(count, duels - first)) for first, count in spans)
                     takes.append((held, int(folder.name.rpartition("-")[2])))
         return max(takes)[1]
 
     def chunks(self) -> dict[int, Path]:
-        """The fullest file of each chunk, by its first pair."""
+        """The fullest file of each chunk, by its first duel."""
         with suppress(OSError, ValueError):
             spans = [(*map(int, path.stem.split("-")), path) for path in self._folder.glob("[0-9]*-*[0-9].npz")]
             return {first: path for first, _, path in sorted(spans)}  # type: ignore[misc]
         return {}
 
     def load(self, path: Path) -> Runs | None:
+        """The runs in one of `chunks`, or None if the file is damaged or belongs elsewhere."""
         try:
             # The archive's checksums catch a torn or altered file.
             with path.open("rb") as file, np.load(file, allow_pickle=False) as stored:
@@ -99,8 +105,12 @@ class ChunkCache:
         return runs if runs.values.shape == (len(runs), len(names)) and len(runs.errors) == len(runs) else None
 
     def store(self, first: int, runs: Runs, provenance: Provenance, *, replaces: int = 0) -> None:
-        """`replaces` is the number of pairs that this chunk had before."""
+        """`replaces` is the number of duels that this chunk had before."""
         path = self._folder / f"{first}-{len(runs) // 2}.npz"
+        # Made in memory: an archive whose file has failed prints a traceback when it is collected.
+        archive = io.BytesIO()
+        arrays = {"member": runs.member, "values": runs.values, "errors": runs.errors}
+        np.savez(archive, identity=f"{self._folder.name}/{path.stem}", names=np.array(runs.names, dtype=str), **arrays)
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
             known = self.provenance
@@ -111,11 +121,8 @@ class ChunkCache:
                 with written_whole(self._folder / _PROVENANCE) as file:
                     file.write(json.dumps(vars(self.provenance)).encode())
             with written_whole(path) as file:
-                arrays = {"member": runs.member, "values": runs.values, "errors": runs.errors}
-                np.savez(
-                    file, identity=f"{self._folder.name}/{path.stem}", names=np.array(runs.names, dtype=str), **arrays
-                )
-                ChunkCache._unchecked_bytes += max(file.tell(), _DISK_BLOCK)
+                file.write(archive.getbuffer())
+            ChunkCache._unchecked_bytes += max(archive.tell(), _DISK_BLOCK)
             if replaces:
                 (self._folder / f"{first}-{replaces}.npz").unlink(missing_ok=True)
         except OSError as error:
@@ -124,9 +131,11 @@ class ChunkCache:
             self.trim()
 
     def discard(self) -> None:
+        """Delete this take."""
         shutil.rmtree(self._folder, ignore_errors=True)
 
     def trim(self) -> None:
+        """Delete the least recently used chunks of any game, until the cache is within its size."""
         if not self._unchecked_bytes:
             return
         ChunkCache._unchecked_bytes, files = 0, []

@@ -1,4 +1,7 @@
-"""A Game, cut into chunks whose borders depend on the Scenario alone, and how one chunk is played."""
+"""A Game, cut into chunks whose borders depend on the Scenario alone, and how one chunk is played.
+
+Runs are played in duels: one run without the target, and one with it.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -6,21 +9,25 @@ from itertools import count
 
 import numpy as np
 
+from audit_core.game.deadline import Deadline, OutOfTime
 from audit_core.game.streams import Stream, check_seed, generator_for
 from audit_core.observe.observer import Observer
 from audit_core.observe.runs import Runs
 from audit_core.scenario import Scenario
 from audit_core.subjects.base import Provenance
 from audit_core.subjects.releases import Batch, Halt, Release
+from audit_core.tables import disclosure
 from audit_core.threads import one_thread
 
 _CHUNK_SECONDS = 0.6
-_CHUNK_PAIRS = (1, 2, 5, 10, 25, 50, 100, 250, 500, 1250, 2500)
-_MOST_SINGLE_PAIRS = 50
+_CHUNK_DUELS = (1, 2, 5, 10, 25, 50, 100, 250, 500, 1250, 2500)
+_MOST_SINGLE_DUELS = 50
 
 
 @dataclass(frozen=True)
 class Game:
+    """A Scenario with the seed, stream and repeat that fix its runs."""
+
     scenario: Scenario
     seed: int = 0
     stream: Stream = Stream.AUDIT
@@ -32,6 +39,7 @@ class Game:
         self.seconds(1)  # sets up the player, which refuses bad sizes now and not in a worker
 
     def rng(self, member: int, index: int) -> np.random.Generator:
+        """The randomness of one side's run at `index`, or of the batch that starts there."""
         return generator_for(self.seed, self.stream, scope=self.scenario.digest, place=(self.repeat, member, index))
 
     def seconds(self, runs: int) -> float | None:
@@ -42,7 +50,7 @@ class Game:
 
 @dataclass(frozen=True)
 class Chunk:
-    """Pairs `first` to `first + size`, of which `wanted` are asked for and `held` were played before."""
+    """Duels `first` to `first + size`, of which `wanted` are asked for and `held` were played before."""
 
     first: int
     size: int
@@ -52,6 +60,8 @@ class Chunk:
 
 @dataclass(frozen=True)
 class Played:
+    """What a worker made of a chunk. `halt` says why the game cannot go on, if it cannot."""
+
     chunk: Chunk
     runs: Runs | None
     halt: str = ""
@@ -61,25 +71,29 @@ class Played:
     provenance: Provenance = field(default_factory=Provenance)
 
 
-def plan(game: Game, pairs: int) -> Iterator[Chunk]:
-    pair_seconds, first = game.seconds(2) or 0, 0
-    largest = max(n for n in _CHUNK_PAIRS if n == 1 or n * pair_seconds <= _CHUNK_SECONDS)
+def plan(game: Game, duels: int) -> Iterator[Chunk]:
+    """The chunks that hold the first `duels` of a game."""
+    duel_seconds, first = game.seconds(2) or 0, 0
+    largest = max(n for n in _CHUNK_DUELS if n == 1 or n * duel_seconds <= _CHUNK_SECONDS)
     for index in count():
-        if first >= pairs:
+        if first >= duels:
             return
         # Single runs start in small chunks: one may take minutes, and a hunt may need only a few.
-        # A confirmation asks for one pair a worker at a time, and a larger chunk would leave some idle.
-        size = 1 if game.stream == Stream.CONFIRM else min(largest, _MOST_SINGLE_PAIRS, 1 + index // 4)
+        # A confirmation asks for one duel a worker at a time, and a larger chunk would leave some idle.
+        size = 1 if game.stream == Stream.CONFIRM else min(largest, _MOST_SINGLE_DUELS, 1 + index // 4)
         if game.scenario.player.batched:
-            size = min(largest, max(_MOST_SINGLE_PAIRS, first)) if game.thorough else largest
-        yield Chunk(first, size, wanted=min(size, pairs - first))
+            size = min(largest, max(_MOST_SINGLE_DUELS, first)) if game.thorough else largest
+        yield Chunk(first, size, wanted=min(size, duels - first))
         first += size
 
 
-def play_chunk(game: Game, chunk: Chunk) -> Played:
+def play_chunk(game: Game, deadline: Deadline, chunk: Chunk) -> Played:
+    """Play and observe the chunk's runs that are not held yet, or as many of them as the deadline allows."""
+    observer = Observer(game.scenario, thorough=game.thorough)
     with one_thread():
-        play = _play_batch if game.scenario.player.batched else _play_singly
-        return play(game, chunk, Observer(game.scenario, thorough=game.thorough))
+        if game.scenario.player.batched:
+            return _play_batch(game, chunk, observer)
+        return _play_singly(game, chunk, observer, deadline)
 
 
 def _play_batch(game: Game, chunk: Chunk, observer: Observer) -> Played:
@@ -92,7 +106,7 @@ def _play_batch(game: Game, chunk: Chunk, observer: Observer) -> Played:
     return Played(chunk, Runs.alternating(*sides))
 
 
-def _play_singly(game: Game, chunk: Chunk, observer: Observer) -> Played:
+def _play_singly(game: Game, chunk: Chunk, observer: Observer, deadline: Deadline) -> Played:
     player, halt = game.scenario.player, Halt("")
     sides: tuple[list[Release], list[Release]] = [], []
     parts: list[Runs] = []
@@ -106,15 +120,21 @@ def _play_singly(game: Game, chunk: Chunk, observer: Observer) -> Played:
 
     try:
         for index in range(chunk.first + chunk.held, chunk.first + chunk.wanted):
+            if index and deadline.seconds_left <= 0:
+                break
             for member, side in enumerate(sides):
-                (release,) = player.release(member, 1, game.rng(member, index))  # type: ignore[misc]
+                with deadline.enforced():
+                    (release,) = player.release(member, 1, game.rng(member, index))  # type: ignore[misc]
                 side.append(release)
                 printed |= release.printed
-                failure = _failure(release, game) if release.error else failure
+                if release.error:
+                    failure = _failure(release, game)
             if release.files or (release.rows and len(release.rows) * len(release.rows[0][1]) > 100_000):
                 observe()  # now, to bound the memory
     except Halt as raised:
         halt = raised
+    except OutOfTime:
+        pass  # the duels that were finished stand
     finally:
         provenance = player.rest()
     observe()
@@ -122,6 +142,6 @@ def _play_singly(game: Game, chunk: Chunk, observer: Observer) -> Played:
 
 
 def _failure(release: Release, game: Game) -> str:
-    if game.scenario.pair.private:
+    if not disclosure.may_quote(game.scenario.pair):
         return f"{release.error} at {release.raised_at}. Its text is not shown, since it may quote your table."
     return f"{release.error}: {release.message[:500]}"

@@ -7,12 +7,14 @@ from collections.abc import Generator, Iterator, Mapping
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import closing
 from dataclasses import dataclass, field, replace
+from functools import partial
 from threading import Event
 from typing import TypeVar
 
 from audit_core.checks import InputError, check_between, check_count
 from audit_core.game.cache import ChunkCache, may_cache, new_take
-from audit_core.game.chunks import Chunk, Game, Played, plan
+from audit_core.game.chunks import Chunk, Game, Played, plan, play_chunk
+from audit_core.game.deadline import Deadline
 from audit_core.game.workers import ClusterLost, Workers
 from audit_core.observe.counts import feature_count
 from audit_core.observe.runs import MAX_VALUES, Runs
@@ -25,6 +27,7 @@ Step = TypeVar("Step")
 
 
 def check_runs(game: Game, runs: int) -> None:
+    """Refuse a number of runs that is odd, out of range, or more than memory would hold."""
     check_count("runs", runs, MIN_RUNS, MAX_RUNS)
     if runs % 2:
         raise InputError(f"runs counts both sides together, so it must be even; got {runs:,}.")
@@ -35,6 +38,7 @@ def check_runs(game: Game, runs: int) -> None:
 
 
 def usual_runs(game: Game) -> int:
+    """The default number of runs, or fewer where each has very many features."""
     return min(DEFAULT_RUNS, MAX_VALUES // feature_count(game.scenario) // 2 * 2)
 
 
@@ -50,7 +54,7 @@ def seconds_allowed(runs: int | None, minutes: float | None) -> float:
 class Play:
     """A game in progress. One thread advances it with `steps`; any thread may read it.
 
-    `planned` may be raised between two calls of `steps`. It is lowered to the runs played if `seconds` run out.
+    `planned` may be raised between two calls of `steps`. It is lowered to the runs played if time runs out.
     """
 
     game: Game
@@ -73,13 +77,16 @@ class Play:
 
     @property
     def complete(self) -> bool:
+        """Whether every planned run has been played."""
         return self.done == self.planned
 
     @property
     def nbytes(self) -> int:
+        """The memory that its runs take."""
         return sum(part.values.nbytes for part in self._parts.copy().values())
 
     def runs(self, at_most: int = MAX_RUNS) -> Runs:
+        """The first `at_most` of those played so far. They alternate: out, in, out, in."""
         parts, count = [], 0
         for _, part in sorted(self._parts.copy().items()):
             if count < at_most:
@@ -98,9 +105,18 @@ class Play:
         return Runs.joined(parts) if parts else None
 
     def steps(
-        self, workers: Workers, *, cache: bool = True, fresh: bool = False, tidy: bool = True
+        self,
+        workers: Workers,
+        *,
+        cache: bool = True,
+        fresh: bool = False,
+        tidy: bool = True,
+        deadline: Deadline | None = None,
     ) -> Generator["Play", None, None]:
-        """Yields itself once the cache is read and after each chunk. Closing it keeps the chunks under way."""
+        """Yields itself once the cache is read and after each chunk. Closing it keeps the chunks under way.
+
+        A `deadline` that is shared with other work takes the place of `seconds`.
+        """
         if cache and may_cache(self.game) and not self._store:
             self._store = ChunkCache(self.game, self.planned // 2, new_take() if fresh else self.take)
             self.take, self.versions = self._store.take, self._store.provenance.versions
@@ -111,7 +127,7 @@ class Play:
         yield self
         since, done_then = time.monotonic(), self.done
         try:
-            with closing(self._play(workers, missing, since + self.seconds)) as chunks:
+            with closing(self._play(workers, missing, deadline or Deadline.after(self.seconds))) as chunks:
                 for finished, _ in enumerate(chunks, start=1):
                     if finished <= 2 * self._workers:  # these include starting each worker
                         since, done_then = time.monotonic(), self.done
@@ -121,13 +137,14 @@ class Play:
         finally:
             if self._store:
                 self._warn(self._store.warning)
-        if missing and not self.halt:
+        if not (self.complete or self.halt):
             self.cut_from, self.planned = self.planned, self.done
             yield self
         if tidy:
             self.tidy(finished=self.complete)
 
     def tidy(self, *, finished: bool) -> None:
+        """Keep the cache within its size, and drop a `finished` game that was cached only to be resumed."""
         if self._store and finished and self.game.scenario.subject.only_resumes:
             self._store.discard()
         elif self._store:
@@ -145,24 +162,25 @@ class Play:
             if held < chunk.wanted:
                 yield chunk.first, replace(chunk, held=held)
 
-    def _feed(self, chunks: list[Chunk], closed: Event, deadline: float) -> Iterator[Chunk]:
+    def _feed(self, chunks: list[Chunk], closed: Event, deadline: Deadline) -> Iterator[Chunk]:
         """Until the chunks that are out would take up the time that is left."""
         start, done_then, fed = time.monotonic(), self.done, 0
         for chunk in chunks:
             now, finished = time.monotonic(), self.done - done_then
             fed += 2 * (chunk.wanted - chunk.held)
-            late = finished and now + (now - start) / finished * (fed - finished) / 2 > deadline
-            if closed.is_set() or self.halt or late:
+            late = finished and (now - start) / finished * (fed - finished) / 2 > deadline.seconds_left
+            if closed.is_set() or self.halt or late or (chunk.first and deadline.seconds_left <= 0):
                 return
             yield chunk
 
-    def _play(self, workers: Workers, missing: dict[int, Chunk], deadline: float) -> Generator[None, None, None]:
+    def _play(self, workers: Workers, missing: dict[int, Chunk], deadline: Deadline) -> Generator[None, None, None]:
         closed = Event()
         for _ in range(_MOST_LOST_POOLS):
             if self.halt or not missing:
                 return
             try:
-                results = workers.play(self.game, self._feed(list(missing.values()), closed, deadline), self._workers)
+                chunks = self._feed(list(missing.values()), closed, deadline)
+                results = workers.map(partial(play_chunk, self.game, deadline), chunks, self._workers)
                 try:
                     for played in results:
                         self._accept(played, missing)

@@ -5,28 +5,31 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any
+from typing import Any, TypeVar
 
 import joblib
 import psutil
 from joblib.externals.loky.process_executor import ShutdownExecutorError
 
 from audit_core.checks import InputError, check_count
-from audit_core.game.chunks import Chunk, Game, Played, play_chunk
+from audit_core.game.chunks import Game
 from audit_core.game.fingerprint import code_digest, library_versions
 from audit_core.game.priority import step_back
+
+Item = TypeVar("Item")
+Done = TypeVar("Done")
 
 _CONNECT_SECONDS = 10
 _WORTH_WORKERS_SECONDS = 3.0
 
 
 class ClusterLost(Exception):
-    pass
+    """The cluster cannot go on. What it had finished stands."""
 
 
 def _is_not_about_exiting(record: logging.LogRecord) -> bool:
@@ -48,12 +51,15 @@ def _start_worker(parent: int, in_background: bool) -> None:
 
 @dataclass(frozen=True)
 class Workers:
+    """Who does the work: `jobs` processes on this machine, or the threads of a Dask cluster."""
+
     jobs: int = field(default_factory=joblib.cpu_count)
     client: Any = None  # Dask's
     in_background: bool = False  # yield to other programs too, such as the user's browser
 
     @property
     def on_cluster(self) -> bool:
+        """Whether the work, and so a user's table, leaves this machine."""
         return self.client is not None
 
     def __post_init__(self) -> None:
@@ -61,29 +67,32 @@ class Workers:
 
     def count_for(self, game: Game, runs: int) -> int:
         """A short simulated game is over before worker processes would have started."""
-        short = game.scenario.subject.is_quick_to_start and (game.seconds(runs) or 0) < _WORTH_WORKERS_SECONDS
+        short = game.scenario.player.starts_at_once and (game.seconds(runs) or 0) < _WORTH_WORKERS_SECONDS
         return 1 if short and not self.on_cluster else self.jobs
 
-    def play(self, game: Game, chunks: Iterable[Chunk], count: int) -> Generator[Played, None, None]:
-        """In the order they finish. Only a few chunks are taken from `chunks` ahead of time."""
+    def map(self, function: Callable[[Item], Done], items: Iterable[Item], count: int) -> Generator[Done, None, None]:
+        """`function` of each item on `count` workers, in the order they finish. Only a few items are taken ahead.
+
+        To stop early, end `items` and read on: closing this would kill the pool that all work shares.
+        """
         if count == 1 and not self.on_cluster:
-            return (play_chunk(game, chunk) for chunk in chunks)
+            return (function(item) for item in items)
         if self.on_cluster:
-            return self._on_cluster(game, iter(chunks))
+            return self._on_cluster(function, iter(items))
         # No memory mapping, which would put a user's table in a temporary file.
         settings = {"max_nbytes": None, "initializer": _start_worker, "initargs": (os.getpid(), self.in_background)}
         parallel = joblib.Parallel(count, "loky", return_as="generator_unordered", batch_size=1, **settings)
         logging.getLogger("concurrent.futures").addFilter(_is_not_about_exiting)
-        return parallel(joblib.delayed(play_chunk)(game, chunk) for chunk in chunks)
+        return parallel(joblib.delayed(function)(item) for item in items)
 
-    def _on_cluster(self, game: Game, chunks: Iterator[Chunk]) -> Generator[Played, None, None]:
+    def _on_cluster(self, function: Callable[[Item], Done], items: Iterator[Item]) -> Generator[Done, None, None]:
         from distributed import KilledWorker, wait
 
         pending: set[Any] = set()
         try:
             while True:
-                more = islice(chunks, 2 * self.jobs - len(pending))
-                pending |= {self.client.submit(play_chunk, game, chunk, pure=False) for chunk in more}
+                more = islice(items, 2 * self.jobs - len(pending))
+                pending |= {self.client.submit(function, item, pure=False) for item in more}
                 if not pending:
                     return
                 with suppress(TimeoutError):
@@ -103,6 +112,7 @@ class Workers:
 
 @contextmanager
 def open_workers(jobs: int | None = None, scheduler: str = "") -> Iterator[Workers]:
+    """The cluster at `scheduler` if one is given, or else `jobs` local processes; by default one for each core."""
     if not scheduler:
         yield Workers() if jobs is None else Workers(jobs)
         return

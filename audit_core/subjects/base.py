@@ -30,6 +30,7 @@ class Player(ABC):
     """A Subject set up on a Pair. Making one checks the limits, but loads and starts nothing."""
 
     batched = False  # whether a chunk is asked for in one call; otherwise each run has its own call and seed
+    starts_at_once = False  # whether it loads nothing slow, so that a short game needs no worker process
     seconds_per_run: float | None = None  # rough, and never measured: it sizes chunks, and so decides seeds
 
     @abstractmethod

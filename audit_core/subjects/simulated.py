@@ -119,6 +119,7 @@ def twin_of(subject: MarginalSubject, pair: Pair) -> Simulated | None:
 
 class _FixedPlayer(Player):
     batched = True
+    starts_at_once = True
 
     def __init__(self, subject: Simulated, pair: Pair) -> None:
         self._subject, self._pair = subject, pair
@@ -152,6 +153,7 @@ class _FixedPlayer(Player):
 
 class _AdaptivePlayer(Player):
     batched = True
+    starts_at_once = True
 
     def __init__(self, subject: Simulated, pair: Pair) -> None:
         graph = complete_graph(pair.schema)

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from scipy.stats import rankdata
+import pandas as pd
 
 from audit_core.arrays import Floats
 from audit_core.tables.pair import Pair
@@ -44,7 +44,7 @@ def _is_private(pair: Pair) -> bool:
 
 def as_ranks(values: Floats) -> Floats:
     """Each column's values replaced by their places in its order, which is all that a threshold can use."""
-    return rankdata(values, method="dense", axis=0, nan_policy="omit")
+    return pd.DataFrame(values).rank(method="dense").to_numpy()
 
 
 def rare_labels(counts: Mapping[Any, int]) -> frozenset[Any]:
@@ -64,7 +64,7 @@ def public_range(values: Floats) -> tuple[float, float]:
     """
     least, greatest = float(values.min()), float(values.max())
     magnitude = max(greatest / 2 - least / 2, abs(least) / 20, abs(greatest) / 20) * 2 or 1.0
-    exponent = math.floor(math.log10(min(magnitude, 1e300)))
+    exponent = math.floor(math.log10(min(magnitude, 1e307)))
     if (values % 1 == 0).all():
         exponent = max(exponent, 0)
     return -_round_number_above(-values, exponent) + 0.0, _round_number_above(values, exponent)

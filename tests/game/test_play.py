@@ -1,4 +1,4 @@
-import errno
+import resource
 from dataclasses import replace
 from itertools import product
 
@@ -16,7 +16,7 @@ from audit_core.game.streams import Stream
 from audit_core.game.workers import Workers
 from audit_core.tables.pair import Pair, worst_case
 from audit_core.tables.schema import Column, Schema
-from tests.helpers import scenario, simulated
+from tests.helpers import cli, scenario, simulated
 
 GAME = Game(simulated())
 
@@ -88,18 +88,16 @@ def test_a_damaged_file_costs_a_replay(cache, damage):
     assert again.cached == 5000 and np.array_equal(again.runs().values, clean.values)
 
 
-def test_a_full_disk_costs_a_warning(cache, monkeypatch):
-    expected = audit(engine="simulated", runs=1000).mu_emp
-
+def test_a_full_disk_costs_one_warning(cache):
+    expected = audit(engine="simulated", runs=20_000).mu_emp
     before = set(cache.rglob("*.*"))
 
-    def full(file, **arrays):
-        file.write(b"PK")
-        raise OSError(errno.ENOSPC, "No space left on device")
+    def no_room():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
 
-    monkeypatch.setattr(np, "savez", full)
-    result = audit(engine="simulated", runs=1000, fresh=True)
-    assert result.mu_emp == expected and "No space left" in str(result)
+    done = cli("run", "--engine", "simulated", "--runs", 20_000, "--fresh", preexec_fn=no_room)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert f"{expected:.4f}" in done.stdout and done.stdout.count("could not be cached (File too large)") == 1
     assert set(cache.rglob("*.*")) == before
 
 

@@ -20,7 +20,7 @@ import threading
 import time
 import traceback
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
@@ -32,7 +32,7 @@ OFFERED = ("epsilon", "delta", "schema", "rng", "folder")
 
 
 class WrongReturn(Exception):
-    pass
+    """The code returned something that is no release. The text says what, and quotes no value."""
 
 
 class Inputs:
@@ -58,6 +58,7 @@ class Inputs:
                 self._read[path] = [status.st_size, status.st_mtime_ns]
 
     def listed(self) -> dict[str, list[int]]:
+        """Each file's size and time of change, by its path."""
         for module in list(sys.modules.values()):
             if isinstance(path := getattr(module, "__dict__", {}).get("__file__"), str):
                 self._note(path)
@@ -67,7 +68,8 @@ class Inputs:
 _version_of = functools.lru_cache(metadata.version)
 
 
-def _versions(providers: dict[str, list[str]]) -> dict[str, str]:
+def versions(providers: dict[str, list[str]]) -> dict[str, str]:
+    """Of Python, and of the distributions that provide the modules imported so far."""
     names = {name for module in list(sys.modules) for name in providers.get(module, ())}
     return {"python": platform.python_version(), **{name: _version_of(name) for name in sorted(names)}}
 
@@ -95,10 +97,14 @@ def _is_instance(loaded: Any) -> bool:
 
 
 def _as_mechanism(get: Callable[[], Any], options: dict[str, Any]) -> Callable[..., Any]:
+    if isinstance(get(), type):
+        raise TypeError("it is a class, so give it as the synthesizer, not as the mechanism")
     try:
         inspect.signature(get()).bind_partial(*range(5))
     except TypeError:
-        raise TypeError("it must take (data, domain, epsilon, delta, rng)") from None
+        raise TypeError(
+            "it must take (data, domain, epsilon, delta, rng). If it takes a raw table, give it as the synthesizer"
+        ) from None
     except ValueError:  # a compiled function may not tell its signature
         pass
 
@@ -134,7 +140,19 @@ def _as_synthesizer(get: Callable[[], Any], options: dict[str, Any]) -> Callable
     return play
 
 
-def _encode(returned: Any, wire: dict[str, Any]) -> dict[str, Any]:
+def load_play(setup: dict[str, Any]) -> Callable[..., Any]:
+    """The user's code, in any of its forms, as a function of a table, a number of rows and what it is offered."""
+    adapt = _as_mechanism if setup["takes_codes"] else _as_synthesizer
+    return adapt(_load(setup), setup["options"])
+
+
+def load_wire() -> dict[str, Any]:
+    """The functions of wire.py, by name."""
+    return runpy.run_path(str(Path(__file__).with_name("wire.py")))
+
+
+def encode_release(returned: Any, wire: dict[str, Any]) -> dict[str, Any]:
+    """What the code returned, as JSON can hold it. Raises WrongReturn if it is no table, or no table with numbers."""
     import numpy as np
     import pandas as pd
 
@@ -163,7 +181,8 @@ def _encode(returned: Any, wire: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _described(error: BaseException, path: str) -> dict[str, str]:
+def describe_error(error: BaseException, path: str) -> dict[str, str]:
+    """Its type, its text, and the last line that it passed in the file at `path`."""
     frames = traceback.extract_tb(error.__traceback__)
     frame = ([each for each in frames if each.filename == path] or frames)[-1]
     where = f"line {frame.lineno} of {Path(frame.filename).name}"
@@ -185,32 +204,45 @@ def _discard_output() -> threading.Event:
     return printed
 
 
+class Channel:
+    """The lines to and from the auditor. The user's code gets other streams, so it can neither read nor garble them."""
+
+    def __init__(self) -> None:
+        self._requests, self._replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        self.printed = _discard_output()
+        self.setup: dict[str, Any] = json.loads(self._requests.readline())
+
+    def requests(self) -> Iterator[dict[str, Any]]:
+        """Each one after the setup, until the auditor lets go."""
+        yield from map(json.loads, self._requests)
+        time.sleep(60)  # the guardian ends this process now, and finds its children through it
+
+    def reply(self, **content: Any) -> None:
+        """The setup, and each request, must get exactly one."""
+        print(json.dumps({**content, "printed": self.printed.is_set()}), file=self._replies, flush=True)
+
+
 def main() -> None:
-    # The user's code gets streams of its own, so that it can neither read requests nor garble replies.
-    requests, replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    printed = _discard_output()
-
-    def reply(**content: Any) -> None:
-        print(json.dumps({**content, "printed": printed.is_set()}), file=replies, flush=True)
-
-    setup = json.loads(requests.readline())
+    """Load the code, then fit it once for each request."""
+    channel = Channel()
+    setup, reply = channel.setup, channel.reply
     try:
         import numpy as np
 
-        wire = runpy.run_path(str(Path(__file__).with_name("wire.py")))
+        wire = load_wire()
         providers: dict[str, list[str]] = getattr(metadata, "packages_distributions", dict)() if setup["python"] else {}
         inputs = Inputs()
-        play = (_as_mechanism if setup["takes_codes"] else _as_synthesizer)(_load(setup), setup["options"])
+        play = load_play(setup)
         inputs.listed()
     except BaseException as error:
         reply(unusable=f"{type(error).__name__}: {error}")
         return
-    printed.clear()
+    channel.printed.clear()
     reply()
 
     game: dict[str, Any] = {}
-    for request in map(json.loads, requests):
+    for request in channel.requests():
         if "game" in request:
             game = request["game"]
             game["tables"] = [wire["decode_table"](table) for table in game["tables"]]
@@ -218,7 +250,7 @@ def main() -> None:
             game = {}
             reply(
                 files=inputs.listed() if request["files"] else {},
-                versions=_versions(providers) if setup["python"] else {},
+                versions=versions(providers) if setup["python"] else {},
             )
             continue
         offered = copy.deepcopy(game["offered"])
@@ -226,15 +258,14 @@ def main() -> None:
         try:
             returned = play(game["tables"][request["member"]].copy(), game["rows"], offered)
         except BaseException as error:  # a panic in compiled code is no Exception
-            reply(**_described(error, setup["path"]))
+            reply(**describe_error(error, setup["path"]))
             continue
         try:
-            reply(**_encode(returned, wire))
+            reply(**encode_release(returned, wire))
         except WrongReturn as wrong:
             reply(wrong=str(wrong))
         except Exception as error:  # not raised by the user's code, so no outcome of the run
             reply(wrong=f"a table that cannot be read ({type(error).__name__})")
-    time.sleep(60)  # the guardian ends this process now, and finds its children through it
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ from audit_core.subjects.hosted.code import Code
 from audit_core.subjects.hosted.process import Host, Lost, hosts
 from audit_core.subjects.releases import Halt, Release
 from audit_core.subjects.saving import saved_files, scratch_folder
+from audit_core.tables import disclosure
 from audit_core.tables.pair import Pair
 
 _SCRIPT = """import inspect
@@ -112,11 +113,11 @@ class _HostedPlayer(Player):
         host = hosts.current
         if host and host.game is self._token and host.close.alive:
             host.game = None
+            code, cached = self._subject.code, disclosure.may_cache(self._pair)
+            if not cached:
+                host.remove_temporary_files()
             with suppress(Lost, Halt):
-                code = self._subject.code
-                reply = host.ask(
-                    {"files": not (self._pair.private or code.is_pinned)}, code.timeout + 60, "between runs"
-                )
+                reply = host.ask({"files": cached and not code.is_pinned}, code.timeout + 60, "between runs")
                 return Provenance(reply["versions"], reply["files"])
         return Provenance()
 
