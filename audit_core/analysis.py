@@ -15,12 +15,19 @@ FALSE_ALARMS = 0.001
 
 
 def check_confidence(confidence: float) -> None:
+    """Raise an InputError unless this is a usable level for a lower bound: from 0.5 to 0.999999."""
     check_between("confidence", confidence, 0.5, 0.999999)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Analysis:
-    """`method` fills in `attack` and `estimator` where they are empty. An empty `claim` is the one that applies."""
+    """How to get from runs to a bound and a verdict. Choices that contradict each other raise an InputError.
+
+    `threat` is what the attacker sees, and `probe` whether that includes the last bits of floats. `method` fills in
+    `attack` and `estimator` where they are empty. `threshold` is the rule that picks a threshold, for the estimators
+    that need one. An empty `claim` is the one that applies. `confidence` belongs to the lower bounds, and
+    `false_alarm_rate` to the verdict. With `sequential`, the verdict comes from the test that may stop at any moment.
+    """
 
     threat: str = "hybrid"
     method: str = "tight"

@@ -24,6 +24,6 @@ codecs.register_error(SPELLED, _spell)
 
 
 def for_console(text: str) -> str:
-    """As standard output can print it."""
+    """`text`, with each character that standard output cannot encode spelled out: "ε" becomes "epsilon"."""
     encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
     return text.encode(encoding, SPELLED).decode(encoding)

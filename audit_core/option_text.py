@@ -6,6 +6,7 @@ Option = bool | int | float | str | None
 
 
 def read_option(text: str) -> Option:
+    """A number, true, false or none where the text spells one, and otherwise text. Double quotes force text."""
     text = text.strip()
     if len(text) > 1 and text[0] == text[-1] == '"':
         return text[1:-1]
@@ -16,6 +17,7 @@ def read_option(text: str) -> Option:
 
 
 def write_option(value: Option) -> str:
+    """The spelling that `read_option` turns back into `value`. Text is quoted only if it would be misread."""
     if not isinstance(value, str):
         return str(value).lower()
     return value if read_option(value) == value else f'"{value}"'

@@ -13,6 +13,7 @@ from platformdirs import user_cache_path
 
 
 def cache_root() -> Path:
+    """The folder that TIGHT_AUDIT_CACHE names, or else the platform's user cache. It may not exist yet."""
     root = os.environ.get("TIGHT_AUDIT_CACHE")
     return Path(root).expanduser().absolute() if root else user_cache_path("tight-audit")
 

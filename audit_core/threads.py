@@ -10,4 +10,5 @@ _pools = cache(ThreadpoolController)  # finding them reads the list of every loa
 
 
 def one_thread() -> AbstractContextManager[object]:
+    """Within this context, every BLAS and OpenMP library that was loaded at the first call uses a single thread."""
     return _pools().limit(limits=1)

@@ -25,12 +25,19 @@ _CLASSIFIERS: dict[str, Callable[..., classifiers.Trained]] = {
 
 @dataclass(frozen=True)
 class Attack:
+    """What an attack made of the runs. `reads_rows` is False if it never looked at the synthetic rows."""
+
     description: str
     scores: Floats  # one for each run; NaN for those that it was trained on
     reads_rows: bool = True
 
 
 def run_attack(runs: Runs, analysis: Analysis, scenario: Scenario | None, seed: int) -> Attack:
+    """Score the runs with the attack that `analysis` asks for.
+
+    Runs that bring their own score keep it. Where the `scenario` tells the algorithm, the best attack needs no training
+    runs. Otherwise one is learned from TRAINING_SHARE of the runs, which `seed` picks.
+    """
     if analysis.estimator == "chi-squared":
         name = known_graph.one_target_count(runs, scenario)
         return Attack(f"the single noisy count {name}", runs.columns([name])[:, 0], reads_rows=False)
@@ -38,10 +45,13 @@ def run_attack(runs: Runs, analysis: Analysis, scenario: Scenario | None, seed: 
         return Attack("the recorded score", recorded_scores(runs, runs.score))
     if analysis.attack == "best" and analysis.probe == "none" and scenario:
         if analysis.threat == "black-box":
-            if (scores := known_graph.black_box_scores(runs, scenario, seed)) is not None:
+            scores = known_graph.black_box_scores(runs, scenario, seed)
+            if scores is not None:
                 return Attack("XGBoost, trained on simulated runs", _failures_lowest(scores, runs.failed))
-        elif (scores := known_graph.log_likelihood_ratio(runs, scenario)) is not None:
-            return Attack("the likelihood ratio", _failures_lowest(scores, runs.failed), reads_rows=False)
+        else:
+            scores = known_graph.log_likelihood_ratio(runs, scenario)
+            if scores is not None:
+                return Attack("the likelihood ratio", _failures_lowest(scores, runs.failed), reads_rows=False)
     return _learn(runs, analysis, seed)
 
 
@@ -53,7 +63,11 @@ def _failures_lowest(scores: Floats, failed: Bools) -> Floats:
 
 
 def recorded_scores(runs: Runs, scores: Floats) -> Floats:
-    """A blank marks a training run or a failed one. Leaving out the failed could hide a leak, or feign one."""
+    """The scores of a runs file, ready to be judged. Those that stay NaN are left out as training runs.
+
+    A blank marks a training run or a failed one. Leaving out the failed could hide a leak, or feign one. So if only
+    failed runs are blank they get the lowest score, and if the two kinds cannot be told apart that is an InputError.
+    """
     blank = np.isnan(scores)
     if not (blank & ~runs.failed).any():
         return _failures_lowest(scores, blank)
@@ -67,7 +81,9 @@ def recorded_scores(runs: Runs, scores: Floats) -> Floats:
 
 
 def visible_names(runs: Runs, threat: str) -> list[str]:
-    if not (names := runs.visible_to(threat)) and not runs.failed.any():
+    """The features that this threat model may read. Having none is an InputError, unless there are failures to see."""
+    names = runs.visible_to(threat)
+    if not names and not runs.failed.any():
         needed = " or ".join(f"{prefix}*" for prefix in PREFIXES[threat])
         raise InputError(f"A {threat} attack needs {needed} features, and these runs have none.")
     return list(names)
@@ -76,7 +92,8 @@ def visible_names(runs: Runs, threat: str) -> list[str]:
 def _learn(runs: Runs, analysis: Analysis, seed: int) -> Attack:
     rng = generator_for(seed, Stream.SPLIT)
     sides = [rng.permutation(np.flatnonzero(runs.member == member)) for member in (False, True)]
-    if (fewest := min(map(len, sides))) < 10:
+    fewest = min(map(len, sides))
+    if fewest < 10:
         raise InputError(f"Learning an attack needs at least 10 runs on each side; got {fewest}.")
     training = np.zeros(len(runs), dtype=bool)
     for side in sides:

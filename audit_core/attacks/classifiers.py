@@ -20,6 +20,8 @@ _NEAR_TIE = 2.0  # in log-likelihood
 
 @dataclass(frozen=True)
 class Trained:
+    """A fitted classifier: its name for a sentence, and a function that scores inputs by run and feature."""
+
     name: str
     score: Callable[[Floats], Floats]  # the probability of "member"
 
@@ -32,7 +34,10 @@ def _xgboost() -> Any:
 
 
 def boosted(inputs: Floats, labels: Array, seed: int, *, depth: int, rate: float, trees: int = 100) -> Trained:
-    """Labels may be probabilities. XGBoost's own depth of 6 and rate of 0.3 overfit a leak this faint."""
+    """Gradient-boosted trees, fitted to `inputs` by run and feature. `labels` may be probabilities.
+
+    XGBoost's own `depth` of 6 and learning `rate` of 0.3 overfit a leak this faint, so the caller must choose both.
+    """
     xgboost = _xgboost()
     settings = {"objective": "reg:logistic", "max_depth": depth, "eta": rate, "nthread": 1, "seed": seed}
     booster = xgboost.train(settings, xgboost.DMatrix(inputs, labels.astype(float), nthread=1), trees)
@@ -40,6 +45,7 @@ def boosted(inputs: Floats, labels: Array, seed: int, *, depth: int, rate: float
 
 
 def forest(inputs: Floats, labels: Array, seed: int) -> Trained:
+    """A random forest. Each leaf holds at least 0.5% of the runs, so that it does not fit their noise."""
     from sklearn.ensemble import RandomForestClassifier
 
     model = RandomForestClassifier(
@@ -62,13 +68,17 @@ def linear(inputs: Floats, labels: Array, seed: int, *, sparse: bool = False) ->
 
     design = standardised(inputs)
     shifts = np.abs((labels - labels.mean()) @ design) / (design.std(axis=0) * labels.std() + 1e-12)
-    kept = shifts >= (min(_CLEAR_SHIFT * len(labels) ** 0.5, shifts.max()) if sparse else 0)
+    least_shift = 0.0
+    if sparse:
+        least_shift = min(_CLEAR_SHIFT * len(labels) ** 0.5, shifts.max())  # the best feature is always kept
+    kept = shifts >= least_shift
     with warnings.catch_warnings(action="ignore"):  # an unconverged fit is still a valid attack
         model = LogisticRegression(C=0.1).fit(design[:, kept], labels)
     return Trained("a linear model", lambda unseen: model.predict_proba(standardised(unseen)[:, kept])[:, 1])
 
 
 def linear_on(inputs: Floats, labels: Array, seed: int, *, columns: Ints) -> Trained:
+    """Logistic regression on these `columns` alone. Its score still takes inputs with every column."""
     trained = linear(inputs[:, columns], labels, seed)
     return Trained(trained.name, lambda unseen: trained.score(unseen[:, columns]))
 
@@ -95,5 +105,10 @@ def best_by_cross_validation(inputs: Floats, labels: Array, seed: int, likely: S
         partial(boosted, depth=3, rate=0.1, trees=60),
     ]
     favoured: list[Callable[..., Trained]] = [partial(linear_on, columns=columns) for columns in likely]
-    best = min([*favoured, *candidates], key=lambda train: loss(train) - _NEAR_TIE * (train in favoured))
+
+    def handicapped_loss(train: Callable[..., Trained]) -> float:
+        head_start = _NEAR_TIE if train in favoured else 0.0
+        return loss(train) - head_start
+
+    best = min([*favoured, *candidates], key=handicapped_loss)
     return best(inputs, labels, seed)

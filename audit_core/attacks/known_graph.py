@@ -25,20 +25,20 @@ _SLOWEST_TRAINING_SECONDS = 60.0
 def _telling_counts(scenario: Scenario, graph: Graph) -> dict[str, tuple[float, float]]:
     """The measurements in which the tables differ, each with its count in D_out and in D_in."""
     tables = [np.minimum(scenario.pair.codes(member), np.array(graph.sizes) - 1) for member in (0, 1)]
-    return {
-        name: (without, within)
-        for clique in graph.cliques
-        for name, without, within in zip(
-            measured_names(graph, clique), *(graph.count(t, clique) for t in tables), strict=True
-        )
-        if without != within
-    }
+    telling = {}
+    for clique in graph.cliques:
+        counts_out, counts_in = (graph.count(table, clique) for table in tables)
+        for name, without, within in zip(measured_names(graph, clique), counts_out, counts_in, strict=True):
+            if without != within:
+                telling[name] = (without, within)
+    return telling
 
 
 def log_likelihood_ratio(runs: Runs, scenario: Scenario) -> Floats | None:
-    """Of D_in to D_out; None where the subject's noise is not known.
+    """Each run's log-likelihood ratio of D_in to D_out; None where the subject's noise is not known.
 
-    On a fixed graph it is Σ (x_in − x_out)(y − halfway) / σ². On an adaptive one each run brings its own.
+    By the Neyman–Pearson lemma no score tells the tables apart better. On a fixed graph it is
+    Σ (x_in − x_out)(y − halfway) / σ², for true counts x and noisy ones y. On an adaptive one each run brings its own.
     """
     if graph := scenario.known_graph:
         counts = _telling_counts(scenario, graph)
@@ -46,7 +46,9 @@ def log_likelihood_ratio(runs: Runs, scenario: Scenario) -> Floats | None:
         variance = len(graph.cliques) / (2 * scenario.subject.claim("add-remove").rho)
         return (runs.columns(list(counts)) @ (within - without) - (within**2 - without**2).sum() / 2) / variance
     # Where no simulation vouches for the rows, they may leak what the measurements do not.
-    return runs.columns([RATIO])[:, 0] if scenario.subject.twin(scenario.pair) and RATIO in runs.names else None
+    if scenario.subject.twin(scenario.pair) and RATIO in runs.names:
+        return runs.columns([RATIO])[:, 0]
+    return None
 
 
 def _train(simulated: Scenario, seed: int) -> Trained:
@@ -65,22 +67,29 @@ _train_once = lru_cache(maxsize=32)(_train)
 
 
 def black_box_scores(runs: Runs, scenario: Scenario, seed: int) -> Floats | None:
-    """None where the subject has no simulation that is quick enough to train on."""
-    if not (twin := scenario.subject.twin(scenario.pair)):
+    """A score for each run from its synthetic rows alone, by trees trained on simulated runs of the same scenario.
+
+    None where the subject has no simulation that is quick enough to train on.
+    """
+    twin = scenario.subject.twin(scenario.pair)
+    if not twin:
         return None
     simulated = Scenario(twin, scenario.pair)
     if (Game(simulated).seconds(_TRAINING_RUNS[0]) or 0) > _SLOWEST_TRAINING_SECONDS:
         return None
-    trained = (_train if scenario.pair.private else _train_once)(simulated, seed)
-    return trained.score(centred_on_target(runs, scenario))
+    train = _train if scenario.pair.private else _train_once  # a cache must not keep a user's table
+    return train(simulated, seed).score(centred_on_target(runs, scenario))
 
 
 def one_target_count(runs: Runs, scenario: Scenario | None) -> str:
     """The count that the χ² baseline reads: the target's cell of the first marginal that it changes."""
     name = "measured_A1"
-    if scenario and (graph := scenario.known_graph):
-        name = next((name for name, (out, within) in _telling_counts(scenario, graph).items() if within > out), name)
-    name = next((own for own in runs.names if own.lower() == name.lower()), name)
+    if scenario and scenario.known_graph:
+        telling = _telling_counts(scenario, scenario.known_graph)
+        raised = [each for each, (without, within) in telling.items() if within > without]
+        if raised:
+            name = raised[0]
+    name = next((own for own in runs.names if own.lower() == name.lower()), name)  # as the runs spell it
     if np.isnan(runs.columns([name])).any():
         raise InputError(f"The χ² baseline needs a value of {name} in every run.")
     return name

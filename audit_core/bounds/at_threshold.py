@@ -20,6 +20,11 @@ _MERITS: dict[str, Callable[..., Floats]] = {"advantage": _advantage, "mu": mu_e
 
 
 def choose_threshold(validation: Scores, rule: str) -> float:
+    """The validation score that serves best as a threshold.
+
+    `rule` is "advantage" for the greatest TPR − FPR, or "mu" for the greatest μ̂. A bound at this threshold must be
+    computed on other runs.
+    """
     candidates = np.unique(np.concatenate([validation.outs, validation.ins]))
     fp, tp = validation.above(candidates)
     n_out, n_in = validation.sizes
@@ -33,6 +38,7 @@ def rate_upper(count: ArrayLike, trials: int, level: float) -> Floats:
 
 
 def rate_lower(count: ArrayLike, trials: int, level: float) -> Floats:
+    """The exact one-sided Clopper–Pearson limit: the rate lies below it with probability at most `level`."""
     return 1 - rate_upper(trials - np.asarray(count, dtype=float), trials, level)
 
 
@@ -44,10 +50,12 @@ def error_limits(counts: Counts, level: float) -> tuple[float, float]:
 
 
 def mu_from_errors(*, fpr: float, fnr: float) -> float:
+    """The μ whose Gaussian curve passes through these error rates; 0 if they are no better than chance."""
     return max(0.0, float(-ndtri(fpr) - ndtri(fnr)))
 
 
 def clopper_pearson_bound(counts: Counts, confidence: float) -> float:
+    """A lower confidence bound on μ, from exact upper limits on both error rates."""
     fpr, fnr = error_limits(counts, 1 - confidence)
     return mu_from_errors(fpr=fpr, fnr=fnr)
 
@@ -55,15 +63,22 @@ def clopper_pearson_bound(counts: Counts, confidence: float) -> float:
 def bayes_bound(counts: Counts, confidence: float) -> float:
     """The lower posterior quantile of μ = −Φ⁻¹(FPR) − Φ⁻¹(FNR), with a Jeffreys prior on each rate."""
     posteriors = [(counts.fp + 0.5, counts.tn + 0.5), (counts.fn + 0.5, counts.tp + 0.5)]
+
+    def width(shape: tuple[float, float]) -> float:
+        """The interquartile range of a beta distribution, in probits."""
+        return float(np.ptp(ndtri(betaincinv(*shape, [0.25, 0.75]))))
+
     # The formula is symmetric in the two rates. Summing over the narrower keeps the integrand smooth.
-    narrow, wide = sorted(posteriors, key=lambda shape: np.ptp(ndtri(betaincinv(*shape, [0.25, 0.75]))))
+    narrow, wide = sorted(posteriors, key=width)
     probits = ndtri(betaincinv(*narrow, FPR_NODES[::2]))
     weights = FPR_WEIGHTS[::2] / FPR_WEIGHTS[::2].sum()
 
     def surplus(mu: float) -> float:
         return float(weights @ betainc(*wide, ndtr(-probits - mu))) - confidence
 
-    return 0.0 if surplus(0) <= 1e-12 else float(brentq(surplus, 0, 40, xtol=1e-9))
+    if surplus(0) <= 1e-12:
+        return 0.0
+    return float(brentq(surplus, 0, 40, xtol=1e-9))
 
 
 COUNT_BOUNDS = {"bayes": bayes_bound, "clopper-pearson": clopper_pearson_bound}

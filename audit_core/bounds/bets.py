@@ -49,6 +49,7 @@ def profile(claim: Claim, slopes: Floats) -> Floats:
 
 
 def _divergence(first: Floats, second: Floats) -> Floats:
+    """The Kullback–Leibler divergence between two coins, given by their chances of heads."""
     return rel_entr(first, second) + rel_entr(1 - first, 1 - second)
 
 
@@ -57,12 +58,14 @@ def nearest_allowed(claim: Claim, rare: Floats, common: Floats) -> tuple[Floats,
     border = _border(claim)
 
     def at(odds: Floats) -> tuple[Floats, Floats, Floats]:
+        """The point of the border whose rarer rate has these log-odds, and the divergence from it."""
         allowed = np.clip(np.interp(expit(odds), *border), 1e-300, 1 - 1e-15)
         return expit(odds), allowed, _divergence(rare, expit(odds)) + _divergence(common, allowed)
 
     low = logit(np.clip(rare, 1e-60, 1 - 1e-12))
-    high = np.maximum(low, logit(np.clip(np.interp(common, border[1][:-1], border[0][:-1]), 1e-60, 1 - 1e-12)))
-    for _ in range(50):
+    rare_that_allows_common = np.interp(common, border[1][:-1], border[0][:-1])
+    high = np.maximum(low, logit(np.clip(rare_that_allows_common, 1e-60, 1 - 1e-12)))
+    for _ in range(50):  # a ternary search along the border, in the log-odds of the rarer rate
         left, right = (2 * low + high) / 3, (low + 2 * high) / 3
         falls = at(left)[2] > at(right)[2] - 1e-13  # at tiny rates it is flat, and the least lies further right
         low, high = np.where(falls, left, low), np.where(falls, high, right)
@@ -81,26 +84,37 @@ class EventBets:
     rate: Floats  # of the event over both sides, if its leak is real
 
     def log_weights(self, happened: Ints, runs: int) -> Floats:
-        """By event and bet. Within each family the weight goes to the bets that expect so common an event."""
+        """The prior weight by event and bet, for events that `happened` so often in `runs` runs of both sides.
+
+        Within each family the weight goes to the bets that expect so common an event.
+        """
         happened, event = np.unique(happened, return_inverse=True)
         fit = np.outer(happened + 0.5, np.log(self.rate)) + np.outer(runs - happened + 0.5, np.log1p(-self.rate))
         _, starts, place = np.unique(self.family, return_index=True, return_inverse=True)
-        return (self.log_prior + fit - np.logaddexp.reduceat(fit, starts, axis=1)[:, place])[event]
+        fit_of_family = np.logaddexp.reduceat(fit, starts, axis=1)[:, place]
+        return (self.log_prior + fit - fit_of_family)[event]
 
 
 @lru_cache(maxsize=32)
 def event_bets(claim: Claim) -> EventBets:
-    """Each is the likelihood ratio of one leak to the nearest rates that the claim allows."""
+    """The bets on an event that suit this claim, one for each leak on a grid.
+
+    A leak is two rates for the event that the claim forbids. Its bet is the likelihood ratio of those rates to the
+    nearest ones that the claim allows.
+    """
     never = min(_NEVER, math.exp(-claim.epsilon) * 1e-3)
     anchors = ndtr(_RARER_PROBITS)
     allowed = ndtri(np.interp(anchors, *_border(claim)))
     families = [(weight, anchors, ndtr(allowed + excess)) for excess, weight in _EXCESS_WEIGHTS.items()]
+    # Events that one side never shows or always shows, and last the event that tells the sides apart in every run.
     always = np.ones_like(_ONE_SIDED_RATES)
     one_sided = np.r_[never * always, 1 - _ONE_SIDED_RATES], np.r_[_ONE_SIDED_RATES, always]
     families += [(_ONE_SIDED_WEIGHT, *one_sided), (_TOTAL_WEIGHT, np.array([never]), np.ones(1))]
     weights, rares, commons = zip(*families, strict=True)
     family = np.repeat(np.arange(len(families)), list(map(len, rares)))
-    rare, common = np.concatenate(rares), np.minimum(np.concatenate(commons), 1 - max(never, 1e-15))
+    rare = np.concatenate(rares)
+    common = np.minimum(np.concatenate(commons), 1 - max(never, 1e-15))
+
     allowed_rare, allowed_common, gain = nearest_allowed(claim, rare, common)
     kept = (gain > 1e-7) & (common > allowed_common) & (rare < allowed_rare)
     rare, common, allowed_rare, allowed_common = (each[kept] for each in (rare, common, allowed_rare, allowed_common))
@@ -126,9 +140,12 @@ class RankBets:
 def _graded(claim: Claim, ranks: Floats) -> Iterator[tuple[Floats, Floats]]:
     """An event that happens with some probability at each rank is an event too, so its bets carry over."""
     grid, widths = event_bets(claim), np.diff(RANK_EDGES, prepend=0, append=1)
+    # Neither the faintest leak nor the one-sided ones.
+    families = np.unique(grid.family[(grid.family > 0) & (grid.family < len(_EXCESS_WEIGHTS))])
     for chance in (ranks, ranks**3, (1 - ranks) ** 3, (2 * ranks - 1) ** 2, (2 * ranks - 1) ** 4):
-        for family in np.unique(grid.family[(grid.family > 0) & (grid.family < len(_EXCESS_WEIGHTS))]):
-            bet = np.argmin(np.where(grid.family == family, np.abs(grid.rate - chance @ widths), np.inf))
+        mismatch = np.abs(grid.rate - chance @ widths)  # between the rate that each bet expects and this event's
+        for family in families:
+            bet = np.argmin(np.where(grid.family == family, mismatch, np.inf))
             common_yes, common_no, rare_yes, rare_no = np.exp(grid.logs[:, bet])
             chances = np.append(chance, 0)
             yield common_no + (common_yes - common_no) * chances, rare_no + (rare_yes - rare_no) * chances
@@ -147,8 +164,16 @@ def _shifted(claim: Claim, ranks: Floats) -> Iterator[tuple[Floats, Floats]]:
 
 @lru_cache(maxsize=32)
 def rank_bets(claim: Claim) -> RankBets:
+    """The bets on ranks that suit this claim. Each comes twice, with the two sides exchanged."""
     ranks = (np.r_[0, RANK_EDGES] + np.r_[RANK_EDGES, 1]) / 2  # each bin's middle
-    kinds = [list(_graded(claim, ranks)), [] if claim.kind == "approx" else list(_shifted(claim, ranks))]
-    high, low = np.log(np.reshape([bet for kind in kinds for bet in kind], (-1, 2, len(ranks) + 1))).transpose(1, 2, 0)
+    kinds = [list(_graded(claim, ranks))]
+    if claim.kind != "approx":
+        kinds.append(list(_shifted(claim, ranks)))
+    every_bet = [bet for kind in kinds for bet in kind]
+    factors = np.reshape(every_bet, (-1, 2, len(ranks) + 1))  # by bet, side and bin
+    high, low = np.log(factors).transpose(1, 2, 0)
+    # Each kind has the same weight, which its bets share equally.
     prior = np.array([1 / len(kind) for kind in kinds for _ in kind])
-    return RankBets(np.hstack([low, high]), np.hstack([high, low]), np.log(np.tile(prior / (2 * prior.sum() or 1), 2)))
+    if every_bet:
+        prior = prior / (2 * prior.sum())
+    return RankBets(outs=np.hstack([low, high]), ins=np.hstack([high, low]), log_prior=np.log(np.tile(prior, 2)))

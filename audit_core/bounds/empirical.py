@@ -47,7 +47,8 @@ def _misses_at(scores: Scores, ranks: Floats, spread: int) -> Floats:
         np.searchsorted(side, thresholds, "right") - np.searchsorted(side, thresholds, "left")
         for side in (scores.outs, scores.ins)
     )
-    return len(scores.ins) - tp_above - tp_tied * (k - fp_above - 1 + spread) / (fp_tied + spread)
+    tied_but_ahead = tp_tied * (k - fp_above - 1 + spread) / (fp_tied + spread)
+    return len(scores.ins) - tp_above - tied_but_ahead
 
 
 def threshold_curve(scores: Scores, *marked: float) -> pd.DataFrame:
@@ -70,6 +71,7 @@ def threshold_curve(scores: Scores, *marked: float) -> pd.DataFrame:
 
 
 def histograms(scores: Scores, bins: int = 50) -> pd.DataFrame:
+    """Both sides' scores in the same bins: a row for each bin, with its `start`, `stop`, and `out` and `in` counts."""
     edges = np.histogram_bin_edges(np.concatenate([scores.outs, scores.ins]), bins)
     outs, ins = (np.histogram(side, edges)[0] for side in (scores.outs, scores.ins))
     return pd.DataFrame({"start": edges[:-1], "stop": edges[1:], "out": outs, "in": ins})

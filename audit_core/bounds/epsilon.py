@@ -17,7 +17,10 @@ _MOST_THRESHOLDS = 400
 
 
 def epsilon_from_errors(fpr: Floats | float, fnr: Floats | float, delta: float) -> Floats:
-    """From upper limits on both errors: the event bounds ε, and so does its complement."""
+    """The least ε that allows these error rates at `delta`. Upper limits on the rates give a lower bound on ε.
+
+    The attack's event bounds ε, and so does its complement; the larger bound is taken.
+    """
     return np.log(np.maximum(1, np.maximum((1 - delta - fnr) / fpr, (1 - delta - fpr) / fnr)))
 
 
@@ -38,6 +41,7 @@ def _in_the_tails(scores: Scores, delta: float, level: float) -> float:
 
 
 def _at_a_chosen_threshold(scores: Scores, delta: float, level: float, rng: np.random.Generator) -> float:
+    """A few runs choose a threshold and the side that exceeds it more often. The rest give the bound."""
     if min(scores.sizes) < _CHOOSING_ONE_IN:
         return 0.0
     choosing, testing = scores.split(_CHOOSING_ONE_IN, rng)

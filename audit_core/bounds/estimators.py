@@ -26,6 +26,8 @@ class Cut:
 
 @dataclass(frozen=True)
 class Bound:
+    """A lower confidence bound on μ, the number of runs that it rests on, and its threshold if it has one."""
+
     mu: float
     runs: int
     cut: Cut | None = None
@@ -63,4 +65,8 @@ _ESTIMATORS: dict[str, Callable[[Floats, Floats, Analysis, np.random.Generator],
 
 
 def estimate(outs: Floats, ins: Floats, analysis: Analysis, rng: np.random.Generator) -> Bound:
+    """μ_emp by the estimator that `analysis` names, from the scores of runs without and with the target.
+
+    The attack must not have seen these runs. `rng` is used only to set runs aside for choosing a threshold.
+    """
     return _ESTIMATORS[analysis.estimator](outs, ins, analysis, rng)

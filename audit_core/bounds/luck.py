@@ -14,7 +14,10 @@ _FEWEST_ERRORS = 10  # with fewer, an estimate is far from normal
 
 @dataclass(frozen=True)
 class Estimate:
-    """Of the μ that an attack reaches. A bound of 0 only says that the estimate lay from `low` to `high`."""
+    """An estimate of the μ that an attack reaches, with its standard `error`.
+
+    `low` and `high` are equal unless the audit's bound was 0, which only says that the estimate lay between them.
+    """
 
     low: float
     high: float
@@ -22,6 +25,7 @@ class Estimate:
 
     @property
     def middle(self) -> float:
+        """The one figure to show for the estimate."""
         return (self.low + self.high) / 2
 
 
@@ -34,22 +38,36 @@ def rank_error(mu: float, runs: int) -> float:
 def estimate_behind(
     bound: float, runs: int, confidence: float, *, counts: Mapping[str, int] | None = None, chi_squared: bool = False
 ) -> Estimate | None:
-    """From a lower bound on `runs`, or from its test `counts`. None where the attack hardly ever erred."""
+    """Recover the estimate from a lower `bound` on so many `runs`, or from its test `counts` if it has them.
+
+    It rests on a normal approximation, so it is None where the attack hardly ever erred. `chi_squared` says that the
+    bound is the χ² baseline's, and not the rank bound.
+    """
     if counts:
-        test = Counts(**{name: counts[name] for name in ("tp", "fn", "fp", "tn")})
-        if test.smallest < _FEWEST_ERRORS:
-            return None
-        rates = ((test.tp / (test.tp + test.fn), test.tp + test.fn), (test.fp / (test.fp + test.tn), test.fp + test.tn))
-        variance = sum(rate * (1 - rate) / size * 2 * math.pi * math.exp(ndtri(rate) ** 2) for rate, size in rates)
-        return Estimate(test.mu_hat, test.mu_hat, math.sqrt(variance))
-    if not chi_squared and ndtr(-bound / 2) * runs < _FEWEST_ERRORS:
+        return _estimate_from_counts(Counts(**{name: counts[name] for name in ("tp", "fn", "fp", "tn")}))
+    expected_errors = ndtr(-bound / 2) * runs
+    if not chi_squared and expected_errors < _FEWEST_ERRORS:
         return None
     error = bound / math.sqrt(2 * runs) if chi_squared and bound else rank_error(bound, runs)
     estimate = bound + float(ndtri(confidence)) * error
     return Estimate(estimate if bound else 0.0, estimate, error)
 
 
+def _estimate_from_counts(test: Counts) -> Estimate | None:
+    """μ̂ is a difference of two probits, and the delta method gives the variance of each."""
+    if test.smallest < _FEWEST_ERRORS:
+        return None
+    variance = 0.0
+    for accused, size in ((test.tp, test.tp + test.fn), (test.fp, test.fp + test.tn)):
+        rate = accused / size
+        variance += rate * (1 - rate) / size * 2 * math.pi * math.exp(ndtri(rate) ** 2)
+    return Estimate(test.mu_hat, test.mu_hat, math.sqrt(variance))
+
+
 def p_of_difference(first: Estimate, second: Estimate) -> float:
-    """Two-sided, for independent runs. Audits of the same runs differ less, so for them it errs towards luck."""
+    """The two-sided p-value of a z-test that both audits estimate the same μ.
+
+    It assumes independent runs. Audits of the same runs differ less, so for them it errs towards luck.
+    """
     gap = max(0.0, first.low - second.high, second.low - first.high)
     return float(2 * ndtr(-gap / math.hypot(first.error, second.error)))

@@ -32,6 +32,10 @@ class WrongShare:
 
     @classmethod
     def on_curve(cls, fnr_at_nodes: Floats, n_out: int, n_in: int) -> "WrongShare":
+        """The moments of the Mann–Whitney statistic, for a tradeoff curve given by its FNR at `FPR_NODES`.
+
+        The mean and the variance are exact, and the skewness is its leading term.
+        """
         mean = float(FPR_WEIGHTS @ fnr_at_nodes)
         second, third = (float(FPR_WEIGHTS @ (fnr_at_nodes - mean) ** power) for power in (2, 3))
         variance = (mean * (1 - mean) + (n_out + n_in - 2) * second) / (n_out * n_in)
@@ -40,6 +44,7 @@ class WrongShare:
 
     @classmethod
     def gaussian(cls, mu: float, n_out: int, n_in: int) -> "WrongShare":
+        """The law for `n_out` scores from N(0, 1) against `n_in` from N(μ, 1)."""
         return cls.on_curve(gdp_fnr(FPR_NODES, mu=mu), n_out, n_in)
 
     def hoeffding_p(self, share: float) -> float:
@@ -50,9 +55,10 @@ class WrongShare:
         return math.exp(-self.smaller_side * divergence)
 
     def normal_p(self, share: float) -> float:
-        """The law leans right, which thins its far left tail but thickens it within one sd.
+        """P(share or less) by the normal approximation, with a correction for skewness.
 
-        Only the correction that raises the probability is applied.
+        The law leans right, which thins its far left tail but thickens it within one sd. Only the correction that
+        raises the probability is applied.
         """
         z = (share - self.mean) / self.sd
         return float(ndtr(z + max(self.skewness, 0) * max(1 - z * z, 0) / 6))
@@ -68,6 +74,7 @@ def mu_lower_bound(out_scores: ArrayLike, in_scores: ArrayLike, confidence: floa
 
 
 def rank_bound(scores: Scores, confidence: float) -> float:
+    """`mu_lower_bound` for scores that are already checked and sorted."""
     check_between("confidence", confidence, 0.5, 1 - 1e-12)
     wrong = scores.wrong_pairs(tie=0.5 if min(scores.sizes) >= _MID_RANKS_FROM else 1)
     return bound_from_wrong_pairs(wrong, *scores.sizes, confidence)
@@ -90,8 +97,10 @@ def bound_from_wrong_pairs(wrong: float, n_out: int, n_in: int, confidence: floa
         return p - level
 
     bound = 0.0 if excess(0) >= 0 else float(brentq(excess, 0, _MU_CEILING, xtol=1e-10))
-    if wrong <= _TABULATED_PAIRS and (position := _safe_quantile_position(level)) >= 0:
-        bound = max(bound, float(_critical_shifts(n_out, n_in)[position, math.ceil(wrong)]))
+    if wrong <= _TABULATED_PAIRS:
+        position = _safe_quantile_position(level)
+        if position >= 0:
+            bound = max(bound, float(_critical_shifts(n_out, n_in)[position, math.ceil(wrong)]))
     return bound
 
 

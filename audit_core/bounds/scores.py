@@ -14,6 +14,8 @@ from audit_core.checks import InputError, check_count
 
 @dataclass(frozen=True, kw_only=True)
 class Counts:
+    """An attack's answers at one threshold: `tp` and `fn` on runs with the target, `fp` and `tn` on runs without."""
+
     tp: int
     fn: int
     fp: int
@@ -27,10 +29,12 @@ class Counts:
 
     @property
     def smallest(self) -> int:
+        """The least of the four counts, which limits how well μ can be estimated from them."""
         return min(self.tp, self.fn, self.fp, self.tn)
 
     @property
     def mu_hat(self) -> float:
+        """The point estimate of μ. It is no bound, and can be negative."""
         return float(mu_estimate(tp=self.tp, fp=self.fp, n_in=self.tp + self.fn, n_out=self.fp + self.tn))
 
 
@@ -48,16 +52,20 @@ class Scores:
 
     @classmethod
     def of(cls, out_scores: ArrayLike, in_scores: ArrayLike) -> Self:
+        """Check and sort the scores of runs without and with the target. An empty side or a NaN is an InputError."""
         return cls(_sorted("out_scores", out_scores), _sorted("in_scores", in_scores))
 
     @property
     def sizes(self) -> tuple[int, int]:
+        """The number of runs without the target, and the number with it."""
         return len(self.outs), len(self.ins)
 
     def negated(self) -> "Scores":
+        """The scores times −1, so that a test of the upper tail reads the lower one."""
         return Scores(-self.outs[::-1], -self.ins[::-1])
 
     def swapped(self) -> "Scores":
+        """The two sides exchanged, so that a test in one direction reads the other."""
         return Scores(self.ins, self.outs)
 
     def split(self, one_in: int, rng: np.random.Generator) -> tuple["Scores", "Scores"]:
@@ -72,11 +80,15 @@ class Scores:
         return np.asarray(fp), np.asarray(tp)
 
     def counts(self, threshold: float) -> Counts:
+        """The right and wrong answers when a score strictly above `threshold` means member."""
         fp, tp = (int(count) for count in self.above(threshold))
         return Counts(tp=tp, fn=len(self.ins) - tp, fp=fp, tn=len(self.outs) - fp)
 
     def wrong_pairs(self, *, tie: float = 0.5) -> float:
-        """The Mann–Whitney count of (out, in) pairs in the wrong order."""
+        """The Mann–Whitney count of wrongly ordered pairs, in which an out run outscores an in run.
+
+        Each tie adds `tie` to the count.
+        """
         below, not_above = (np.searchsorted(self.ins, self.outs, side).sum() for side in ("left", "right"))
         return float(below + tie * (not_above - below))
 

@@ -37,6 +37,12 @@ def _log_sum(logs: Floats) -> Floats:
     return top + np.log(np.exp(logs - top[..., np.newaxis]).sum(axis=-1))
 
 
+def _appended(old: Floats, new: Floats) -> Floats:
+    """The new runs below the old ones. A feature that only the new runs have is missing in the old."""
+    widened = np.pad(old, ((0, 0), (0, new.shape[1] - old.shape[1])), constant_values=np.nan)
+    return np.vstack([widened, np.clip(new, -1e150, 1e150)])
+
+
 @dataclass(frozen=True)
 class _Ranking:
     """One feature's place among its earlier values."""
@@ -46,16 +52,19 @@ class _Ranking:
 
     @classmethod
     def of(cls, column: int, outs: Floats, ins: Floats) -> "_Ranking":
+        """The ranking of the feature in `column`, with the bins' edges at quantiles of both sides' runs."""
         pooled = np.concatenate([outs[:, column], ins[:, column]])
         values, counts = np.unique(pooled[~np.isnan(pooled)], return_counts=True)
         return cls(column, np.interp(bets.RANK_EDGES, (counts.cumsum() - counts / 2) / counts.sum(), values))
 
     def bins(self, runs: Floats) -> Ints:
+        """The bin of each run. A value that equals several edges goes to the middle one of their bins."""
         values = runs[:, self.column]
         middle = (np.searchsorted(self.edges, values, "left") + np.searchsorted(self.edges, values, "right")) // 2
         return np.where(np.isnan(values), len(self.edges) + 1, middle)
 
     def logs(self, outs: Floats, ins: Floats, claim: Claim) -> Floats:
+        """The logarithm of what each bet on ranks makes of its stake, by pair of runs and bet."""
         table = bets.rank_bets(claim)
         return table.outs[self.bins(outs)] + table.ins[self.bins(ins)]
 
@@ -73,7 +82,11 @@ class _Portfolio:
 
 @dataclass(eq=False)
 class SequentialTest:
-    """Feed it pairs of runs in an order that does not depend on them. How they are grouped makes no difference."""
+    """A test of `claim` by betting, which raises a false alarm with probability at most `level`.
+
+    Feed `update` pairs of runs in an order that does not depend on them. How they are grouped makes no difference. The
+    claim is rejected once `decided_at` is set.
+    """
 
     claim: Claim
     level: float
@@ -94,10 +107,14 @@ class SequentialTest:
 
     @property
     def line(self) -> float:
+        """The logarithm of the stake at which the claim is rejected, which is 1 / level."""
         return -math.log(self.level)
 
     def lower_line(self, level: float) -> None:
-        """Once another test has shown the claim broken, this one can no longer raise a false alarm."""
+        """Relax the test to `level`, if that is laxer than its own, and decide if the stake is now over the line.
+
+        Call it only once another test has shown the claim broken: this one can then no longer raise a false alarm.
+        """
         self.level = max(self.level, level)
         if not self.decided_at and self.log_stake >= self.line:
             self.decided_at = self.pairs
@@ -105,18 +122,19 @@ class SequentialTest:
     def restarted(self, level: float) -> "SequentialTest":
         """A new test, whose first bets are chosen from this one's runs. Those add nothing to its stake."""
         again = SequentialTest(self.claim, level, self.growth, self.pairs, outs=self.outs, ins=self.ins)
-        again._portfolio, again._next_choice = again._choose(self.outs, self.ins), self.pairs + 1
+        again._portfolio = again._choose(self.outs, self.ins)
+        again._next_choice = self.pairs + 1
         return again
 
     def update(self, outs: Floats, ins: Floats) -> None:
-        """Runs by features. A feature keeps its column for good, and new ones go at the end."""
+        """Bet on new runs, until they are used up or the test has decided.
+
+        `outs` and `ins` are arrays by run and feature, with as many runs on each side. A feature keeps its column for
+        good, and new ones go at the end.
+        """
         if self.decided_at:
             return
-        pad = ((0, 0), (0, outs.shape[1] - self.outs.shape[1]))
-        self.outs, self.ins = (
-            np.vstack([np.pad(old, pad, constant_values=np.nan), np.clip(new, -1e150, 1e150)])
-            for old, new in ((self.outs, outs), (self.ins, ins))
-        )
+        self.outs, self.ins = _appended(self.outs, outs), _appended(self.ins, ins)
         while self.pairs < len(self.outs) and not self.decided_at:
             new = slice(self.pairs, self._next_choice)
             self._bet(self.outs[new], self.ins[new])
@@ -126,8 +144,9 @@ class SequentialTest:
         self.outs, self.ins = self.outs[: self.pairs], self.ins[: self.pairs]
 
     def _bet(self, outs: Floats, ins: Floats) -> None:
+        """Settle the present bets on these runs in turn, and stop early if the stake reaches the line."""
         held = self._portfolio
-        logs: list[Any] = [np.zeros((len(outs), 1))]
+        logs: list[Any] = [np.zeros((len(outs), 1))]  # cash neither gains nor loses
         if held.events is not None:
             without, within = held.events.happen(outs), held.events.happen(ins)
             common, rare = np.where(held.swapped, without, within), np.where(held.swapped, within, without)
@@ -138,53 +157,78 @@ class SequentialTest:
         over = np.flatnonzero(self.log_stake + gains >= self.line)
         used = int(over[0]) + 1 if over.size else len(gains)
         if held.events is not None:
-            self._leader = self._leader + np.array([np.sum(~common[:used, 0]), np.sum(rare[:used, 0]), used])
-        shown = np.unique(np.linspace(0, used - 1, 6).astype(int))
-        self.path += zip((self.pairs + shown + 1).tolist(), (self.log_stake + gains[shown]).tolist(), strict=True)
-        self.path = self.path if len(self.path) < _MOST_PATH_POINTS else self.path[:-1:2] + self.path[-1:]
+            misses, alarms = np.sum(~common[:used, 0]), np.sum(rare[:used, 0])
+            self._leader = self._leader + np.array([misses, alarms, used])
+        self._extend_path(gains[:used])
         held.log_shares = grown[used - 1] - gains[used - 1]
-        self.pairs, self.log_stake = self.pairs + used, self.log_stake + float(gains[used - 1])
-        self.decided_at = self.pairs if over.size else None
+        self.pairs += used
+        self.log_stake += float(gains[used - 1])
+        if over.size:
+            self.decided_at = self.pairs
+
+    def _extend_path(self, gains: Floats) -> None:
+        """Note a few points of the stake's course for the chart. A path that has grown long loses every other point."""
+        shown = np.unique(np.linspace(0, len(gains) - 1, 6).astype(int))
+        self.path += zip((self.pairs + shown + 1).tolist(), (self.log_stake + gains[shown]).tolist(), strict=True)
+        if len(self.path) >= _MOST_PATH_POINTS:
+            self.path = self.path[:-1:2] + self.path[-1:]
 
     def _choose(self, outs: Floats, ins: Floats) -> _Portfolio:
         """Each bet gets a share in proportion to what it would have made of all runs so far."""
-        pairs, grid, events = len(outs), bets.event_bets(self.claim), events_in(outs, ins)
+        pairs = len(outs)
+        grid, events = bets.event_bets(self.claim), events_in(outs, ins)
         self.separated = bool(np.any(np.abs(events.ins - events.outs) == pairs))
         if not (events.column.size and grid.log_prior.size):
             return _Portfolio(np.zeros(1))
         features = len(np.unique(events.column))
         clear, gains, events = hindsight(events, pairs, self.claim, _MOST_EVENTS)
+
         # Chance rarely parts the sides completely for long, so an event that does is trusted beyond its gains.
         trust = np.where(np.abs(events.ins - events.outs) == pairs, min(_TRUST_A_PAIR * pairs, _MOST_TRUST), 0)
-        weights = (
-            gains + grid.log_weights(events.outs + events.ins, 2 * pairs) + (events.log_prior + trust)[:, np.newaxis]
-        )
+        bet_priors = grid.log_weights(events.outs + events.ins, 2 * pairs)
+        weights = gains + bet_priors + (events.log_prior + trust)[:, np.newaxis]
         best = np.argsort(-weights.ravel(), kind="stable")[:_MOST_BETS]
         event, bet = np.divmod(best, grid.log_prior.size)
-        leading = list(dict.fromkeys(events.column.tolist()))[: _MOST_RANKINGS if pairs >= _RANKINGS_FROM else 0]
-        rankings = [_Ranking.of(column, outs, ins) for column in leading]
+
+        rankings = []
+        if pairs >= _RANKINGS_FROM:
+            leading_columns = list(dict.fromkeys(events.column.tolist()))[:_MOST_RANKINGS]
+            rankings = [_Ranking.of(column, outs, ins) for column in leading_columns]
         by_rank = [ranking.logs(outs, ins, self.claim).sum(axis=0) for ranking in rankings]
-        one_sided = (np.minimum(events.outs, events.ins) == 0) | (np.maximum(events.outs, events.ins) == pairs)
-        self.promise = float(np.max((gains + one_sided[:, np.newaxis])[clear], initial=0))
-        self.one_sided = bool(np.any(one_sided & clear & (gains.max(axis=1) > self.promise / 2 - 1)))
-        if clear[0]:
-            self.promise = max([self.promise, *(float(np.max(each, initial=0)) for each in by_rank)])
+        self._note_hints(events, pairs, clear, gains, by_rank)
+
         rank_prior = bets.rank_bets(self.claim).log_prior + math.log(_RANK_WEIGHT / features)
         shares = np.concatenate([[math.log(_CASH)], weights.ravel()[best], *(each + rank_prior for each in by_rank)])
         chosen = events.take(event)
         return _Portfolio(shares - _log_sum(shares), chosen, chosen.outs > chosen.ins, grid.logs[:, bet], rankings)
+
+    def _note_hints(self, events: Events, pairs: int, clear: Bools, gains: Floats, by_rank: list[Floats]) -> None:
+        """Set `promise` and `one_sided` from what `hindsight` found, and from the gains of the bets on ranks."""
+        one_sided = (np.minimum(events.outs, events.ins) == 0) | (np.maximum(events.outs, events.ins) == pairs)
+        favoured_gains = np.where(one_sided[:, np.newaxis], gains + 1, gains)
+        self.promise = float(np.max(favoured_gains[clear], initial=0))
+        among_the_best = gains.max(axis=1) > self.promise / 2 - 1
+        self.one_sided = bool(np.any(one_sided & clear & among_the_best))
+        if clear[0]:
+            self.promise = max([self.promise, *(float(np.max(each, initial=0)) for each in by_rank)])
 
     def bounds(self, level: float) -> tuple[float, float]:
         """Lower bounds on μ and on ε at the claimed δ. Each holds at any stopping time but for `level`.
 
         A claim that was rejected is a bound too, if the test's own level fits into this one.
         """
-        claim, rejected = self.claim, bool(self.decided_at) and 2 * self.level <= level
-        fpr, fnr = self.error_limits(level - self.level * rejected)
-        mu, epsilon = mu_from_errors(fpr=fpr, fnr=fnr), float(epsilon_from_errors(fpr, fnr, claim.delta))
-        if rejected and claim.kind == "approx":
-            return max(mu, claim.mu_direct if claim.delta else 0), max(epsilon, claim.epsilon)
-        return max(mu, claim.mu_implied if rejected else 0), epsilon
+        claim = self.claim
+        rejected = bool(self.decided_at) and 2 * self.level <= level
+        fpr, fnr = self.error_limits(level - self.level if rejected else level)
+        mu = mu_from_errors(fpr=fpr, fnr=fnr)
+        epsilon = float(epsilon_from_errors(fpr, fnr, claim.delta))
+        if not rejected:
+            return mu, epsilon
+        if claim.kind != "approx":
+            return max(mu, claim.mu_implied), epsilon
+        if claim.delta:
+            mu = max(mu, claim.mu_direct)
+        return mu, max(epsilon, claim.epsilon)
 
     def error_limits(self, level: float) -> tuple[float, float]:
         """Upper limits on the FPR and FNR of the leading event, which hold at any stopping time but for `level`.
@@ -197,37 +241,51 @@ class SequentialTest:
 
 
 def hindsight(events: Events, pairs: int, claim: Claim, most: int) -> tuple[Bools, Floats, Events]:
-    """The `most` best events: whether each clearly differs between the sides, and each bet's log-gain on it."""
+    """The `most` events on which bets would have gained most over these `pairs`, the best first.
+
+    It gives whether each clearly differs between the sides, the log-gain by event and bet, and the events themselves.
+    They were picked after seeing the runs, so this proves nothing.
+    """
     rare, common = np.sort([events.outs, events.ins], axis=0)
+    # Events with the same two counts have the same gains, which are computed once.
     outcomes, place = np.unique(rare.astype(np.int64) * (pairs + 1) + common, return_inverse=True)
     few, many = np.divmod(outcomes, pairs + 1)
     grid = bets.event_bets(claim)
     gains = np.column_stack([many, pairs - many, few, pairs - few]) @ grid.logs
-    best = np.argsort(-(gains + grid.log_prior).max(axis=1)[place] - events.log_prior, kind="stable")[:most]
-    either = (rare + common)[best] / (2 * pairs)
-    clear = (common - rare)[best] >= _CLEAR_DIFFERENCE * np.sqrt(2 * pairs * either * (1 - either))
+    merits = (gains + grid.log_prior).max(axis=1)[place] + events.log_prior
+    best = np.argsort(-merits, kind="stable")[:most]
+    pooled_rate = (rare + common)[best] / (2 * pairs)
+    standard_error = np.sqrt(2 * pairs * pooled_rate * (1 - pooled_rate))
+    clear = (common - rare)[best] >= _CLEAR_DIFFERENCE * standard_error
     return clear, gains[place[best]], events.take(best)
 
 
 def _anytime_upper(count: int, trials: int, level: float) -> float:
-    """A mixture of Chernoff bounds, which also covers rates that drift."""
+    """An upper limit on a rate at any stopping time: a mixture of Chernoff bounds, which covers rates that drift."""
     tilts = np.array([0.03, 0.06, 0.12, 0.25, 0.5, 1, 2, 20])
 
     def excess(rate: float) -> float:
-        return float(
-            _log_sum(-tilts * count - trials * np.log1p(rate * np.expm1(-tilts))) + math.log(level / len(tilts))
-        )
+        log_stakes = -tilts * count - trials * np.log1p(rate * np.expm1(-tilts))
+        return float(_log_sum(log_stakes) + math.log(level / len(tilts)))
 
-    return 1.0 if excess(1 - 1e-12) <= 0 else float(brentq(excess, count / trials, 1 - 1e-12))
+    if excess(1 - 1e-12) <= 0:
+        return 1.0
+    return float(brentq(excess, count / trials, 1 - 1e-12))
 
 
 def _is_caught(gain: float, pairs: int, level: float) -> bool:
-    """A bet's log-gain has about twice its mean as its variance."""
+    """Whether a bet with this mean log-gain reaches the line with probability POWER.
+
+    A bet's log-gain has about twice its mean as its variance.
+    """
     return pairs * gain - ndtri(POWER) * math.sqrt(2 * pairs * max(gain, 0)) >= _LEARNING_COST - math.log(level)
 
 
 def pairs_for_total_leak(claim: Claim, level: float) -> int:
-    """For a leak that gives the target away in every run, which leaves nothing to luck."""
+    """About how many pairs of runs the test needs for a leak that gives the target away in every run.
+
+    Such a leak leaves nothing to luck, so no margin is added for it.
+    """
     gain = float(bets.nearest_allowed(claim, np.zeros(1), np.ones(1))[2][0])
     return math.ceil((_LEARNING_COST / 2 - math.log(level)) / max(gain, 1e-12))
 
@@ -236,10 +294,10 @@ def detectable_share(claim: Claim, pairs: int, level: float) -> float | None:
     """The least share of runs that must give the target away for the test to show it with probability POWER."""
     shares = np.geomspace(1e-5, 1, 200)
     gains = bets.nearest_allowed(claim, np.zeros(len(shares)), shares)[2]
-    return next(
-        (float(s) for s, gain in zip(shares, gains, strict=True) if _is_caught(gain, pairs, level)),
-        1.0 if pairs >= pairs_for_total_leak(claim, level) else None,
-    )
+    for share, gain in zip(shares, gains, strict=True):
+        if _is_caught(gain, pairs, level):
+            return float(share)
+    return 1.0 if pairs >= pairs_for_total_leak(claim, level) else None
 
 
 def detectable_mu(claim: Claim, pairs: int, level: float) -> float | None:
@@ -249,4 +307,7 @@ def detectable_mu(claim: Claim, pairs: int, level: float) -> float | None:
     gains = bets.nearest_allowed(claim, rare, ndtr(ndtri(rare) + mus))[2].max(axis=0)
     if claim.kind != "approx" and claim.rho < 0.3:  # beyond that, and far beyond the claim, shifts gain less
         gains = np.maximum(gains, np.clip(mus - claim.mu_implied, 0, 0.4) ** 2 / 4 * 0.85)
-    return next((float(mu) for mu, gain in zip(mus, gains, strict=True) if _is_caught(gain, pairs, level)), None)
+    for mu, gain in zip(mus, gains, strict=True):
+        if _is_caught(gain, pairs, level):
+            return float(mu)
+    return None

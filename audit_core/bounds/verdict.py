@@ -25,6 +25,8 @@ _NORMAL_FROM = 200  # runs on the smaller side
 
 @dataclass(frozen=True, kw_only=True)
 class RankEvidence:
+    """The two sides' scores are further apart than the claim allows, by a Mann–Whitney test against its curve."""
+
     auc: float
     auc_allowed: float
     p_value: float
@@ -38,6 +40,8 @@ class RankEvidence:
 
 @dataclass(frozen=True, kw_only=True)
 class TailEvidence:
+    """Scores beyond a threshold are commoner on one side than the claim allows, by Clopper–Pearson limits."""
+
     side: str  # "above" or "below"
     threshold: float
     count_out: int
@@ -58,6 +62,8 @@ class TailEvidence:
 
 @dataclass(frozen=True, kw_only=True)
 class BettingEvidence:
+    """The sequential test's stake reached its line, after so many pairs of runs."""
+
     pairs: int
     odds: float  # what a stake of 1 had grown to
 
@@ -73,6 +79,13 @@ Evidence = RankEvidence | TailEvidence | BettingEvidence
 
 @dataclass(frozen=True, kw_only=True)
 class Verdict:
+    """The `outcome` of testing a claim: VIOLATION with its `evidence`, NONE_FOUND or INCONCLUSIVE.
+
+    `advertised_broken` says whether even the plain (ε, δ) was shown broken, which is weaker than a gdp or zcdp claim.
+    `detectable_mu` and `detectable_share` are the least leaks that the test would catch with probability POWER: a
+    Gaussian separation, and a share of runs that give the target away. None means that it would catch no such leak.
+    """
+
     outcome: str
     evidence: tuple[Evidence, ...] = ()
     advertised_broken: bool = False
@@ -84,18 +97,26 @@ class Verdict:
 def judge(scores: Scores, claim: Claim, level: float = FALSE_ALARMS) -> Verdict:
     """Test `claim` on scores that were fixed without seeing these runs, with at most `level` false alarms."""
     evidence, sizes = evidence_against(scores, claim, level), scores.sizes
-    return Verdict(
-        outcome=VIOLATION if evidence else NONE_FOUND if catches_total_leak(claim, *sizes, level) else INCONCLUSIVE,
-        evidence=evidence,
+    advertised_broken = False
+    if evidence:
+        outcome = VIOLATION
         # Asked only after a violation, so it adds no false alarms.
-        advertised_broken=bool(evidence and evidence_against(scores, replace(claim, kind="approx"), level)),
+        advertised_broken = bool(evidence_against(scores, replace(claim, kind="approx"), level))
+    elif catches_total_leak(claim, *sizes, level):
+        outcome = NONE_FOUND
+    else:
+        outcome = INCONCLUSIVE
+    return Verdict(
+        outcome=outcome,
+        evidence=evidence,
+        advertised_broken=advertised_broken,
         detectable_mu=detectable_mu(claim, *sizes, level),
         detectable_share=_detectable_share(claim, *sizes, level),
     )
 
 
 def evidence_against(scores: Scores, claim: Claim, level: float = FALSE_ALARMS) -> tuple[Evidence, ...]:
-    """Empty with probability at least 1 − `level` if the claim holds."""
+    """What the ranks and the tails show against `claim`. If it holds: nothing, with probability 1 − `level` or more."""
     found = (
         _rank_evidence(scores, claim, level * _RANK_SHARE),
         _tail_evidence(scores, claim, level * _TAIL_SHARE),
@@ -104,6 +125,7 @@ def evidence_against(scores: Scores, claim: Claim, level: float = FALSE_ALARMS) 
 
 
 def catches_total_leak(claim: Claim, n_out: int, n_in: int, level: float = FALSE_ALARMS) -> bool:
+    """Whether so many runs would show a violation if every one of them gave the target away."""
     return bool(evidence_against(Scores(np.zeros(n_out), np.ones(n_in)), claim, level))
 
 
@@ -176,7 +198,9 @@ def detectable_mu(claim: Claim, n_out: int, n_in: int, level: float = FALSE_ALAR
 def _detectable_share(claim: Claim, n_out: int, n_in: int, level: float) -> float | None:
     """The least share of runs that must give the target away for the tails to show it with probability POWER."""
     _, _, least_misses, each = _tail_plan(claim, n_out, level * _TAIL_SHARE)
-    needed = bisect_left(
-        range(n_in + 1), True, key=lambda hits: bool(rate_upper(n_in - hits, n_in, each) < least_misses[0])
-    )
+
+    def is_violation(hits: int) -> bool:
+        return bool(rate_upper(n_in - hits, n_in, each) < least_misses[0])
+
+    needed = bisect_left(range(n_in + 1), True, key=is_violation)
     return float(bdtri(needed - 1, n_in, 1 - POWER)) if needed <= n_in else None

@@ -13,6 +13,10 @@ _AUTOGROUP = Path("/proc/self/autogroup")
 
 
 def step_back(*, for_other_programs: bool) -> None:
+    """Lower this process's priority for good.
+
+    With `for_other_programs` it also moves, on Linux, to a session of its own and lowers that session's priority.
+    """
     if sys.platform == "win32":
         psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
         return

@@ -15,6 +15,7 @@ _LEAST_ORDER = 1.01
 
 
 def check_budget(*, epsilon: float, delta: float) -> None:
+    """Raise an InputError unless ε lies in EPSILON_RANGE and δ strictly between 0 and 1."""
     check_between("ε (epsilon)", epsilon, *EPSILON_RANGE)
     check_probability("δ (delta)", delta)
 
@@ -43,7 +44,9 @@ def rho_from_budget(*, epsilon: float, delta: float) -> float:
     def excess(rho: float) -> float:
         return _log_delta_from_rho(rho, epsilon) - math.log(delta)
 
-    return epsilon + 1.0 if excess(epsilon + 1) <= 0 else _root(excess, 1e-14, epsilon + 1)
+    if excess(epsilon + 1) <= 0:
+        return epsilon + 1.0
+    return _root(excess, 1e-14, epsilon + 1)
 
 
 def epsilon_from_rho(*, rho: float, delta: float) -> float:
@@ -56,11 +59,12 @@ def epsilon_from_rho(*, rho: float, delta: float) -> float:
 
 
 def mu_from_rho(rho: float) -> float:
-    """Holds only where every step is Gaussian."""
+    """The μ of Gaussian noise that spends this ρ. As a guarantee it holds only where every step is Gaussian."""
     return math.sqrt(2 * rho)
 
 
 def rho_from_mu(mu: float) -> float:
+    """The ρ that μ-GDP implies. Unlike the reverse conversion, it holds for any mechanism."""
     return mu**2 / 2
 
 
@@ -72,6 +76,7 @@ def _log_delta_from_mu(mu: float, epsilon: float) -> float:
 
 
 def delta_from_mu(*, mu: float, epsilon: float) -> float:
+    """The least δ for which a μ-GDP mechanism is (ε, δ)-DP, by the formula of Dong, Roth and Su."""
     return math.exp(_log_delta_from_mu(mu, epsilon)) if mu > 0 else 0.0
 
 
@@ -91,6 +96,7 @@ def epsilon_from_mu(*, mu: float, delta: float) -> float:
 
 
 def _least_epsilon(log_delta: Callable[[float], float], delta: float) -> float:
+    """The least ε at which `log_delta`, a falling function of ε, has come down to log δ."""
     target = math.log(delta)
     if log_delta(0.0) <= target:
         return 0.0
@@ -106,4 +112,5 @@ def accuracy_from_mu(mu: float) -> float:
 
 
 def mu_from_accuracy(accuracy: float) -> float:
+    """The μ at which the best attacker is right this often: the inverse of `accuracy_from_mu`."""
     return float(2 * ndtri(accuracy))

@@ -41,14 +41,17 @@ class Claim:
 
     @property
     def rho(self) -> float:
+        """The largest zCDP budget that implies the advertised (ε, δ). NaN if δ is 0."""
         return accounting.rho_from_budget(epsilon=self.epsilon, delta=self.delta) if self.delta else math.nan
 
     @property
     def mu_implied(self) -> float:
+        """√(2ρ), the μ of Gaussian noise that spends all of `rho`. NaN if δ is 0."""
         return accounting.mu_from_rho(self.rho)
 
     @property
     def mu_direct(self) -> float:
+        """The μ of Gaussian noise that meets (ε, δ) exactly, without the detour through ρ. NaN if δ is 0."""
         return accounting.mu_from_budget(epsilon=self.epsilon, delta=self.delta) if self.delta else math.nan
 
     @property
@@ -74,14 +77,17 @@ class Claim:
 
     @property
     def fnr_at_nodes(self) -> Floats:
-        """The curve at `curves.FPR_NODES`."""
+        """`least_fnr` at `curves.FPR_NODES`. The array is cached, so do not change it."""
         return _fnr_at_nodes(self)
 
     @property
     def best_accuracy(self) -> float:
-        """The curves are symmetric, so the best attacker stands where FPR equals FNR."""
-        candidates = np.interp(0, curves.FPR_NODES - self.fnr_at_nodes, curves.FPR_NODES)
-        nearby = np.clip(candidates * np.linspace(0.97, 1.03, 121), 0, 1)
+        """How often any attacker can be right at most, when in and out are equally likely.
+
+        The curves are symmetric, so the best attacker stands where FPR equals FNR.
+        """
+        crossing = np.interp(0, curves.FPR_NODES - self.fnr_at_nodes, curves.FPR_NODES)
+        nearby = np.clip(crossing * np.linspace(0.97, 1.03, 121), 0, 1)
         return float(1 - np.min(nearby + self.least_fnr(nearby)) / 2)
 
 

@@ -13,10 +13,12 @@ _ORDERS = 1 + np.r_[np.geomspace(1e-3, 0.3, 12), np.geomspace(0.35, 30, 48), np.
 
 
 def gdp_fnr(fpr: ArrayLike, *, mu: float) -> Floats:
+    """The curve of μ-GDP: that of telling N(0, 1) from N(μ, 1) (Dong, Roth and Su)."""
     return ndtr(-ndtri(fpr) - mu)
 
 
 def approx_fnr(fpr: ArrayLike, *, epsilon: float, delta: float) -> Floats:
+    """The curve of (ε, δ)-DP: two straight lines, mirror images of each other (Kairouz, Oh and Viswanath)."""
     rates = np.asarray(fpr, dtype=float)
     steep = 1 - delta - math.exp(epsilon) * rates
     shallow = math.exp(-epsilon) * (1 - delta - rates)
@@ -24,7 +26,10 @@ def approx_fnr(fpr: ArrayLike, *, epsilon: float, delta: float) -> Floats:
 
 
 def zcdp_fnr(fpr: ArrayLike, *, rho: float) -> Floats:
-    """Bisect for the highest TPR whose two coin flips are within ρα of each other at every order α.
+    """The curve of ρ-zCDP, which has no closed form.
+
+    An attack's answer is a coin flip, with the FPR as its chance on one table and the TPR on the other. Bisection
+    finds the highest TPR for which the two coins' Rényi divergence is at most ρα at every order α.
 
     riskcal has this curve too, and checks ours in the tests, but it raises for tiny ρ and
     returns FNR 1 at tiny FPR for large ρ, which would be a false alarm.
