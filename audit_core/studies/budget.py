@@ -12,12 +12,21 @@ from audit_core.subjects.releases import REVEALED, SELECTED, SPENT
 _MOST_MARGINALS = 12
 
 
+def _which_round(turn: int, rounds: int) -> str:
+    """The end of a step's label. MST has a single round, which needs no number."""
+    if rounds == 1:
+        return ""
+    if turn == MOST_ROUNDS:
+        return f", round {turn} and later"
+    return f", round {turn}"
+
+
 def steps(runs: Runs, confidence: float) -> list[dict[str, Any]]:
     """The mean ρ of each step, and a lower bound on the μ of all steps up to it. Each bound holds on its own."""
     turns = [turn for turn in range(1, MOST_ROUNDS + 1) if f"{WHITE_BOX}{SPENT}{SELECTION}_{turn}" in runs.names]
     labels = {FIRST: "First marginals"} if WHITE_BOX + SPENT + FIRST in runs.names else {}
     for turn in turns:
-        which = "" if len(turns) == 1 else f", round {turn}{' and later' * (turn == MOST_ROUNDS)}"
+        which = _which_round(turn, len(turns))
         labels |= {f"{SELECTION}_{turn}": f"Selection{which}", f"{MEASUREMENT}_{turn}": f"Selected marginals{which}"}
     spent, ratios = (
         np.nan_to_num(runs.columns([WHITE_BOX + key + step for step in labels])) for key in (SPENT, REVEALED)
@@ -41,8 +50,9 @@ def selected(runs: Runs) -> list[dict[str, Any]]:
     names = sorted(name for name in runs.names if name.startswith(WHITE_BOX + SELECTED))
     chosen = runs.columns(names) > 0
     without, within = (chosen[runs.member == member].mean(axis=0) for member in (False, True))
+    most_often = np.argsort(-(without + within), kind="stable")[:_MOST_MARGINALS]
     return [
         {"marginal": names[at].removeprefix(WHITE_BOX + SELECTED), "without": without[at], "with": within[at]}
-        for at in sorted(np.argsort(-(without + within), kind="stable")[:_MOST_MARGINALS])
+        for at in sorted(most_often)
         if chosen[:, at].any()
     ]

@@ -35,6 +35,7 @@ ESTIMATORS = {
 }
 _REPORT_EVERY = 25
 
+# Given the number of runs a side, it draws their scores: without the target, and with it.
 Draw = Callable[[int, np.random.Generator], tuple[Floats, Floats]]
 
 
@@ -48,10 +49,12 @@ class ExactGdp(Claim):
     delta: float = 0.5
 
     def least_fnr(self, fpr: ArrayLike) -> Floats:
+        """The Gaussian curve of `mu`. The inherited ε and δ play no part."""
         return curves.gdp_fnr(fpr, mu=self.mu)
 
 
 def gaussian_scores(mu: float, shape: str) -> Draw:
+    """Scores from N(0, 1) against N(μ, 1), passed through the function that `shape` names in SHAPES."""
     return lambda each, rng: (SHAPES[shape](rng.normal(0, 1, each)), SHAPES[shape](rng.normal(mu, 1, each)))
 
 
@@ -66,16 +69,22 @@ def randomised_response(*, epsilon: float, delta: float) -> Draw:
 
 
 def laplace_noise(epsilon: float) -> Draw:
+    """The Laplace mechanism on a count of 0 against 1, which is exactly ε-DP."""
     return lambda each, rng: (rng.laplace(0, 1 / epsilon, each), rng.laplace(1, 1 / epsilon, each))
 
 
 def false_alarms(draw: Draw, claim: Claim, *, each: int, repeats: int, seed: int) -> int:
+    """In how many of `repeats` audits, of `each` runs a side, the verdict rejects a `claim` that `draw` keeps."""
     rng = generator_for(seed, Stream.CALIBRATE, place=(each,))
     return sum(bool(evidence_against(Scores.of(*draw(each, rng)), claim)) for _ in range(repeats))
 
 
 def calibrate(*, mu: float, shape: str, each: int, repeats: int, seed: int) -> Generator[Partial, None, None]:
-    """One row for each repeat and estimator. The χ² baseline takes part only where its assumptions hold."""
+    """Audit scores whose true μ is `mu`, `repeats` times with `each` runs a side, and yield the results so far.
+
+    There is a row for each repeat and estimator: its bound `mu_emp`, whether that is `above` the truth, and whether the
+    verdict raised an `alarm`. The χ² baseline takes part only where its assumptions hold.
+    """
     claim, draw = ExactGdp(mu=mu), gaussian_scores(mu, shape)
     cell = (round(mu * 1e6), list(SHAPES).index(shape), each)
     rows = []
@@ -105,4 +114,5 @@ def coverage(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def alarm_count(rows: pd.DataFrame) -> int:
+    """The number of audits with a false alarm among the rows of `calibrate`, which repeat it for each estimator."""
     return int(rows.groupby("repeat")["alarm"].first().sum())

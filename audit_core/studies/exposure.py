@@ -23,24 +23,23 @@ _RIDGE = 1e-3
 def _played(scenario: Scenario, seed: int, number: int) -> tuple[Floats, Floats]:
     """By run and measured cell: the synthetic rows' count, and the noise that was added."""
     graph, table = scenario.known_graph, scenario.pair.codes(1)
-    batch = scenario.player.release(
-        1, _RUNS_A_BATCH, generator_for(seed, Stream.SEARCH, scope=scenario.digest, place=(number,))
-    )
+    rng = generator_for(seed, Stream.SEARCH, scope=scenario.digest, place=(number,))
+    batch = scenario.player.release(1, _RUNS_A_BATCH, rng)
     assert graph and isinstance(batch, Batch)
-    counts = [
-        count_by_run(
-            np.ravel_multi_index(tuple(batch.rows[:, at] for at in clique), graph.shape(clique)), graph.cells(clique)
-        )
-        for clique in graph.cliques
-    ]
-    noise = [batch.measured[graph.label(c)].reshape(_RUNS_A_BATCH, -1) - graph.count(table, c) for c in graph.cliques]
+    counts, noise = [], []
+    for clique in graph.cliques:
+        cells = np.ravel_multi_index(tuple(batch.rows[:, column] for column in clique), graph.shape(clique))
+        counts.append(count_by_run(cells, graph.cells(clique)))
+        measured = batch.measured[graph.label(clique)].reshape(_RUNS_A_BATCH, -1)
+        noise.append(measured - graph.count(table, clique))
     return np.hstack(counts).astype(float), np.hstack(noise)
 
 
 def exposures(scenario: Scenario, seed: int) -> Generator[Partial, None, None]:
-    """For a fixed graph. One row for each kind of binned row: its first `row`, its `twins`, its `mu` and `error`.
+    """The exposure of each distinct binned row on a fixed graph, the most exposed first. Only the last yield has rows.
 
-    `mu` is the separation that a linear attack reaches, to first order. `error` is its standard error.
+    `row` is the number of the first row of that kind, and `twins` counts the others. `mu` is the separation that a
+    linear attack reaches, to first order. `error` is its standard error.
     """
     graph, table = scenario.known_graph, scenario.pair.codes(1)
     assert graph
@@ -54,11 +53,13 @@ def exposures(scenario: Scenario, seed: int) -> Generator[Partial, None, None]:
     for number in range(_BATCHES):
         batches.append(_played(scenario, seed, number))
         yield Partial(pd.DataFrame(), number, _BATCHES)
+    # Ridge regression learns to guess the noise from the synthetic counts. The other batches measure how well it does.
     seen, noise = map(np.vstack, zip(*batches[:_TRAINING_BATCHES], strict=True))
     seen -= seen.mean(axis=0)
     products = seen.T @ seen
     weights = np.linalg.solve(products + np.diag(_RIDGE * np.diag(products) + 1e-6), seen.T @ noise)
-    variance, found = len(graph.cliques) / (2 * scenario.claim().rho), []
+    variance = len(graph.cliques) / (2 * scenario.claim().rho)
+    found = []
 
     def over_own_cells(matrix: Floats) -> Floats:
         return sum(matrix[one, other] for one in cells for other in cells)  # type: ignore[return-value]

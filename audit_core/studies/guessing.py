@@ -16,6 +16,8 @@ from audit_core.subjects.releases import Batch
 
 @dataclass(frozen=True)
 class Round:
+    """One release to guess at: whether it was made from D_in, what the best attacker guesses, and what it shows."""
+
     member: bool
     best_guess: bool
     counts: pd.DataFrame  # every measured cell: its noisy count, and its true one in each table
@@ -24,6 +26,7 @@ class Round:
 
 @lru_cache(maxsize=1024)
 def play_round(scenario: Scenario, seed: int, number: int) -> Round:
+    """The release with this `number`, from a table that a fair coin picks. The scenario must have a fixed graph."""
     rng = generator_for(seed, Stream.DEMONSTRATE, scope=scenario.digest, place=(number,))
     member = int(rng.integers(2))
     batch = scenario.player.release(member, 1, rng)
@@ -54,24 +57,28 @@ def tally(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def tallied_tables(scenario: Scenario) -> list[pd.DataFrame]:
+    """D_out and D_in, each as a `tally` of its rows."""
     return [tally(scenario.pair.table(member)) for member in (0, 1)]
 
 
 @dataclass(frozen=True)
 class Tally:
+    """How many guesses the visitor has got right, and how many the best attacker has on the same releases."""
+
     yours: int
     best: int
     last_was_right: bool
 
 
 def score(scenario: Scenario, seed: int, guesses: list[bool]) -> Tally:
+    """Mark a visitor's `guesses`: one for each release from the first on, True for "the target was in"."""
     rounds = [play_round(scenario, seed, number) for number in range(len(guesses))]
     right = [guess == played.member for guess, played in zip(guesses, rounds, strict=True)]
     return Tally(sum(right), sum(played.best_guess == played.member for played in rounds), right[-1])
 
 
 def in_standard_deviations(ratios: Scores, mu: float) -> Scores:
-    """A Gaussian log-likelihood ratio has standard deviation μ. In that unit its two bells are μ apart."""
+    """Gaussian log-likelihood ratios in units of their standard deviation, μ. Their two bells are then μ apart."""
     return Scores(ratios.outs / mu, ratios.ins / mu)
 
 

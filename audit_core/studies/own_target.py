@@ -17,7 +17,10 @@ YOURS, WORST = "Your target", "Worst case"
 
 @dataclass(eq=False)
 class BesideWorstCase:
-    """The worst case is the paper's pair, so a subject that takes raw tables has none."""
+    """Two games of `runs` runs each, in `plays`: the user's own, and the worst case with the same settings.
+
+    The worst case is the paper's pair, so a subject that takes raw tables has none.
+    """
 
     game: Game
     runs: int
@@ -35,17 +38,22 @@ class BesideWorstCase:
 
     @property
     def done(self) -> int:
+        """The runs played so far, in both games together."""
         return sum(play.done for play in self.plays.values())
 
     @property
     def planned(self) -> int:
+        """The runs to be played, in both games together."""
         return sum(play.planned for play in self.plays.values())
 
     @property
     def nbytes(self) -> int:
+        """The memory that both games' runs take."""
         return sum(play.nbytes for play in self.plays.values())
 
     def steps(self, workers: Workers) -> Generator["BesideWorstCase", None, None]:
+        """Play one game and then the other, and yield after each chunk. Nothing goes to the cache."""
         for play in self.plays.values():
             with closing(play.steps(workers, cache=False)) as chunks:
-                yield from (self for _ in chunks)
+                for _ in chunks:
+                    yield self

@@ -33,6 +33,7 @@ _TEST_SHARE = 0.4  # of the runs, in the paper's recipe
 
 
 def _fewest_runs(enough: Callable[[int], bool]) -> int | None:
+    """The least round number of runs that is `enough`, which is asked about the runs on one side."""
     position = bisect_left(_ROUND_RUNS, True, key=lambda runs: enough(runs // 2))
     return _ROUND_RUNS[position] if position < len(_ROUND_RUNS) else None
 
@@ -62,11 +63,10 @@ def runs_for_tightness(*, mu: float, share: float, seen: float = 1.0, method: st
 
     def enough(each: int) -> bool:
         if method == "paper":
-            errors = round((tested := round(_TEST_SHARE * each)) * ndtr(-seen * mu / 2))
-            return (
-                COUNT_BOUNDS["bayes"](Counts(tp=tested - errors, fn=errors, fp=errors, tn=tested - errors), 0.9)
-                >= share * mu
-            )
+            tested = round(_TEST_SHARE * each)
+            errors = round(tested * ndtr(-seen * mu / 2))
+            counts = Counts(tp=tested - errors, fn=errors, fp=errors, tn=tested - errors)
+            return COUNT_BOUNDS["bayes"](counts, 0.9) >= share * mu
         typical = WrongShare.gaussian(seen * mu, each, each).mean * each * each
         return bound_from_wrong_pairs(typical, each, each, 0.9) >= share * mu
 
@@ -75,12 +75,19 @@ def runs_for_tightness(*, mu: float, share: float, seen: float = 1.0, method: st
 
 def runs_to_catch(claim: Claim, *, noise_share: float, seen: float = 1.0, method: str = "tight") -> int | None:
     """Runs at which the verdict probably catches a generator that adds only this share of its due noise."""
-    leak, scored = seen * claim.mu_implied / noise_share, 1 - TRAINING_SHARE if method == "paper" else 1
-    return _fewest_runs(lambda each: (detectable_mu(claim, *[round(scored * each)] * 2) or np.inf) <= leak)
+    leak = seen * claim.mu_implied / noise_share
+    scored_share = 1 - TRAINING_SHARE if method == "paper" else 1
+
+    def enough(each: int) -> bool:
+        scored = round(scored_share * each)
+        least_caught = detectable_mu(claim, scored, scored) or np.inf
+        return least_caught <= leak
+
+    return _fewest_runs(enough)
 
 
 def rounded_down(value: float, digits: int = 3) -> float:
-    """A largest safe value must not be rounded up."""
+    """To so many significant `digits`, never upwards: a largest allowed value must stay allowed."""
     return float(Context(digits, ROUND_FLOOR).create_decimal(f"{value:.12f}"))
 
 
@@ -95,6 +102,7 @@ class Conversion:
 
     @classmethod
     def of(cls, *, mu: float, delta: float) -> "Conversion":
+        """The guarantee of Gaussian noise with this μ, with both values of ε taken at `delta`."""
         rho = accounting.rho_from_mu(mu)
         return cls(
             rho=rho,
@@ -113,10 +121,12 @@ class Conversion:
 
     @property
     def accuracy(self) -> float:
+        """How often the best attacker is right when in and out are equally likely."""
         return accounting.accuracy_from_mu(self.mu)
 
     @property
     def epsilon_is_allowed(self) -> bool:
+        """Whether `epsilon_via_rho` lies in the range that a Claim accepts."""
         return accounting.EPSILON_RANGE[0] <= self.epsilon_via_rho <= accounting.EPSILON_RANGE[1]
 
 
@@ -126,17 +136,22 @@ def extra_noise(claim: Claim) -> float:
 
 
 def detour_costs(*, epsilon: float, delta: float) -> pd.DataFrame:
-    """Over the usual range of ε, widened to take in this one."""
+    """The `extra_noise` as columns `epsilon` and `extra`, over the usual range of ε widened to take in this one."""
     span = np.geomspace(min(epsilon, 0.05), max(epsilon, 50), 40)
     claims = [Claim(kind="gdp", epsilon=each, delta=delta) for each in span]
     return pd.DataFrame([{"epsilon": claim.epsilon, "extra": extra_noise(claim)} for claim in claims])
 
 
 def epsilons_for_accuracy(*, accuracy: float, delta: float) -> tuple[Conversion, float | None]:
-    """The largest ε that holds every attacker to this accuracy: for Gaussian noise, and for any mechanism at all."""
+    """The largest ε that holds every attacker to this accuracy: for Gaussian noise, and for any mechanism at all.
+
+    The second is None where δ alone allows a higher accuracy.
+    """
     if not 0.5 < accuracy < 1:
         raise InputError(f"The attacker's accuracy must be above 50% and below 100%; got {accuracy:.1%}.")
     # On the (ε, δ) curve the best attacker errs with probability (1 − δ) / (1 + e^ε).
     odds = (1 - delta) / (1 - accuracy) - 1
     gaussian = Conversion.of(mu=accounting.mu_from_accuracy(accuracy), delta=delta)
-    return gaussian, max(0.0, round(math.log(odds), 12)) if odds > 1 - 1e-12 else None
+    if odds > 1 - 1e-12:
+        return gaussian, max(0.0, round(math.log(odds), 12))
+    return gaussian, None

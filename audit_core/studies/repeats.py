@@ -19,7 +19,7 @@ from audit_core.tables.pair import worst_case
 
 @dataclass(frozen=True)
 class Partial:
-    """A study so far."""
+    """A study so far: its `rows` of results, after `done` of its `planned` steps."""
 
     rows: pd.DataFrame
     done: int
@@ -27,11 +27,14 @@ class Partial:
 
     @property
     def complete(self) -> bool:
+        """Whether every planned step is done, so that the rows are final."""
         return self.done == self.planned
 
 
 @dataclass(frozen=True)
 class Point:
+    """One audit of a study. Its `labels` become columns of the study's rows."""
+
     labels: dict[str, Any]
     scenario: Scenario
     analysis: Analysis
@@ -39,7 +42,10 @@ class Point:
 
 
 def study(points: Sequence[Point], repeats: int, seed: int) -> Generator[Partial, None, None]:
-    """Neighbouring points with the same game are judged on the same runs. Each repeat has runs of its own."""
+    """Audit every point `repeats` times, and yield the rows so far, each with `repeat`, `mu_emp` and `mu_implied`.
+
+    Neighbouring points with the same game are judged on the same runs. Each repeat has runs of its own.
+    """
     for point in points:
         check_runs(Game(point.scenario, seed), point.runs)
     rows: list[dict[str, Any]] = []
@@ -49,7 +55,8 @@ def study(points: Sequence[Point], repeats: int, seed: int) -> Generator[Partial
         for point in points:
             if not played or played[0] != (point.scenario, point.runs):
                 play = Play(Game(point.scenario, seed, repeat=repeat), point.runs)
-                yield from (so_far for _ in play.steps(Workers(1), cache=False))
+                for _ in play.steps(Workers(1), cache=False):
+                    yield so_far
                 played = (point.scenario, point.runs), play.runs()
             audit = audit_runs(played[1], point.analysis, point.scenario.claim(), seed, point.scenario)
             figures = {"mu_emp": audit.mu_emp, "mu_implied": audit.claim.mu_implied}
@@ -88,6 +95,7 @@ def ablation_points(scenario: Scenario, runs: int) -> list[Point]:
 
 
 def is_playable(scenario: Scenario) -> bool:
+    """Whether a game accepts the scenario: it refuses, say, marginals of order 3 over two columns."""
     try:
         Game(scenario)
     except InputError:
@@ -122,16 +130,20 @@ SWEEPS: dict[str, tuple[str, tuple[float, ...]]] = {
 
 
 def sweep_points(scenario: Scenario, analysis: Analysis, runs: int, swept: str) -> list[Point]:
-    """Values that the other settings rule out, such as 2 columns at order 3, are left out."""
+    """A point for each value that SWEEPS lists for the setting `swept`.
+
+    Values that the other settings rule out, such as 2 columns at order 3, are left out.
+    """
     points = []
     for value in SWEEPS[swept][1]:
-        change: dict[str, Any] = {} if swept == "runs" else {swept: value}
-        varied = _resized(scenario, **change) if swept in ("out_size", "columns") else _with(scenario, **change)
-        if not is_playable(varied):
-            continue
-        points.append(
-            Point({"value": value, "method": analysis.method}, varied, analysis, runs if change else int(value))
-        )
+        if swept == "runs":
+            varied, varied_runs = scenario, int(value)
+        elif swept in ("out_size", "columns"):
+            varied, varied_runs = _resized(scenario, **{swept: int(value)}), runs
+        else:
+            varied, varied_runs = _with(scenario, **{swept: value}), runs
+        if is_playable(varied):
+            points.append(Point({"value": value, "method": analysis.method}, varied, analysis, varied_runs))
     return points
 
 

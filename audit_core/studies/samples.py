@@ -15,7 +15,7 @@ from audit_core.subjects.simulated import Simulated
 
 @cache
 def sample_table() -> bytes:
-    """Made-up people, whose work follows their age and whose income follows their work."""
+    """A CSV file of made-up people, whose work follows their age and whose income follows their work."""
     rng, rows = np.random.default_rng(0), 1000
     age = rng.integers(18, 90, rows)
     felt = age + rng.normal(0, 4, rows)
@@ -37,8 +37,9 @@ def sample_table() -> bytes:
 
 @cache
 def sample_runs() -> bytes:
-    """Simulated at ε = 1 and δ = 0.01, with the floating-point fault planted."""
+    """A runs file, simulated at ε = 1 and δ = 0.01 with the floating-point fault planted."""
     scenario = Scenario(Simulated(options=(("fault", "float-addition"),)))
     stated = {"epsilon": 1.0, "delta": 0.01, "claim": "gdp", "relation": "add-remove", "engine": "simulated"}
-    write_runs(file := io.BytesIO(), play_here(Game(scenario), 4000), None, stated)
+    file = io.BytesIO()
+    write_runs(file, play_here(Game(scenario), 4000), None, stated)
     return file.getvalue()

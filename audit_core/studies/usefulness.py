@@ -40,6 +40,7 @@ def marginal_error(rows: Ints, table: Ints, sizes: tuple[int, ...]) -> Floats:
 
 
 def scenarios(pair: Pair, delta: float) -> list[Scenario]:
+    """The whole of MST and of AIM on this pair, at each of EPSILONS, with about as many synthetic rows as real ones."""
     rows = min(len(pair.values), MAX_SYNTHETIC_ROWS)
     return [
         Scenario(
@@ -51,15 +52,18 @@ def scenarios(pair: Pair, delta: float) -> list[Scenario]:
 
 
 def trade_off(pair: Pair, delta: float, seed: int) -> Generator[Partial, None, None]:
-    """One row for each ε and generator. `allowed` holds for every row and attacker; `measured` is for this target."""
+    """Play each of the `scenarios`, and yield the rows so far: one for each ε and generator.
+
+    `error` is the mean `marginal_error`, and 8 runs in 10 lie from `low` to `high`. `allowed` is the accuracy that the
+    claim allows any attacker on any row; `measured` is what the best attacker reaches on this target.
+    """
     rows, planned = [], scenarios(pair, delta)
     for scenario in planned:
         runs = int(np.clip(_SECONDS_A_POINT / 2 / (scenario.player.seconds_per_run or 1), *_RUNS_A_SIDE))
         errors, ratios = [], []
         for member in (0, 1):
-            batch = scenario.player.release(
-                member, runs, generator_for(seed, Stream.DEMONSTRATE, scope=scenario.digest, place=(member,))
-            )
+            rng = generator_for(seed, Stream.DEMONSTRATE, scope=scenario.digest, place=(member,))
+            batch = scenario.player.release(member, runs, rng)
             assert isinstance(batch, Batch)
             errors.append(marginal_error(batch.rows, pair.codes(member), pair.schema.sizes))
             ratios.append(batch.derived[LIKELIHOOD_RATIO])
@@ -87,17 +91,15 @@ def epsilon_for_risk(*, accuracy: float, delta: float) -> float | None:
         return float(claim.least_fnr(1 - accuracy)) - (1 - accuracy)
 
     low, high = np.log(EPSILON_RANGE)
-    return (
-        None
-        if slack(low) < 0
-        else EPSILON_RANGE[1]
-        if slack(high) > 0
-        else math.exp(brentq(slack, low, high, xtol=1e-6))
-    )
+    if slack(low) < 0:
+        return None
+    if slack(high) > 0:
+        return EPSILON_RANGE[1]
+    return math.exp(brentq(slack, low, high, xtol=1e-6))
 
 
 def error_at(rows: pd.DataFrame, generator: str, epsilon: float) -> float | None:
-    """Between the two nearest values of ε that were played; None beyond them."""
+    """A generator's error at `epsilon`, interpolated in log ε from the rows of `trade_off`; None beyond them."""
     own = rows[rows["generator"] == generator]
     if not own["epsilon"].min() <= epsilon <= own["epsilon"].max():
         return None

@@ -11,6 +11,7 @@ from itertools import product
 
 import numpy as np
 
+from audit_core.arrays import Array
 from audit_core.checks import InputError, check_count
 from audit_core.game.streams import Stream, generator_for
 from audit_core.privacy.claims import ADD_REMOVE, REPLACE
@@ -26,25 +27,31 @@ _SIZES = (6, 60)  # of each group of rows, in units of 1/μ: noise about as larg
 
 
 def _candidates(columns: int, mu: float, relation: str) -> Iterator[Pair]:
-    """Rows of zeros and a second kind of row, with a target. Columns are alike, so only how many are ones matters."""
+    """Rows of zeros and a second kind of row, with a target. Columns are alike, so only how many are ones matters.
+
+    The second kind has `ones` ones. The target has `inside` ones among those columns, and `outside` among the rest.
+    """
     paper = worst_case(columns=columns, relation=relation)
     yield paper
-    for size, ones, (inside, outside) in product(
-        _SIZES, {columns, columns - 1, 2} - {1}, product(range(columns + 1), repeat=2)
-    ):
-        if inside <= ones // 2 + 1 and inside <= ones and outside <= min(columns - ones, 1):
-            count, places = int(np.clip(size / mu, 1, 20_000)), np.arange(columns)
-            other, target = places < ones, (places < inside) | ((places >= ones) & (places < ones + outside))
-            written = ["".join(map(str, row.astype(int))) for row in (other & False, other, target)]
-            words = f"{count:,} rows of {written[0]} and {count:,} of {written[1]}; the target is {written[2]}"
-            replaces = relation == REPLACE
-            yield Pair.around(
-                paper.schema,
-                np.repeat([other & False, other], count, axis=0),
-                target,
-                words + ", in place of its opposite" * replaces + ". A search found this pair",
-                substitute=~target if replaces else None,
-            )
+    places = np.arange(columns)
+    numbers_of_ones = {columns, columns - 1, 2} - {1}
+    for size, ones, inside, outside in product(_SIZES, numbers_of_ones, range(columns + 1), range(columns + 1)):
+        if inside > min(ones // 2 + 1, ones) or outside > min(columns - ones, 1):
+            continue
+        count = int(np.clip(size / mu, 1, 20_000))
+        zeros, other = np.zeros(columns, dtype=bool), places < ones
+        target = (places < inside) | ((places >= ones) & (places < ones + outside))
+        words = f"{count:,} rows of {_digits(zeros)} and {count:,} of {_digits(other)}; the target is {_digits(target)}"
+        substitute = None
+        if relation == REPLACE:
+            words += ", in place of its opposite"
+            substitute = ~target
+        rows = np.repeat([zeros, other], count, axis=0)
+        yield Pair.around(paper.schema, rows, target, f"{words}. A search found this pair", substitute=substitute)
+
+
+def _digits(row: Array) -> str:
+    return "".join(map(str, row.astype(int)))
 
 
 def _leak(subject: Subject, pair: Pair, runs: int, seed: int, turn: int) -> float:
@@ -58,18 +65,22 @@ def _leak(subject: Subject, pair: Pair, runs: int, seed: int, turn: int) -> floa
 @lru_cache(maxsize=64)
 def _search(twin: MarginalSubject, columns: int, relation: str, seed: int) -> Pair:
     """Successive halving: each turn keeps the better third, and gives each survivor more runs."""
-    pairs, runs, turn = list(_candidates(columns, twin.claim(ADD_REMOVE).mu_implied, relation)), _FIRST_RUNS, 0
+    pairs = list(_candidates(columns, twin.claim(ADD_REMOVE).mu_implied, relation))
+    runs, turn = _FIRST_RUNS, 0
     while len(pairs) > 1:
         pairs.sort(key=lambda pair: -_leak(twin, pair, runs, seed, turn))
-        pairs, runs, turn = (
-            pairs[: max(len(pairs) // 3, _FINALISTS if len(pairs) > _FINALISTS else 1)],
-            3 * runs,
-            turn + 1,
-        )
+        fewest_kept = _FINALISTS if len(pairs) > _FINALISTS else 1
+        pairs = pairs[: max(len(pairs) // 3, fewest_kept)]
+        runs *= 3
+        turn += 1
     return pairs[0]
 
 
 def searched_pair(subject: Subject, *, columns: int = 3, relation: str = ADD_REMOVE, seed: int = 0) -> Pair:
+    """The pair of tables, of so many binary `columns`, on which the subject's selection leaks most among those tried.
+
+    The same seed finds the same pair. Any subject but the whole of MST or AIM is an InputError.
+    """
     check_count("With a searched pair, columns", columns, 2, MOST_COLUMNS)
     twin = subject.twin(worst_case(columns=columns, relation=relation))
     if not isinstance(twin, MarginalSubject) or twin.graph != "adaptive":

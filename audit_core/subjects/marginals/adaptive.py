@@ -22,7 +22,10 @@ _KEPT_FROM = 3  # standard deviations; compression merges the values below
 
 
 def gaussian_noise(sigma: Floats | float, shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
-    """On a grid, where its sum with a count is exact. Otherwise the last bits tell whether the count was zero."""
+    """Normal noise with standard deviation `sigma`, rounded to multiples of GRID.
+
+    On the grid its sum with a count is exact. Otherwise the last bits tell whether the count was zero.
+    """
     return np.round(rng.normal(0, sigma, shape) / GRID) * GRID
 
 
@@ -49,6 +52,7 @@ def _alike(keys: Array) -> Iterator[tuple[Array, Ints]]:
 
 
 def _draw(log_odds: Floats, rng: np.random.Generator) -> Ints:
+    """One choice for each run, in proportion to its odds: the exponential mechanism, by the Gumbel-max trick."""
     return np.argmax(log_odds + rng.gumbel(size=log_odds.shape), axis=1)
 
 
@@ -70,9 +74,14 @@ class _Group:
         self.weights, self.times = np.zeros((2, len(self.runs), len(self.graph.cliques)))
 
     def independent(self) -> Model:
+        """The model from the first marginals alone, in which the columns are independent."""
         return infer(replace(self.graph, cliques=tuple(each.clique for each in self.first)), self.first)
 
     def measure(self, runs: Ints, chosen: Ints, sigma: Floats, weight: Floats) -> Floats:
+        """Measure the `chosen` clique in each of these `runs`, and give each measurement's log-likelihood ratio.
+
+        The noise has standard deviation `sigma`. `weight` is how much later fits trust the measurement.
+        """
         ratio = np.zeros(len(runs))
         for at in np.unique(chosen):
             these, true = chosen == at, [side[at] for side in self.true]
@@ -84,17 +93,24 @@ class _Group:
         return ratio
 
     def fit(self, runs: Ints) -> Model:
+        """The model from all that these `runs` have measured so far."""
+        first = [replace(each, counts=each.counts[runs]) for each in self.first]
+        weights_by_clique = self.weights[runs].T[..., np.newaxis]
         later = [
             Measurement(clique, sums[runs] / (weights + 1e-300), weights)
-            for clique, sums, weights in zip(
-                self.graph.cliques, self.sums, self.weights[runs].T[..., np.newaxis], strict=True
-            )
+            for clique, sums, weights in zip(self.graph.cliques, self.sums, weights_by_clique, strict=True)
         ]
-        return infer(self.graph, [*(replace(each, counts=each.counts[runs]) for each in self.first), *later])
+        return infer(self.graph, [*first, *later])
 
 
 @dataclass(frozen=True, kw_only=True)
 class Adaptive:
+    """Plays the `generator` "mst" or "aim" with the budget `rho`, and draws `rows` synthetic rows in each run.
+
+    `tables` holds the codes of D_out and of D_in, and `graph` every marginal that may be selected. With `compress`, the
+    values of a column whose first noisy counts are low are merged into one.
+    """
+
     generator: str
     graph: Graph
     tables: tuple[Ints, Ints]
@@ -105,24 +121,34 @@ class Adaptive:
 
     @property
     def seconds_per_run(self) -> float:
-        cells = math.prod(self.graph.sizes)
-        fit = cells * (1.5e-6 + 2e-8 * self.graph.measured_cells)
-        return 4e-8 * self.rows * len(self.graph.sizes) + fit * (
-            2 * len(self.graph.sizes) if self.generator == "aim" else 1
-        )
+        """A rough estimate of one run's CPU time. MST fits its model once, and AIM again in every round."""
+        columns, cells = len(self.graph.sizes), math.prod(self.graph.sizes)
+        seconds_per_fit = cells * (1.5e-6 + 2e-8 * self.graph.measured_cells)
+        fits = 2 * columns if self.generator == "aim" else 1
+        return 4e-8 * self.rows * columns + seconds_per_fit * fits
 
     def release(self, member: int, count: int, rng: np.random.Generator) -> Batch:
+        """`count` runs on D_in if `member` is 1, and on D_out if it is 0.
+
+        Each has its rows, its first marginals, how often it selected each marginal, and what each step spent and
+        revealed.
+        """
         graph, columns, ledger = self.graph, len(self.graph.sizes), Ledger(count)
-        # MST reports a σ for a third of ρ, and adds √columns times as much to each of its marginals.
-        stated = math.sqrt(self.rounds / (1.8 * self.rho) if self.generator == "aim" else 1.5 / self.rho)
-        sigma = stated * (1 if self.generator == "aim" else math.sqrt(columns))
+        if self.generator == "aim":
+            stated = sigma = math.sqrt(self.rounds / (1.8 * self.rho))
+            selectable = graph.cliques
+        else:
+            # MST reports a σ for a third of ρ, and adds √columns times as much to each of its marginals.
+            stated = math.sqrt(1.5 / self.rho)
+            sigma = stated * math.sqrt(columns)
+            selectable = graph.cliques[columns:]
         noisy = []
         for clique in graph.cliques[:columns]:
             true = [graph.count(table, clique) for table in self.tables]
             noisy.append(true[member] + gaussian_noise(sigma, (count, true[0].size), rng))
             ledger.book(FIRST, 0.5 / sigma**2, evidence.measurement_ratio(noisy[-1], true, sigma**2))
         kept = [y >= _KEPT_FROM * stated if self.compress else np.ones(y.shape, bool) for y in noisy]
-        kept = [each | ~each.any(axis=1, keepdims=True) for each in kept]
+        kept = [each | ~each.any(axis=1, keepdims=True) for each in kept]  # a column that would keep none keeps all
 
         rows = np.zeros((count, columns, self.rows), dtype=np.int16)
         times = np.zeros((count, len(graph.cliques)))
@@ -131,11 +157,15 @@ class Adaptive:
             group = self._compressed(supports, [y[runs] for y in noisy], stated, member, runs, ledger, rng)
             model = self._aim(group, sigma) if self.generator == "aim" else self._mst(group, sigma, stated)
             rows[runs], times[runs] = self._sample(group, model, supports), group.times
-        selected = {SELECTED + graph.label(clique): times[:, at] for at, clique in enumerate(graph.cliques)}
+        selected = {
+            SELECTED + graph.label(clique): times[:, at]
+            for at, clique in enumerate(graph.cliques)
+            if clique in selectable
+        }
         return Batch(
             rows=rows,
             measured={graph.label(clique): y for clique, y in zip(graph.cliques, noisy, strict=False)},
-            derived=dict(list(selected.items())[0 if self.generator == "aim" else columns :]) | ledger.entries,
+            derived=selected | ledger.entries,
         )
 
     def _compressed(
@@ -148,6 +178,7 @@ class Adaptive:
         ledger: Ledger,
         rng: np.random.Generator,
     ) -> _Group:
+        """The group of `runs` that keep the values marked in `supports`. Each column's other values become one."""
         first = []
         for column, (kept, y) in enumerate(zip(supports, noisy, strict=True)):
             weights = np.full(kept.sum(), stated**-2)
@@ -161,12 +192,14 @@ class Adaptive:
         return _Group(graph, true, member, first, runs, ledger, rng)
 
     def _mst(self, group: _Group, sigma: float, stated: float) -> Model:
+        """Select a spanning tree with a third of ρ, one edge at a time. Then measure its edges, and fit the model."""
         columns, everyone, model = len(group.first), np.arange(len(group.runs)), group.independent()
         fitted = [model.counts(edge) for edge in group.graph.cliques[columns:]]
         scores = [evidence.tree_scores(side[columns:], fitted, self.rho / 3, columns) for side in group.true]
         components, drawn = np.tile(np.arange(columns), (len(everyone), 1)), []
         for _ in range(columns - 1):
-            drawn.append(_draw(np.where(evidence.open_edges(components), scores[group.member], -np.inf), group.rng))
+            log_odds = np.where(evidence.open_edges(components), scores[group.member], -np.inf)
+            drawn.append(_draw(log_odds, group.rng))
             components = evidence.joined(components, drawn[-1])
         without, within = (evidence.tree_log_probability(side, np.column_stack(drawn)) for side in scores)
         group.ledger.book(SELECTION, self.rho / 3, within - without, turn=1, runs=group.runs)
@@ -176,6 +209,7 @@ class Adaptive:
         return group.fit(everyone)
 
     def _aim(self, group: _Group, first_sigma: float) -> Model:
+        """Select a marginal, measure it and fit the model, round after round until each run has spent its budget."""
         graph, columns, start = group.graph, len(group.first), group.independent()
         whole = graph.parts[0]
         joint, total = start.shares(whole).reshape(len(group.runs), -1), start.total.copy()
@@ -204,16 +238,18 @@ class Adaptive:
         return Model(graph, {whole: joint}, total)
 
     def _sample(self, group: _Group, model: Model, supports: list[Bools]) -> Ints:
+        """Synthetic rows in the original codes. A merged value becomes one of those it stood for, at random."""
         columns, rng = len(supports), group.rng
         rows = np.zeros((len(group.runs), columns, self.rows), dtype=np.int16)
-        for paired, runs in _alike(group.times[:, columns:] > 0):
-            pairs: list[Clique] = [group.graph.cliques[columns + at] for at in np.flatnonzero(paired)]
-            graph = replace(group.graph, cliques=(*group.graph.cliques[:columns], *pairs))
+        for was_measured, runs in _alike(group.times[:, columns:] > 0):
+            edges: list[Clique] = [group.graph.cliques[columns + at] for at in np.flatnonzero(was_measured)]
+            graph = replace(group.graph, cliques=(*group.graph.cliques[:columns], *edges))
             rows[runs] = sample(graph, model.take(runs), self.rows, rng)
         for column, kept in enumerate(supports):
             if not kept.all():
                 values, merged = np.flatnonzero(kept), np.flatnonzero(~kept)
-                merged = merged if merged.any() else values  # as in dpmm, which mistakes code 0 alone for none
+                if not merged.any():  # as in dpmm, which mistakes code 0 alone for none
+                    merged = values
                 codes = rows[:, column]
                 spread = rng.choice(merged, codes.shape)
                 rows[:, column] = np.where(codes == len(values), spread, np.append(values, 0)[codes])
@@ -221,7 +257,10 @@ class Adaptive:
 
 
 def compressed_codes(table: Ints, supports: list[Bools]) -> Ints:
-    """Kept values are numbered anew, and the others share one last code."""
+    """`table` after compression. `supports` marks, for each column, the values that are kept.
+
+    Kept values are numbered anew, and the others share one last code.
+    """
     return np.column_stack(
         [np.where(kept, np.cumsum(kept) - 1, kept.sum())[codes] for codes, kept in zip(table.T, supports, strict=True)]
     )

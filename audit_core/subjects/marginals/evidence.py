@@ -29,17 +29,22 @@ class Ledger:
     def book(
         self, step: str, rho: Floats | float, ratio: Floats, *, turn: int = 0, runs: Ints | slice = slice(None)
     ) -> None:
+        """Add what `step` spent and revealed in these `runs`, and add its `ratio` to that of the whole run.
+
+        `turn` numbers a step that repeats, from 1.
+        """
         name = f"{step}_{min(turn, MOST_ROUNDS)}" if turn else step
         for key, amount in ((LIKELIHOOD_RATIO, ratio), (SPENT + name, rho), (REVEALED + name, ratio)):
             self.entries.setdefault(key, np.zeros(self.runs))[runs] += amount
 
 
 def measurement_ratio(noisy: Floats, true: Sequence[Floats], variance: Floats | float) -> Floats:
-    """`true` holds the counts in D_out and in D_in."""
+    """Each run's ratio for `noisy` counts with Gaussian noise. `true` holds the counts in D_out and in D_in."""
     return (noisy - (true[0] + true[1]) / 2) @ (true[1] - true[0]) / variance
 
 
 def edges(columns: int) -> list[Clique]:
+    """Every two-way marginal. Elsewhere an edge is given by its position in this list."""
     return list(combinations(range(columns), 2))
 
 
@@ -50,6 +55,7 @@ def open_edges(components: Ints) -> Bools:
 
 
 def joined(components: Ints, edge: Ints) -> Ints:
+    """The labels of `components` after each run has added its `edge`, which merges the two at its ends."""
     ends = np.take_along_axis(components, np.array(edges(components.shape[1]))[edge], axis=1)
     return np.where(components == ends[:, 1:], ends[:, :1], components)
 
@@ -61,27 +67,38 @@ def tree_scores(true: Sequence[Floats], fitted: Sequence[Floats], rho: float, co
 
 
 def tree_log_probability(scores: Floats, tree: Ints) -> Floats:
-    """Of drawing these edges in any order: a release does not tell the order."""
+    """For each run, the log-probability that MST draws the edges in `tree`, given their `scores`.
+
+    A release does not tell the order of the draws, so this sums over all orders, one subset of the edges at a time.
+    """
     runs, size = tree.shape
     components = {0: np.tile(np.arange(size + 1), (runs, 1))}
     onward: dict[int, Floats] = {}
     reached = {0: np.zeros(runs)}
-    for drawn in range(2**size):
-        members = [at for at in range(size) if drawn >> at & 1]
+    # Each draw has its edge's odds over the total odds of the edges still open. Only the totals depend on the order.
+    for drawn in range(2**size):  # a subset of the tree's edges, with a bit for each
+        members = [at for at in range(size) if drawn & (1 << at)]
         if members:
-            components[drawn] = joined(components[drawn ^ 1 << members[0]], tree[:, members[0]])
-            reached[drawn] = np.logaddexp.reduce([onward[drawn ^ 1 << at] for at in members])
+            one_fewer = [drawn ^ (1 << at) for at in members]
+            components[drawn] = joined(components[one_fewer[0]], tree[:, members[0]])
+            reached[drawn] = np.logaddexp.reduce([onward[subset] for subset in one_fewer])
         if len(members) < size:
-            onward[drawn] = reached[drawn] - logsumexp(np.where(open_edges(components[drawn]), scores, -np.inf), axis=1)
+            open_scores = np.where(open_edges(components[drawn]), scores, -np.inf)
+            onward[drawn] = reached[drawn] - logsumexp(open_scores, axis=1)
     return reached[2**size - 1] + np.take_along_axis(scores, tree, axis=1).sum(axis=1)
 
 
 def aim_candidates(columns: int) -> list[Clique]:
+    """The marginals that AIM selects among: every single column first, and then the `edges`."""
     return [*((column,) for column in range(columns)), *edges(columns)]
 
 
 def aim_log_probabilities(true: Sequence[Floats], fitted: Sequence[Floats], sigma: Floats, columns: int) -> Floats:
-    """By run and candidate. A pair weighs twice a single column, and each round has ε = 2 / (3σ)."""
+    """The log-probability that a round of AIM selects each candidate, by run and candidate.
+
+    A candidate's score is the distance from its `fitted` to its `true` counts, less what noise of `sigma` would add. A
+    two-way marginal weighs twice a single column, and each round has ε = 2 / (3σ).
+    """
     errors = [
         len(clique) / 2 * (np.abs(each - fit).sum(axis=1) - np.sqrt(2 / np.pi) * sigma * each.size)
         for clique, each, fit in zip(aim_candidates(columns), true, fitted, strict=True)

@@ -20,28 +20,36 @@ MAX_MEASURED_CELLS = 1200
 
 @dataclass(frozen=True)
 class Graph:
+    """The marginals that are measured, as `cliques`, over `columns` that have `sizes` values each."""
+
     columns: tuple[str, ...]
     sizes: tuple[int, ...]
     cliques: tuple[Clique, ...]
 
     def shape(self, clique: Clique) -> tuple[int, ...]:
+        """The number of values of each column in the clique."""
         return tuple(self.sizes[column] for column in clique)
 
     def cells(self, clique: Clique) -> int:
+        """The number of counts in the clique's marginal."""
         return math.prod(self.shape(clique))
 
     def names(self, clique: Clique) -> tuple[str, ...]:
+        """The names of the clique's columns, in place of their positions."""
         return tuple(self.columns[column] for column in clique)
 
     def label(self, clique: Clique) -> str:
+        """What releases and features call the clique's marginal."""
         return clique_label(self.names(clique))
 
     def count(self, table: Ints, clique: Clique) -> Floats:
+        """The true marginal of `table`, which holds codes by row and column, flattened in row-major order."""
         cells = np.ravel_multi_index(tuple(table[:, column] for column in clique), self.shape(clique))
         return np.bincount(cells, minlength=self.cells(clique)).astype(float)
 
     @property
     def measured_cells(self) -> int:
+        """The number of counts in all the marginals together."""
         return sum(map(self.cells, self.cliques))
 
     @cached_property
@@ -51,8 +59,8 @@ class Graph:
         factors = [set(clique) for clique in self.cliques]
         eliminated = []
         while remaining:
-            reach = {c: tuple(sorted(set().union(*(f for f in factors if c in f)))) for c in remaining}
-            column = min(remaining, key=lambda c: self.cells(reach[c]))
+            reach = {each: _neighbourhood(each, factors) for each in remaining}
+            column = min(remaining, key=lambda each: self.cells(reach[each]))
             remaining.remove(column)
             factors = [factor for factor in factors if column not in factor] + [set(reach[column]) - {column}]
             eliminated.append((column, reach[column]))
@@ -68,11 +76,22 @@ class Graph:
     def parts(self) -> tuple[Clique, ...]:
         """Blocks, joined until all that two of them share is measured. Each can then be completed on its own."""
         parts, measured = [set(block) for block in self.blocks], [set(clique) for clique in self.cliques]
-        while joined := next(
-            ((a, b) for a, b in combinations(parts, 2) if not any(a & b <= clique for clique in measured)), None
-        ):
+        while joined := _first_to_join(parts, measured):
             parts = [part for part in parts if part not in joined] + [joined[0] | joined[1]]
         return tuple(tuple(sorted(part)) for part in parts)
+
+
+def _neighbourhood(column: int, factors: list[set[int]]) -> Clique:
+    """Every column of the factors that hold this one."""
+    return tuple(sorted({other for factor in factors if column in factor for other in factor}))
+
+
+def _first_to_join(parts: list[set[int]], measured: list[set[int]]) -> tuple[set[int], set[int]] | None:
+    """The first two parts whose shared columns lie within no measured clique."""
+    for first, second in combinations(parts, 2):
+        if not any(first & second <= clique for clique in measured):
+            return first, second
+    return None
 
 
 def fixed_graph(schema: Schema, generator: str, order: int) -> Graph:
@@ -96,6 +115,7 @@ def _fixed_graph(columns: tuple[str, ...], sizes: tuple[int, ...], generator: st
         raise InputError(
             f"The marginals have {graph.measured_cells:,} cells; the limit is {MAX_MEASURED_CELLS:,}. {advice}"
         )
-    if (model_cells := sum(map(graph.cells, graph.blocks))) > MAX_MODEL_CELLS:
+    model_cells = sum(map(graph.cells, graph.blocks))
+    if model_cells > MAX_MODEL_CELLS:
         raise InputError(f"The model needs {model_cells:,} cells; the limit is {MAX_MODEL_CELLS:,}. {advice}")
     return graph

@@ -38,18 +38,26 @@ class Measurement:
 
 @dataclass(frozen=True)
 class Model:
+    """A fitted distribution for each run: a table for each part of the graph, and the estimated number of rows."""
+
     graph: Graph
     tables: dict[Clique, Floats]  # probabilities by run and cell
     total: Floats
 
     def take(self, runs: Ints) -> "Model":
+        """The models of these runs alone."""
         return Model(self.graph, {part: table[runs] for part, table in self.tables.items()}, self.total[runs])
 
     def shares(self, columns: Sequence[int]) -> Floats:
-        """Their joint distribution, with one axis for the run and one for each column."""
-        if part := next((part for part in self.tables if set(columns) <= set(part)), None):
-            table = self.tables[part].reshape(-1, *self.graph.shape(part))
-            return _einsum(table, [..., *range(len(part))], [..., *map(part.index, columns)])
+        """The joint distribution of these columns, with one axis for the run and one for each column."""
+        for part, table in self.tables.items():
+            if set(columns) <= set(part):
+                by_column = table.reshape(-1, *self.graph.shape(part))
+                return _einsum(by_column, [..., *range(len(part))], [..., *map(part.index, columns)])
+        return self._shares_across_parts(columns)
+
+    def _shares_across_parts(self, columns: Sequence[int]) -> Floats:
+        """Multiply each needed column's distribution given its parents, and sum out those no longer needed."""
         needed, chain = set(columns), []
         for column, family in reversed(self.graph.families):
             if column in needed:
@@ -68,20 +76,22 @@ class Model:
         return joint.transpose(0, *(1 + held.index(column) for column in columns))
 
     def counts(self, columns: Sequence[int]) -> Floats:
-        """By run and cell."""
+        """The fitted marginal of these columns, in rows, by run and cell."""
         return self.shares(columns).reshape(len(self.total), -1) * self.total[:, np.newaxis]
 
 
 def is_tractable(graph: Graph) -> bool:
+    """Whether the matrices that `infer` needs for this graph are small enough to build."""
     if len(graph.parts) == 1:
         return graph.cells(graph.parts[0]) * graph.measured_cells <= _MOST_ENTRIES
     return sum(graph.cells(part) ** 2 for part in graph.parts) <= _MOST_ENTRIES
 
 
 def infer(graph: Graph, measured: Sequence[Measurement], total: Floats | None = None) -> Model:
-    """`graph` has the cliques of all these measurements, each with its columns in ascending order.
+    """The model that fits each run's measurements best.
 
-    The `total` of each run is estimated from them, unless it is given.
+    `graph` has the cliques of all these measurements, each with its columns in ascending order. The `total` number of
+    rows in each run is estimated from them, unless it is given.
     """
     weights = [np.broadcast_to(each.weights, each.counts.shape) for each in measured]
     with np.errstate(divide="ignore"):
@@ -108,6 +118,7 @@ def _normalised(table: Floats) -> Floats:
 
 
 def _onto_simplex(points: Floats, weights: Floats | float) -> Floats:
+    """The distribution nearest to each row of `points`, in least squares with these weights."""
     if np.ndim(weights) == 0:
         ordered, room = np.sort(points, axis=1)[:, ::-1], np.arange(1, points.shape[1] + 1) / weights
     else:
@@ -130,8 +141,9 @@ def _basis(graph: Graph) -> tuple[Any, Any, dict[Clique, Ints]]:
     places: dict[tuple[tuple[int, int], ...], int] = {(): 0}
 
     def place(clique: Clique) -> Ints:
+        # Level 0 of a column is its mean, so an effect is named by the columns at other levels.
         keys = (
-            tuple(pair for pair in zip(clique, cell, strict=True) if pair[1])
+            tuple((column, level) for column, level in zip(clique, cell, strict=True) if level)
             for cell in np.ndindex(graph.shape(clique))
         )
         return np.array([places.setdefault(key, len(places)) for key in keys])
@@ -141,15 +153,15 @@ def _basis(graph: Graph) -> tuple[Any, Any, dict[Clique, Ints]]:
         cells = np.indices(graph.sizes).reshape(len(graph.sizes), -1)
         spread = np.empty((len(places), cells.shape[1]))
         for clique, at in of_cliques.items():
-            spread[at] = _contrasts(graph.shape(clique))[
-                :, np.ravel_multi_index(tuple(cells[list(clique)]), graph.shape(clique))
-            ]
+            cell_in_clique = np.ravel_multi_index(tuple(cells[list(clique)]), graph.shape(clique))
+            spread[at] = _contrasts(graph.shape(clique))[:, cell_in_clique]
         return spread / cells.shape[1], spread.T / cells.shape[1], of_cliques
     of_parts = [place(part) for part in graph.parts]
     stacked = sparse.block_diag([sparse.csr_array(_contrasts(graph.shape(p)) / graph.cells(p)) for p in graph.parts])
     rows = np.concatenate(of_parts)[stacked.row]
     matrix = sparse.csr_array((stacked.data, (rows, stacked.col)), shape=(len(places), stacked.shape[1]))
-    matrix = matrix.toarray() if matrix.shape[1] <= _DENSE_CELLS else matrix
+    if matrix.shape[1] <= _DENSE_CELLS:
+        matrix = matrix.toarray()
     return matrix, matrix.T, of_cliques
 
 
@@ -183,7 +195,8 @@ def _least_squares(graph: Graph, cliques: list[Clique], shares: list[Floats], we
     offset, gain = pull / (curvature + penalty * reach), penalty / (curvature + penalty * reach)
     offset[:, 0], gain[:, 0] = 1, 0  # the total is 1
     alone = len(graph.parts) == 1
-    gain -= alone / reach
+    if alone:
+        gain -= 1 / reach
 
     def step(state: Floats, offset: Floats, gain: Floats) -> Floats:
         move = (np.abs(state) @ to_effects * gain + offset) @ to_cells
@@ -213,7 +226,8 @@ def _most_even(graph: Graph, part: Clique, state: Floats, made: list[tuple[Cliqu
         within[shared] = within.get(shared, False) | runs
     for clique in within:  # fitting a marginal fits those inside it too
         for wider, runs in within.items():
-            within[clique] = within[clique] & ~runs if set(clique) < set(wider) else within[clique]
+            if set(clique) < set(wider):
+                within[clique] = within[clique] & ~runs
     within = {clique: runs for clique, runs in within.items() if clique and runs.any()}
     if list(within) == [part]:
         return fitted
@@ -225,7 +239,9 @@ def _most_even(graph: Graph, part: Clique, state: Floats, made: list[tuple[Cliqu
     def sweep(table: Floats, *marginals: Floats) -> Floats:
         for summing, marginal, in_all in zip(summings, marginals, everywhere, strict=True):
             ratio = marginal / (table @ summing.T + 1e-100)
-            table = table * ((ratio if in_all else np.where(np.isnan(ratio), 1, ratio)) @ summing)
+            if not in_all:
+                ratio = np.where(np.isnan(ratio), 1, ratio)
+            table = table * (ratio @ summing)
         return table
 
     allowed = _normalised((state > -_TOLERANCE).astype(float))

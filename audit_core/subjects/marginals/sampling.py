@@ -12,8 +12,9 @@ from audit_core.subjects.releases import Batch
 
 def synthesise(graph: Graph, measured: Sequence[Floats], rows: int, rng: np.random.Generator) -> Batch:
     """All that follows the noise: the measurements, and the rows drawn from the model that they imply."""
+    model = infer(graph, list(map(Measurement, graph.cliques, measured)))
     return Batch(
-        rows=sample(graph, infer(graph, list(map(Measurement, graph.cliques, measured))), rows, rng),
+        rows=sample(graph, model, rows, rng),
         measured={
             graph.label(clique): y.reshape(-1, *graph.shape(clique))
             for clique, y in zip(graph.cliques, measured, strict=True)
@@ -22,6 +23,7 @@ def synthesise(graph: Graph, measured: Sequence[Floats], rows: int, rng: np.rand
 
 
 def seconds_to_synthesise(graph: Graph, rows: int) -> float:
+    """A rough estimate of the CPU time that `synthesise` takes for one run."""
     model_cells = sum(map(graph.cells, graph.blocks))
     solving = 0.0
     if len(graph.cliques) > len(graph.columns):
@@ -30,7 +32,7 @@ def seconds_to_synthesise(graph: Graph, rows: int) -> float:
 
 
 def sample(graph: Graph, model: Model, rows: int, rng: np.random.Generator) -> Ints:
-    """Codes by run, column and row."""
+    """`rows` synthetic rows from each run's model, as codes by run, column and row."""
     runs = len(model.total)
     synthetic = np.zeros((runs, len(graph.sizes), rows), dtype=np.int16)
     for column, family in graph.families:
@@ -72,4 +74,6 @@ def _round(shares: Floats, totals: Ints, rng: np.random.Generator) -> Ints:
     # The order in which exponential clocks ring is that of successive draws.
     rings = rng.exponential(size=shares.shape) / (fractions + 1e-200)
     turn = rings.argsort(axis=2).argsort(axis=2)
-    return whole.astype(np.int64) + (turn < left_over[..., np.newaxis])
+    counts = whole.astype(np.int64)
+    counts[turn < left_over[..., np.newaxis]] += 1
+    return counts
