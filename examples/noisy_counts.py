@@ -26,6 +26,10 @@ def _rho(epsilon: float, delta: float) -> float:
 def synthesize(
     data: pd.DataFrame, domain: dict[str, int], epsilon: float, delta: float, rng: np.random.Generator
 ) -> tuple[pd.DataFrame, Any]:
+    """ROWS synthetic rows, and the noisy counts that they were drawn from, for a white-box attacker to see.
+
+    `data` holds integer codes, and `domain` gives each column's public number of values.
+    """
     # A value outside the domain is counted nowhere, so it can change nothing.
     counts = [(data[column].to_numpy() == value).sum() for column, size in domain.items() for value in range(size)]
     sigma = np.sqrt(len(domain) / (2 * _rho(epsilon, delta)))  # one record moves one count in each column

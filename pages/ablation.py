@@ -21,6 +21,7 @@ points = repeats.ablation_points(game.scenario, values["runs"])
 
 
 def show(rows: pd.DataFrame) -> None:
+    """Draw the chart and the table of the audits that have finished."""
     chart(
         study_charts.ablation_chart(rows, [point.labels["variant"] for point in points]),
         "μ_emp for each variant",
@@ -32,9 +33,10 @@ studies.fill_in(points, values["repeats"], game.seed, show)
 
 st.subheader("Why choosing the threshold by μ̂ can collapse the bound", anchor=False)
 play = audits.quick_play(game, min(values["runs"], 10_000) if audits.is_quick(game, 10_000) else 1000)
-bounds = [audits.judged(play, Analysis(method="paper", threshold=rule)).audit.bound for rule in ("advantage", "mu")]
-steady, jumpy = (bound and bound.cut for bound in bounds)
-if steady and jumpy and bounds[0] and bounds[1]:
+by_advantage = audits.judged(play, Analysis(method="paper", threshold="advantage")).audit.bound
+by_mu = audits.judged(play, Analysis(method="paper", threshold="mu")).audit.bound
+if by_advantage and by_advantage.cut and by_mu and by_mu.cut:
+    steady, jumpy = by_advantage.cut, by_mu.cut
     picture, words = st.columns([3, 2], gap="medium")
     with picture:
         chart(
@@ -47,7 +49,7 @@ if steady and jumpy and bounds[0] and bounds[1]:
             "*estimate* is noisiest: far out in a tail. There the test runs leave only a handful of cases on one "
             "side, and an honest bound from a handful is low. Advantage peaks in the middle, where cases are many."
         )
-        for rule, cut, bound in (("advantage", steady, bounds[0]), ("μ̂", jumpy, bounds[1])):
+        for rule, cut, bound in (("advantage", steady, by_advantage), ("μ̂", jumpy, by_mu)):
             st.markdown(
                 f"**By {rule}:** the smallest test count is {cut.test.smallest:,}, and μ_emp is **{bound.mu:.3f}**."
             )

@@ -1,5 +1,3 @@
-from contextlib import nullcontext
-
 import streamlit as st
 
 from audit_core.game.play import Play
@@ -11,18 +9,13 @@ shell.enter(__file__)
 whole = controls.current("graph") == "adaptive"
 searched = whole and controls.current("tables") == "searched"
 graph, generator, *steering = games.algorithm_controls(controls.current)
+main_controls = [graph, generator, "epsilon", "delta", "runs", "threat"]
+if whole:
+    main_controls.append("tables")
+if not searched:
+    main_controls.append("out_size")
 values = controls.sidebar(
-    [
-        graph,
-        generator,
-        "epsilon",
-        "delta",
-        "runs",
-        "threat",
-        *["tables"] * whole,
-        *["out_size"] * (not searched),
-        *steering,
-    ],
+    [*main_controls, *steering],
     ["relation", "test", "method", "attack", "threshold", "estimator", "claim", "columns", "synthetic_rows", "seed"],
     lambda values: games.is_playable(values) and games.can_be_judged(values),
 )
@@ -31,9 +24,13 @@ top.title("Does it keep its promise?", anchor=False, width="content")
 with st.container():
     dpmm_game.show_game_elsewhere(values)  # before anything that these settings could make fail
 analyses = games.analyses_of(values, values["claim"])
-with st.spinner("Searching for the tables on which selection leaks most") if searched else nullcontext():
+if searched:
+    with st.spinner("Searching for the tables on which selection leaks most"):
+        game = games.game_of(values)
+    origin = {"pair": "searched", "columns": values["columns"]}
+else:
     game = games.game_of(values)
-origin = {"pair": "searched", "columns": values["columns"]} if searched else {}
+    origin = {}
 on_dpmm = dpmm_game.ticket_for(values)
 with top:
     results.engine_badge("dpmm" if on_dpmm else "simulated")
@@ -42,6 +39,7 @@ with top:
 
 
 def show(play: Play) -> None:
+    """Judge the runs so far and draw the result. The downloads wait until the game has ended."""
     ticket = on_dpmm or work.held("page")
     playing = bool(ticket and ticket.live)
     if not (play.done or playing):
@@ -61,7 +59,8 @@ def show(play: Play) -> None:
     with right:
         results.show_evidence(record)
         results.show_budget(record)
-        if (cut := record.get("paper", record))["threshold_curve"]:
+        cut = record.get("paper", record)
+        if cut["threshold_curve"]:
             words = "The paper's recipe picks τ* on validation runs, then counts its errors on test runs."
             st.markdown("**The paper's threshold.** The tight bound needs none.", help=words)
             chart(charts.threshold_plot(cut), "Errors and advantage by threshold")

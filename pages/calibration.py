@@ -21,6 +21,7 @@ study = {
 
 
 def show(partial: Partial) -> None:
+    """Draw the bounds of the audits so far, and how often each estimator passed the truth."""
     chart(
         study_charts.calibration_chart(partial.rows, values["truth"]),
         "Each estimator's bounds around the true μ",

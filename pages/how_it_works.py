@@ -28,6 +28,7 @@ number: int = st.session_state["release"]
 
 
 def record_guess(release: int, guess: bool) -> None:
+    """Note the visitor's guess at this release. Only the first one counts."""
     guesses.setdefault(release, guess)
 
 
@@ -82,6 +83,7 @@ percentile = controls.control("cut")
 
 
 def show(play: Play) -> None:
+    """Draw parts 3 and 4 from the runs so far: the two bells, the curve that they trace, and the verdict."""
     judged = audits.judged(play, Analysis(), work.held("page"))
     audit = judged.audit
     if not audit.scores:
@@ -106,7 +108,8 @@ def show(play: Play) -> None:
         "The **verdict** is a stricter test. It says *violation* only if a correct generator would leak so much in "
         "fewer than one audit of a thousand. Otherwise it says *no violation found*, and never *safe*."
     )
-    results.show_verdict(judged.record, playing=bool((ticket := work.held("page")) and ticket.live))
+    ticket = work.held("page")
+    results.show_verdict(judged.record, playing=ticket is not None and ticket.live)
 
 
 audits.with_simulated(game, values["runs"], show)

@@ -27,12 +27,17 @@ with choices:
     file = own or uploads.Upload("sample-runs.csv", "", sample_runs())
     if not own:
         st.caption(f"Until you upload some, these are simulated runs with a floating-point fault. {layout}")
-    reading = (file.identity, decimal := uploads.decimal_mark("file_decimal"))
+    decimal = uploads.decimal_mark("file_decimal")
+    reading = (file.identity, decimal)
     recorded = uploads.kept("runs", reading, lambda: read_runs(file.data, decimal=decimal))
     stated = ", ".join(f"{name} = {value}" for name, value in recorded.stated.items())
     st.markdown(plain(f"The file states: {stated}." if stated else "The file does not state its budget."))
     with st.container(horizontal=True):
-        chosen = {name: value for name, control in _STATED.items() if (value := controls.control(control)) != FROM_FILE}
+        chosen = {}
+        for name, control in _STATED.items():
+            value = controls.control(control)
+            if value != FROM_FILE:
+                chosen[name] = value
     if not {"epsilon", "delta"} <= (recorded.stated | chosen).keys():
         st.info("Type the ε and δ that these runs were made with. No verdict can be given without them.")
         st.stop()
@@ -40,18 +45,15 @@ with choices:
     for difference in differences:
         st.warning(plain(difference))
     threat = values["file_threat"]
-    analysis = games.analyses_of(
-        {**values, "threat": "hybrid" if threat == "score" else threat}, probe=values["probe"]
-    )[values["method"]]
+    settings = {**values, "threat": "hybrid" if threat == "score" else threat}
+    analysis = games.analyses_of(settings, probe=values["probe"])[values["method"]]
     use_score = threat == "score" and values["probe"] == "none"
 
     def judge() -> Judged:
+        """Audit the file. The result names it, and warns where the visitor's claim differs from the file's."""
         audit = audit_recorded(recorded, analysis, claim, values["seed"], use_score=use_score)
-        return Judged(
-            replace(
-                audit, origin=given(path=file.name, decimal=decimal or None), warnings=(*differences, *audit.warnings)
-            )
-        )
+        origin = given(path=file.name, decimal=decimal or None)
+        return Judged(replace(audit, origin=origin, warnings=(*differences, *audit.warnings)))
 
     judged = uploads.kept("recorded audit", (reading, analysis, claim, values["seed"], use_score), judge)
     results.engine_badge("recorded")

@@ -15,7 +15,8 @@ opened: dict[str, Record] = {}
 for column, which in zip(st.columns(2, gap="medium"), ("first", "second"), strict=True):
     with column:
         words = "A Result (JSON) download, or what the command printed with its JSON option, from any release."
-        if file := uploads.upload(which, f"The {which} result, as JSON", words, ["json"]):
+        file = uploads.upload(which, f"The {which} result, as JSON", words, ["json"])
+        if file:
             opened[f"{which.capitalize()}: {file.name}"] = uploads.kept(
                 which, file.identity, partial(saved.read_result, file.data, file.name)
             )
@@ -23,9 +24,8 @@ if not opened:
     st.caption("Until you upload one, these are two simulated audits that differ only in their seed.")
     for seed in (0, 1):
         values = defaults() | {"seed": seed}
-        opened[f"Seed {seed}"] = audits.judged(
-            audits.quick_play(games.game_of(values), values["runs"]), Analysis()
-        ).record
+        play = audits.quick_play(games.game_of(values), values["runs"])
+        opened[f"Seed {seed}"] = audits.judged(play, Analysis()).record
 
 if len(opened) == 2:
     comparison = comparing.comparison_record(*opened.values())
@@ -36,18 +36,17 @@ if len(opened) == 2:
             {"Figure": name, **dict(zip(opened, cells, strict=True))}
             for name, *cells in comparing.comparison_rows(comparison)
         )
-    if curves := {
-        place: (name, each["curve"]) for place, (name, each) in enumerate(opened.items()) if each.get("curve")
-    }:
+    curves = {place: (name, each["curve"]) for place, (name, each) in enumerate(opened.items()) if each.get("curve")}
+    if curves:
         with picture:
             chart(lesson_charts.overlay_plot(curves), "Both tradeoff curves")
 names = list(opened)
-record = opened[
-    st.radio("In full", names, format_func=plain, horizontal=True, help="The result to show below.")
-    if len(names) > 1
-    else names[0]
-]
-if (kind := saved.kind_of(record)) == saved.HUNT:
+in_full = names[0]
+if len(names) > 1:
+    in_full = st.radio("In full", names, format_func=plain, horizontal=True, help="The result to show below.")
+record = opened[in_full]
+kind = saved.kind_of(record)
+if kind == saved.HUNT:
     findings.show_hunt(record)
 elif kind == saved.SURVEY:
     surveys.show_survey(record)

@@ -17,17 +17,20 @@ heading("What ε buys", "Notice that the first steps of risk buy most of the acc
 choices, outcome = st.columns([2, 3], gap="medium")
 with choices:
     chosen = tables.choose_table(_USUAL_COLUMNS)
-pair, risk = own_pair(chosen.binned, row := chosen.suggested[0].row), values["accuracy"] / 100
+row = chosen.suggested[0].row
+pair = own_pair(chosen.binned, row)
+risk = values["accuracy"] / 100
 largest = usefulness.epsilon_for_risk(accuracy=risk, delta=values["delta"])
-epsilon = largest and planning.rounded_down(largest)
+epsilon = planning.rounded_down(largest) if largest else None
 
 
 def show_trade_off(partial: repeats.Partial) -> None:
+    """Draw the ε for the tolerable risk, the error at that ε, and the curves as far as they have been played."""
     with st.container(horizontal=True):
         words = "The largest ε whose guarantee holds every attacker to the tolerable accuracy, for every row."
         st.metric(f"ε for {values['accuracy']:g}%", f"{epsilon:g}" if epsilon else "none", help=words)
         for generator in usefulness.GENERATORS:
-            error = epsilon and usefulness.error_at(partial.rows, generator, epsilon)
+            error = usefulness.error_at(partial.rows, generator, epsilon) if epsilon else None
             words = "The share of rows that would have to move to make a two-way marginal right, on average."
             st.metric(f"{generator.upper()}'s error there", f"about {error:.1%}" if error else "–", help=words)
     chart(study_charts.usefulness_plot(partial.rows, risk), "The error against the attacker's success, as ε grows")
@@ -63,6 +66,7 @@ if epsilon:
     scenario = Scenario(Simulated(**settings, order=min(2, len(pair.schema))), pair)
 
     def show_exposure(partial: repeats.Partial) -> None:
+        """Once the study has ended, draw every row's exposure and list the most exposed rows."""
         if not partial.complete:
             return
         picture, people = st.columns([2, 3], gap="medium")

@@ -26,6 +26,7 @@ with sweep:
     analysis = Analysis(threat=values["threat"], method=values["method"])
 
     def show(rows: pd.DataFrame) -> None:
+        """Draw the sweep from the audits that have finished."""
         chart(study_charts.sweep_plot(rows, title, list(stops)), f"μ_emp and the implied μ by {title}")
         st.caption("Each dot is the mean of independent audits. A wiggle within their band is luck, not a trend.")
 
@@ -47,6 +48,7 @@ attack = {"seen": seen, "method": values["method"]}
 
 
 def answer(label: str, runs: int | None) -> None:
+    """Draw a number of runs, or "never" for None, and say so if the attack sees only part of the leak."""
     st.metric(label, f"about {runs:,}" if runs else "never", help="For the threat model and method in the sidebar.")
     if seen < 1:
         st.caption(f"In a trial game this attack saw {seen:.0%} of the leak, and no number of runs shows the rest.")

@@ -29,11 +29,14 @@ def theory_lines(claim: Claim, *, mark_claim: bool = True) -> list[Line]:
         "zcdp": ("ρ-zCDP", style.DASH_DOT),
         "approx": ("(ε, δ)-DP", style.DASHED),
     }
+    strongest_first = list(kinds)
     lines = []
-    for kind, (label, dash) in list(kinds.items())[list(kinds).index(claim.kind) :]:
+    for kind in strongest_first[strongest_first.index(claim.kind) :]:
+        label, dash = kinds[kind]
         fnr = replace(claim, kind=kind).least_fnr(fpr)
         if kind == claim.kind:
-            lines.append(Line(label + " (claim)" * mark_claim, fpr, fnr, style.PROMISED))
+            own_label = f"{label} (claim)" if mark_claim else label
+            lines.append(Line(own_label, fpr, fnr, style.PROMISED))
         else:
             lines.append(Line(label, fpr, fnr, style.WEAKER, dash))
         if kind == "gdp":
@@ -42,14 +45,20 @@ def theory_lines(claim: Claim, *, mark_claim: bool = True) -> list[Line]:
 
 
 def curves_plot(lines: list[Line], bands: tuple[Band, ...] = (), legend_columns: int = 3) -> Plot:
+    """Tradeoff curves on axes of FPR and FNR, with the diagonal that guessing reaches."""
     return Plot(_FPR, _FNR, [*lines, CHANCE], bands, legend_columns=legend_columns)
 
 
 def claim_of(record: Columns) -> Claim:
+    """The Claim that a result tested, rebuilt from its record."""
     return Claim(kind=record["claim"], epsilon=record["epsilon"], delta=record["delta"], relation=record["relation"])
 
 
 def tradeoff_plot(record: Columns, *, log_axes: bool = False) -> Plot:
+    """An audit's measured curve and its confidence band, beside the curves that were promised.
+
+    With `log_axes` it shows the true-positive rate in place of the FNR, so that a rare leak stands out.
+    """
     fpr, fnr, low, high = (np.array(record["curve"][name], float) for name in ("fpr", "fnr", "fnr_low", "fnr_high"))
     colour = style.METHOD_COLOURS.get(record["settings"].get("method"), style.MEASURED)
     lines = [Line("Measured", fpr, fnr, colour, width=BOLD), *theory_lines(claim_of(record))]
@@ -65,14 +74,8 @@ def tradeoff_plot(record: Columns, *, log_axes: bool = False) -> Plot:
 
     def flipped(line: Line) -> Line:
         rates, misses = np.asarray(line.x), np.asarray(line.y)
-        return Line(
-            line.label,
-            rates[rates > 0],
-            np.maximum(1 - misses[rates > 0], least / 10),
-            line.colour,
-            line.dash,
-            line.width,
-        )
+        hits = np.maximum(1 - misses[rates > 0], least / 10)
+        return Line(line.label, rates[rates > 0], hits, line.colour, line.dash, line.width)
 
     chance = Line(CHANCE.label, [least, 1], [least, 1], CHANCE.colour, CHANCE.dash)
     band = Band(fpr[seen], np.maximum(1 - high[seen], least), np.maximum(1 - low[seen], least), colour, stepped=True)
@@ -80,6 +83,7 @@ def tradeoff_plot(record: Columns, *, log_axes: bool = False) -> Plot:
 
 
 def threshold_plot(record: Columns) -> Plot:
+    """Both error rates and the advantage on the validation runs, by threshold, with the chosen one marked."""
     curve, chosen = record["threshold_curve"], record["threshold"]["value"]
     lines = [
         Line(label, curve["threshold"], curve[name], colour, dash)
@@ -94,7 +98,7 @@ def threshold_plot(record: Columns) -> Plot:
 
 
 def budget_plot(record: Columns) -> Plot:
-    """Both on the scale of ρ, where steps add up."""
+    """The budget spent and the leak measured after each step. Both are on the scale of ρ, where steps add up."""
     steps = record["steps"]
     turns = np.arange(len(steps) + 1)
     labels = ["", *(step["step"].replace("Selected marginals", "Marginals").replace(", round", "") for step in steps)]
@@ -110,11 +114,10 @@ def budget_plot(record: Columns) -> Plot:
 def evidence_plot(paths: list[Columns]) -> Plot:
     """Each test's stake as a share of the way to its own line, so that one line serves all."""
     longest = max(path["runs"][-1] for path in paths)
+    series = [(colour, dash) for colour, dash in style.SERIES if colour != style.PROMISED]  # which the line has
     lines = [
         Line(path["label"], np.maximum(path["runs"], 2), np.clip(path["progress"], -0.25, 1.2), colour, dash, width=2.5)
-        for path, (colour, dash) in zip(
-            paths, (each for each in style.SERIES if each[0] != style.PROMISED), strict=False
-        )
+        for path, (colour, dash) in zip(paths, series, strict=False)
     ]
     end = max(longest * 1.3, 20)
     lines.append(Line("The line that decides", [2, end], [1, 1], style.PROMISED, style.DASHED))
@@ -128,7 +131,7 @@ def evidence_plot(paths: list[Columns]) -> Plot:
 
 
 def plots_of(record: Columns) -> dict[str, tuple[str, Plot]]:
-    """By name, each with its caption. The first is the main one."""
+    """Every plot that the record has figures for, by name, each with its caption. The first is the main one."""
     plots = {}
     if record.get("curve"):
         band = f"The band holds everywhere at once with {100 * record['settings']['confidence']:.6g}% confidence."

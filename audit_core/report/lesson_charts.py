@@ -16,15 +16,17 @@ from audit_core.report.style import Chart, tip
 
 
 def with_marker(chart: Chart, marker: Marker) -> Chart:
+    """An Altair chart with a labelled vertical line laid over it."""
     return alt.layer(chart, *(alt.Chart.from_dict(layer) for layer in marker.layers()))
 
 
 def theory_plot(claim: Claim) -> Plot:
+    """The tradeoff curve of one guarantee in each notation, with no measurement."""
     return charts.curves_plot(charts.theory_lines(claim, mark_claim=False))
 
 
 def overlay_plot(curves: Mapping[int, tuple[str, charts.Columns]]) -> Plot:
-    """Each curve with its label, by its place in the series of colours."""
+    """Several measured tradeoff curves. `curves` maps a place in `style.SERIES` to a label and a record's curve."""
     lines = [
         Line(label, curve["fpr"], curve["fnr"], style.SERIES[place][0], style.SERIES[place][1], width=2.5)
         for place, (label, curve) in curves.items()
@@ -33,6 +35,7 @@ def overlay_plot(curves: Mapping[int, tuple[str, charts.Columns]]) -> Plot:
 
 
 def threshold_rules_plot(by_advantage: Cut, by_mu: Cut) -> Plot:
+    """The advantage and μ̂ by threshold, with the threshold that each picks. Both cuts share their validation runs."""
     curve = empirical.threshold_curve(by_advantage.validation, by_advantage.threshold, by_mu.threshold)
     lines = [
         Line("μ̂", curve["threshold"], curve["mu_hat"], style.NEUTRAL, style.DASHED),
@@ -46,6 +49,7 @@ def threshold_rules_plot(by_advantage: Cut, by_mu: Cut) -> Plot:
 
 
 def histogram_chart(scores: Scores, threshold: float) -> Chart:
+    """The two sides' scores as overlapping histograms, with the threshold that parts "out" from "in"."""
     frame = empirical.histograms(scores).rename(columns={"out": style.WITHOUT, "in": style.WITH})
     bars = (
         alt.Chart(frame.melt(["start", "stop"], var_name="side", value_name="runs"))
@@ -76,7 +80,10 @@ def traced_plot(audit: Audit, *, fpr: float, fnr: float) -> Plot:
 
 
 def noisy_counts_chart(counts: pd.DataFrame) -> Chart:
-    """Each table's true count has half of the row, so that equal counts do not hide each other."""
+    """A bar for each `cell`'s `noisy` count, with ticks at its true counts `out` and `in`.
+
+    Each tick has half of the row, so that equal counts do not hide each other.
+    """
     cell = alt.Y("cell:N", title=None, sort=None, axis=alt.Axis(labelOverlap=False))
     colours = style.colours("side", {"Released": style.MEASURED, **style.SIDE_COLOURS}, 3)
     shared = {"color": colours, "tooltip": [alt.Tooltip("side:N", title="Count"), tip("value", "Value", ".2f")]}
@@ -91,7 +98,7 @@ def noisy_counts_chart(counts: pd.DataFrame) -> Chart:
 
 
 def sides_chart(rows: pd.DataFrame, title: str, form: str = "%") -> Chart:
-    """A pair of bars for each `name`: its rate `without` and `with` the target."""
+    """Two bars for each `name`: its rate `without` and `with` the target. `form` is the axis's d3 format."""
     long = rows.rename(columns={"without": style.WITHOUT, "with": style.WITH}).melt(
         "name", list(style.SIDE_COLOURS), "side", "rate"
     )

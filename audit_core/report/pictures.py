@@ -24,6 +24,7 @@ _drawing = threading.Lock()  # Matplotlib's settings are global
 
 
 def picture(plot: Plot, form: str = "svg") -> bytes:
+    """The bytes of a file in the format `form`: "svg", "png" or "pdf". Any thread may call it."""
     with _drawing, matplotlib.rc_context(_SETTINGS):  # type: ignore[arg-type]
         figure = Figure(figsize=(5.2, 4.6), layout="constrained")
         axes = figure.subplots()
@@ -71,10 +72,8 @@ def picture(plot: Plot, form: str = "svg") -> bytes:
             drawn.set_minor_locator(NullLocator())
         axes.grid(alpha=0.25)
         figure.legend(loc="outside lower center", ncols=min(2, plot.legend_columns), frameon=False, handlelength=3)
-        figure.savefig(
-            file := io.BytesIO(),
-            format=form,
-            dpi=200,
-            metadata=dict.fromkeys(["Date", "Creator", "Type", "Format"]) if form == "svg" else None,
-        )
+        # None leaves an entry out, so that the same plot always gives the same SVG.
+        metadata = dict.fromkeys(["Date", "Creator", "Type", "Format"]) if form == "svg" else None
+        file = io.BytesIO()
+        figure.savefig(file, format=form, dpi=200, metadata=metadata)
     return file.getvalue()

@@ -21,6 +21,8 @@ def rounded(values: ArrayLike) -> list[float]:
 
 @dataclass(frozen=True)
 class Axis:
+    """One axis of a Plot. Without a `domain` it fits the data, and without `ticks` the renderer picks them."""
+
     title: str
     domain: tuple[float, float] | None = None
     log: bool = False
@@ -31,6 +33,8 @@ class Axis:
 
 @dataclass(frozen=True)
 class Line:
+    """A curve with an entry in the legend. With a `dot_size`, an area in square pixels, each point gets a dot."""
+
     label: str
     x: ArrayLike
     y: ArrayLike
@@ -42,6 +46,8 @@ class Line:
 
 @dataclass(frozen=True)
 class Band:
+    """A shaded range from `low` to `high`. If `stepped`, each value holds until the next `x`."""
+
     x: ArrayLike
     low: ArrayLike
     high: ArrayLike
@@ -60,6 +66,7 @@ class Marker:
     row: int = 0
 
     def layers(self) -> list[Spec]:
+        """The line and its label as two Vega-Lite layers."""
         shared = {"data": {"values": [{"at": self.at, "label": self.label}]}}
         x = {"x": {"field": "at", "type": "quantitative"}}
         rule = {"type": "rule", "color": self.colour, "strokeWidth": 2, "strokeDash": list(self.dash)}
@@ -79,6 +86,8 @@ class Marker:
 
 @dataclass(frozen=True)
 class Plot:
+    """Lines, with bands behind them and markers in front, independent of what draws them."""
+
     x: Axis
     y: Axis
     lines: Sequence[Line]
@@ -87,7 +96,7 @@ class Plot:
     legend_columns: int = 3
 
     def spec(self) -> Spec:
-        """Plain data: building it through Altair would take most of a what-if's time."""
+        """The plot as Vega-Lite, in plain data: building it through Altair would take most of a what-if's time."""
         place = {"x": _channel("x", self.x), "y": _channel("y", self.y)}
         shown = style.legend(self.legend_columns) | {
             "symbolType": "stroke",
@@ -107,20 +116,7 @@ class Plot:
             style.tip("x", self.x.title, ",.4~g"),
             style.tip("y", self.y.title, ".3~g"),
         ]
-        layers = [
-            _flattened([{"x": rounded(band.x), "y": rounded(band.low), "y2": rounded(band.high)}])
-            | {
-                "mark": {
-                    "type": "area",
-                    "color": band.colour,
-                    "opacity": 0.2,
-                    "clip": True,
-                    "interpolate": "step-after" if band.stepped else "linear",
-                },
-                "encoding": place | {"y2": {"field": "y2"}},
-            }
-            for band in self.bands
-        ]
+        layers = [_band_layer(band, place) for band in self.bands]
         rows = [{"line": line.label, "x": rounded(line.x), "y": rounded(line.y)} for line in self.lines]
         curves = [
             {"mark": {"type": "line", "clip": True}, "encoding": place | colour | dashes | widths},
@@ -137,18 +133,33 @@ class Plot:
         }
 
     def altair(self) -> style.Chart:
+        """The plot as an Altair chart, for a notebook to show or change."""
         import altair as alt
 
         return alt.LayerChart.from_dict(self.spec() | {"width": 420})
 
 
+def _band_layer(band: Band, place: Spec) -> Spec:
+    data = _flattened([{"x": rounded(band.x), "y": rounded(band.low), "y2": rounded(band.high)}])
+    mark = {
+        "type": "area",
+        "color": band.colour,
+        "opacity": 0.2,
+        "clip": True,
+        "interpolate": "step-after" if band.stepped else "linear",
+    }
+    return data | {"mark": mark, "encoding": place | {"y2": {"field": "y2"}}}
+
+
 def _flattened(rows: Sequence[Mapping[str, Any]]) -> Spec:
+    """Data with a list in each field, which the browser unfolds into points. That is far less to send."""
     return {"data": {"values": rows}, "transform": [{"flatten": [key for key in rows[0] if key != "line"]}]}
 
 
 def _channel(field: str, axis: Axis) -> Spec:
     scale: Spec = {"type": "log", "nice": False} if axis.log else {"zero": field == "y", "nice": field == "y"}
-    scale |= {"domain": list(axis.domain), "nice": False, "zero": False} if axis.domain else {}
+    if axis.domain:
+        scale |= {"domain": list(axis.domain), "nice": False, "zero": False}
     ticks: Spec = {"values": list(axis.ticks)} if axis.ticks else {"tickCount": 5}
     ticks |= {"format": axis.form, "labelOverlap": True, "labelSeparation": 6}
     if axis.labels:

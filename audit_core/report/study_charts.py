@@ -38,6 +38,7 @@ def _mean_and_repeats(rows: pd.DataFrame, **encoding: Any) -> tuple[Chart, Chart
 
 
 def ablation_chart(rows: pd.DataFrame, order: list[str]) -> Chart:
+    """The paper's Figure 3: each variant's mean μ_emp as a bar, and its repeats as dots. `order` lists the variants."""
     colours = {_METHOD_NAMES[method]: colour for method, colour in style.METHOD_COLOURS.items()}
     named = rows.assign(method=rows["method"].map(_METHOD_NAMES))
     means, repeats = _mean_and_repeats(named, y=_rows(order), color=style.colours("method", colours, 1))
@@ -45,6 +46,7 @@ def ablation_chart(rows: pd.DataFrame, order: list[str]) -> Chart:
 
 
 def order_chart(rows: pd.DataFrame, order: list[str]) -> Chart:
+    """The paper's Figure 4: μ_emp by graph and threat model. `order` lists the graphs from the top down."""
     threats = {"hybrid": style.METHOD_COLOURS[rows["method"].iloc[0]], "black-box": style.MEMBER}
     offset = alt.YOffset("threat:N", scale=alt.Scale(domain=list(threats)))
     means, repeats = _mean_and_repeats(rows, y=_rows(order), yOffset=offset, color=style.colours("threat", threats))
@@ -58,7 +60,10 @@ def _beside_implied(chart: Chart, rows: pd.DataFrame) -> Chart:
 
 
 def sweep_plot(rows: pd.DataFrame, title: str, values: list[float]) -> Plot:
-    """A dot is the mean of the repeats, and the band runs from the lowest of them to the highest."""
+    """μ_emp and the implied μ against one setting, which `title` names and which takes these `values`.
+
+    A dot is the mean of the repeats, and the band runs from the lowest of them to the highest.
+    """
     colour, by_value = style.METHOD_COLOURS[rows["method"].iloc[0]], rows.groupby("value")
     found = by_value["mu_emp"].agg(["mean", "min", "max"])
     lines = [
@@ -76,6 +81,7 @@ def sweep_plot(rows: pd.DataFrame, title: str, values: list[float]) -> Plot:
 
 
 def usefulness_plot(rows: pd.DataFrame, risk: float) -> Plot:
+    """The error against the attacker's accuracy, from `usefulness.trade_off`. `risk` is the tolerable accuracy."""
     lines, bands = [], []
     for (name, own), colour in zip(rows.groupby("generator", sort=False), (style.MEASURED, style.MEMBER), strict=False):
         allowed, error = 100 * own["allowed"], 100 * own["error"]
@@ -87,7 +93,10 @@ def usefulness_plot(rows: pd.DataFrame, risk: float) -> Plot:
 
 
 def exposure_plot(rows: pd.DataFrame, mu_implied: float) -> Plot:
-    shown = rows.assign(rank=(rows["twins"] + 1).cumsum() - rows["twins"]).iloc[:: len(rows) // 300 + 1]
+    """Each row's exposure from `exposure.exposures`, in falling order, in a band of two standard errors."""
+    first_ranks = (rows["twins"] + 1).cumsum() - rows["twins"]  # a row's twins take the ranks after it
+    stride = len(rows) // 300 + 1
+    shown = rows.assign(rank=first_ranks).iloc[::stride]
     lines = [
         Line("Exposure, with its luck", shown["rank"], shown["mu"], style.MEASURED, width=2.5),
         Line("With the noisy counts in view", [1, shown["rank"].max()], [mu_implied] * 2, style.PROMISED, style.DASHED),
@@ -97,6 +106,7 @@ def exposure_plot(rows: pd.DataFrame, mu_implied: float) -> Plot:
 
 
 def calibration_chart(rows: pd.DataFrame, truth: float) -> Chart:
+    """A dot for each bound from `calibration.calibrate`, in a row for each estimator, around the true μ."""
     order = list(rows["variant"].unique())
     method = rows["variant"].eq(order[0]).map({True: "tight", False: "paper"})
     # The golden ratio spreads the dots evenly over their row.
@@ -116,6 +126,7 @@ def calibration_chart(rows: pd.DataFrame, truth: float) -> Chart:
 
 
 def detour_plot(costs: pd.DataFrame, epsilon: float, extra: float) -> Plot:
+    """The curve from `planning.detour_costs`, with a dot at the visitor's own `epsilon` and its `extra` noise."""
     lines = [
         Line("At this δ", costs["epsilon"], costs["extra"], style.WEAKER),
         Line("Your ε", [epsilon], [extra], style.PROMISED, dot_size=200),
@@ -125,7 +136,7 @@ def detour_plot(costs: pd.DataFrame, epsilon: float, extra: float) -> Plot:
 
 
 def risk_chart(rows: pd.DataFrame) -> Chart:
-    """One bar for each pair of target and threat model."""
+    """One bar of μ_emp for each combination of target and threat model, beside the implied μ."""
     bars = (
         alt.Chart(rows)
         .mark_bar(color=style.MEASURED)

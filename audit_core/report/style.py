@@ -32,13 +32,16 @@ Chart = Any  # Altair has a class for each way of composing charts
 
 
 def legend(columns: int = 2) -> dict[str, Any]:
+    """Vega-Lite's settings for an untitled legend below the chart."""
     return {"title": None, "orient": "bottom", "columns": columns, "labelLimit": 260, "symbolOpacity": 1}
 
 
 def colours(field: str, by_name: Mapping[str, str], columns: int = 2) -> dict[str, Any]:
+    """A Vega-Lite colour channel that paints each value of `field` as `by_name` says, with a legend."""
     scale = {"domain": list(by_name), "range": list(by_name.values())}
     return {"field": field, "type": "nominal", "scale": scale, "legend": legend(columns)}
 
 
 def tip(field: str, title: str, form: str = ".3f") -> dict[str, str]:
+    """One line of a Vega-Lite tooltip, for a numeric `field` in the d3 format `form`."""
     return {"field": field, "type": "quantitative", "title": title, "format": form}

@@ -25,6 +25,8 @@ _numbers = count(1)
 
 @dataclass(eq=False)
 class Job:
+    """Work that is done by advancing the generator `steps`. Visitors who ask for the same `key` share one job."""
+
     key: Hashable
     steps: Steps
     heavy: bool
@@ -39,7 +41,7 @@ class Job:
     error: str = ""
 
     def advance(self) -> bool:
-        """Whether there is more to do."""
+        """Take one step, and say whether there is more to do. An exception ends the job and becomes its `error`."""
         try:
             self.latest = next(self.steps)
             return True
@@ -54,6 +56,12 @@ class Job:
 
 
 class Board:
+    """A lane for heavy jobs and one for light jobs, each served by a thread, and a store of the jobs that ended.
+
+    `most_queued` limits the heavy lane. Ended jobs are kept up to `memory_bytes`, as `size_of` measures them. A visitor
+    for whom `is_present` has been false for `grace_seconds` no longer counts as watching.
+    """
+
     def __init__(
         self,
         *,
@@ -71,27 +79,35 @@ class Board:
             threading.Thread(target=self._serve, args=(heavy,), daemon=True, name="board-lane").start()
 
     def join(self, job: Job, visitor: str, *, reuse_finished: bool) -> Job:
-        """`job`, now queued, or the one with the same key that is already there."""
+        """Make `visitor` a watcher of `job`, now queued, or of the one with the same key that is already there.
+
+        With `reuse_finished`, a job that has finished counts as being there. A full lane is an InputError.
+        """
         with self._changed:
             lane = self._lanes[job.heavy]
             known = [other for other in lane if other.watchers]
-            known += [other for other in self._all_ended() if other.finished and reuse_finished]
-            if not (same := next((other for other in known if other.key == job.key), None)):
-                waiting = sum(bool(other.watchers) for other in lane)
-                if waiting >= self._most_queued * (1 if job.heavy else _LIGHT_PER_HEAVY):
+            waiting = len(known)
+            if reuse_finished:
+                known += [other for other in self._all_ended() if other.finished]
+            same = next((other for other in known if other.key == job.key), None)
+            if same is None:
+                room = self._most_queued if job.heavy else self._most_queued * _LIGHT_PER_HEAVY
+                if waiting >= room:
                     raise InputError(f"The server is busy: {waiting} jobs are queued. Try again shortly.")
-                lane.append(same := job)
+                lane.append(job)
+                same = job
             same.watchers[visitor] = time.monotonic()
             self._changed.notify_all()
             return same
 
     def keep(self, job: Job) -> None:
+        """Store a job as ended, and wake whoever waits for it. The least recently used jobs make room."""
         with self._changed:
             self._ended[job.number] = job
             job.ended.set()
 
     def leave(self, job: Job, visitor: str, *, holding: bool = False) -> None:
-        """A visitor who is `holding` the job still looks at what it has done."""
+        """Stop counting `visitor` as a watcher. One who is `holding` the job still looks at what it has done."""
         with self._changed:
             job.watchers.pop(visitor, None)
             job.holders.pop(visitor, None)
@@ -99,19 +115,23 @@ class Board:
                 job.holders[visitor] = time.monotonic()
 
     def find(self, number: int) -> Job | None:
-        """None once an ended job has made room for newer ones."""
+        """The queued or ended job with this number. None once an ended job has made room for newer ones."""
         with self._changed:
             queued = (job for lane in self._lanes.values() for job in lane if job.number == number)
             return self._ended.get(number) or next(queued, None)
 
     def running(self, is_it: Callable[[Job], bool]) -> Job | None:
+        """The first heavy job that `is_it` accepts, among those that are watched and hold no private data."""
         with self._changed:
             return next((job for job in self._lanes[True] if job.watchers and not job.owner and is_it(job)), None)
 
     def ahead_of(self, job: Job) -> int:
+        """How many watched jobs stand before this one in its lane; 0 if it is not queued."""
         with self._changed:
             lane = list(self._lanes[job.heavy])
-            return sum(bool(other.watchers) for other in lane[: lane.index(job)]) if job in lane else 0
+            if job not in lane:
+                return 0
+            return sum(1 for other in lane[: lane.index(job)] if other.watchers)
 
     def _all_ended(self) -> list[Job]:
         """Without counting as a use of each, which reading through the LRUCache would."""
@@ -127,8 +147,10 @@ class Board:
                     continue
                 job = lane[0]
                 wanted = bool(job.watchers)
-            job.started |= wanted
-            more = wanted and job.advance()
+            more = False
+            if wanted:
+                job.started = True
+                more = job.advance()
             if not more:
                 with suppress(Exception):
                     job.steps.close()  # waits for the chunks under way, and caches them

@@ -26,11 +26,15 @@ def _values() -> dict[str, Any]:
 
 
 def current(name: str) -> Any:
+    """This visitor's value of a setting in CONTROLS, whether or not the page shows it."""
     return _values()[name]
 
 
 def change(**settings: Any) -> None:
-    """Another game is simulated until it is played on dpmm."""
+    """Set these settings, and write them to the URL.
+
+    A change to the game itself also returns to the simulated engine, until the new game is played on dpmm.
+    """
     if any(name in GAME and value != current(name) for name, value in settings.items()):
         reset("engine", "take")
     _values().update(settings)
@@ -39,6 +43,7 @@ def change(**settings: Any) -> None:
 
 
 def reset(*names: str) -> None:
+    """Put these settings back to their defaults, as `change` would."""
     change(**{name: CONTROLS[name].default for name in names})
 
 
@@ -75,7 +80,10 @@ def follow_link(page: str) -> None:
 
 def _take(name: str, also: Callable[[Any], Values] | None) -> None:
     value = st.session_state[f"widget:{name}"]
-    change(**{name: value, **(also(value) if also else {})})
+    settings = {name: value}
+    if also:
+        settings.update(also(value))
+    change(**settings)
 
 
 def _stops(control: Number) -> set[float]:
@@ -100,7 +108,9 @@ def control(
     assert isinstance(spec, Number | Choice)
     every = sorted(_stops(spec) | {value}) if isinstance(spec, Number) else list(spec.options)
     offered = [option for option in every if option == value or works(option)]
-    words = spec.help + " Values that the other settings rule out are not offered." * (offered != every)
+    words = spec.help
+    if offered != every:
+        words += " Values that the other settings rule out are not offered."
     st.session_state[f"widget:{name}"] = value
     shared: dict[str, Any] = {"key": f"widget:{name}", "help": words, "on_change": _take, "args": (name, also)}
     if isinstance(spec, Number) and len(offered) > 1:
@@ -123,7 +133,8 @@ def _take_typed(name: str) -> None:
 
 
 def _typed(name: str, spec: Number | Stated) -> Any:
-    st.session_state[key := f"typed:{name}"] = "" if current(name) == FROM_FILE else str(current(name))
+    key = f"typed:{name}"
+    st.session_state[key] = "" if current(name) == FROM_FILE else str(current(name))
     hint = "The file's own" if isinstance(spec, Stated) else None
     st.text_input(spec.label, key=key, help=spec.help, on_change=_take_typed, args=(name,), placeholder=hint)
     if problem := st.session_state.get("refused", {}).get(name):
@@ -137,7 +148,10 @@ def heeded(names: Sequence[str]) -> Values:
 
 
 def sidebar(main: Sequence[str], more: Sequence[str] = (), works: Works = lambda _: True) -> Values:
-    """Draw the controls that this page heeds, and give their values."""
+    """Draw the controls that this page heeds, and give their values.
+
+    Those in `more` are folded away. A control offers a value only if the settings would then pass `works`.
+    """
     values = heeded((*main, *more))
     stuck = not works(values)  # then no single change may be enough, so every value is offered
 
@@ -148,13 +162,17 @@ def sidebar(main: Sequence[str], more: Sequence[str] = (), works: Works = lambda
         for name in main:
             draw(name)
         # Drawn only while open: a browser spends as long on a hidden widget as on any other.
-        if more and (box := st.expander("More settings", key="more settings", on_change="rerun")).open:
-            with box:
-                for name in more:
-                    draw(name)
-        if (box := st.expander("Type exact values", key="exact values", on_change="rerun")).open:
+        if more:
+            box = st.expander("More settings", key="more settings", on_change="rerun")
+            if box.open:
+                with box:
+                    for name in more:
+                        draw(name)
+        box = st.expander("Type exact values", key="exact values", on_change="rerun")
+        if box.open:
             with box:
                 for name in (*main, *more):
-                    if isinstance(spec := CONTROLS[name], Number):
+                    spec = CONTROLS[name]
+                    if isinstance(spec, Number):
                         _typed(name, spec)
     return values

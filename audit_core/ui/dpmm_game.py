@@ -29,53 +29,83 @@ def _steps(values: Values, take: str) -> Steps:
 
 
 def _take_of(job: Job | None) -> str:
-    return str((job and getattr(job.latest, "take", None)) or "")
+    """Which set of runs of its game the job plays, as the address spells it; empty if that is not known yet."""
+    if job is None:
+        return ""
+    take = getattr(job.latest, "take", None)
+    return str(take) if take else ""
 
 
 def ticket_for(values: Values) -> work.Ticket | None:
     """The game that the address names: this visitor's own, one that others are playing, or one in the cache."""
     if controls.current("engine") != "dpmm":
         return None
-    settings, take = key = _settings(values), controls.current("take")
-    if not ((ticket := _tickets().get(key)) and ticket.job):
+    settings, take = _settings(values), controls.current("take")
+    key = (settings, take)
+    ticket = _tickets().get(key)
+    if ticket and ticket.job:
+        return ticket
 
-        def is_it(job: Job) -> bool:
-            return job.key in (((settings, ""), ""), (key, "")) and take in ("", _take_of(job))
+    def is_it(job: Job) -> bool:
+        # A job's key ends with its owner, who is nobody here. One that was started without a take has found one since.
+        has_these_settings = job.key in (((settings, ""), ""), (key, ""))
+        return has_these_settings and take in ("", _take_of(job))
 
-        ticket = _tickets()[key] = work.recall(_SLOT, key, _steps(values, take), is_it)
+    ticket = work.recall(_SLOT, key, _steps(values, take), is_it)
+    _tickets()[key] = ticket
     return ticket
 
 
 def buttons(values: Values, ticket: work.Ticket | None) -> None:
+    """Draw the button that plays, resumes or replays this game on dpmm. With a `ticket`, also one to simulate it."""
     if ticket:
         st.button("Simulate", on_click=controls.reset, args=("engine", "take"), help="Show the simulation instead.")
     if reason := why_absent():
         st.button("Play on dpmm", disabled=True, help=plain(reason))
         st.caption(plain(reason))
         return
-    job, running = ticket and ticket.job, work.held(_SLOT)
-    done = getattr(job and job.latest, "done", 0)
-    fresh = bool(job and done == values["runs"] and ticket and not ticket.live)
-    label = "Play fresh runs" if fresh else "Resume on dpmm" if done and ticket and not ticket.live else "Play on dpmm"
+    job = ticket.job if ticket else None
+    done = getattr(job.latest, "done", 0) if job else 0
+    at_rest = ticket is not None and not ticket.live
+    fresh = at_rest and done == values["runs"]
+    if fresh:
+        label = "Play fresh runs"
+    elif at_rest and done:
+        label = "Resume on dpmm"
+    else:
+        label = "Play on dpmm"
     estimate = duration((game_of(values, "dpmm").seconds(values["runs"]) or 0) / work.WORKERS.jobs)
     words = f"Play this game with dpmm's real code. It takes about {estimate}, less any cached runs."
-    if st.button(
-        label, type="primary", icon=":material/play_arrow:", help=words, disabled=bool(running and running.live)
-    ):
-        take = str(new_take()) if fresh else controls.current("take") if done else ""
-        ticket = work.start(_SLOT, (_settings(values), take), _steps(values, take), heavy=True)
-        _tickets()[_settings(values), take := _take_of(ticket.job)] = ticket
-        controls.change(engine="dpmm", take=take)
-        st.rerun()
+    running = work.held(_SLOT)
+    busy = running is not None and running.live
+    if not st.button(label, type="primary", icon=":material/play_arrow:", help=words, disabled=busy):
+        return
+    if fresh:
+        _start(values, str(new_take()))
+    elif done:
+        _start(values, controls.current("take"))
+    else:
+        _start(values, "")
+
+
+def _start(values: Values, take: str) -> None:
+    """Queue the game, put it in the address, and draw the page anew."""
+    settings = _settings(values)
+    ticket = work.start(_SLOT, (settings, take), _steps(values, take), heavy=True)
+    playing = _take_of(ticket.job)
+    _tickets()[settings, playing] = ticket
+    controls.change(engine="dpmm", take=playing)
+    st.rerun()
 
 
 def show_game_elsewhere(values: Values) -> None:
     """The progress of a game whose settings the controls have left."""
     running = work.held(_SLOT)
     key = next((key for key, ticket in _tickets().items() if ticket is running), None)
-    if not (running and running.job and key) or (
-        key == (_settings(values), controls.current("take")) and controls.current("engine") == "dpmm"
-    ):
+    if not (running and running.job and key):
+        return
+    is_on_the_page = key == (_settings(values), controls.current("take")) and controls.current("engine") == "dpmm"
+    if is_on_the_page:
         return
     work.watch(running, lambda _: None, label="Your dpmm game")
     back = {**dict(key[0]), "engine": "dpmm", "take": key[1]}

@@ -13,19 +13,21 @@ from audit_core.ui.text import chart, table
 
 
 def _audit(pin: Values) -> Record:
-    if not audits.is_quick(game := game_of(pin), pin["runs"]):
+    game = game_of(pin)
+    if not audits.is_quick(game, pin["runs"]):
         raise InputError("This game is too long to compare here. Use fewer runs, or the Audit page.")
-    return audits.judged(
-        audits.quick_play(game, pin["runs"]), Analysis(threat=pin["threat"], method=pin["method"])
-    ).record
+    play = audits.quick_play(game, pin["runs"])
+    return audits.judged(play, Analysis(threat=pin["threat"], method=pin["method"])).record
 
 
 def _differences(pin: Values, shown: list[Values]) -> str:
+    """The pin's value of each setting in which the `shown` results differ, or its ε if they differ in none."""
     differing = [name for name in PINS.names if len({other[name] for other in shown}) > 1] or ["epsilon"]
     return ", ".join(f"{getattr(CONTROLS[name], 'label', name)} {pin[name]}" for name in differing)
 
 
 def show_pins(values: Values) -> None:
+    """Draw the buttons that pin and clear, and the curve of the present `values` among the pinned ones."""
     pinned = PINS.unpack(controls.current("pins"))
     is_pinned = PINS.pack([values]) in [PINS.pack([pin]) for pin in pinned]
     st.markdown("Pin these settings, move a control, and compare the curves.")

@@ -13,7 +13,7 @@ from audit_core.ui.settings import Values
 
 
 def sidebar(main: Sequence[str], more: Sequence[str]) -> Values:
-    """These pages play many audits, so they take fewer runs than another page may have set."""
+    """`controls.sidebar` for a page that plays many audits, and so takes fewer runs than another page may have set."""
     if controls.current("runs") > MOST_STUDY_RUNS:
         controls.change(runs=MOST_STUDY_RUNS)
         st.toast(f"Runs was lowered to {MOST_STUDY_RUNS:,}, the most that this page takes.", duration="long")
@@ -21,6 +21,10 @@ def sidebar(main: Sequence[str], more: Sequence[str]) -> Values:
 
 
 def fill_in(points: list[repeats.Point], count: int, seed: int, show: Callable[[pd.DataFrame], None]) -> None:
+    """Audit each point `count` times in the background, and call `show` with the rows so far as they come in.
+
+    Points with more runs than the server allows are left out.
+    """
     points = [point for point in points if point.runs <= min(limits.most_runs(), MOST_STUDY_RUNS)]
     if not points:
         raise InputError("These settings leave nothing to play. Try a lower order or fewer columns.")
@@ -38,6 +42,7 @@ def fill_in(points: list[repeats.Point], count: int, seed: int, show: Callable[[
 
 
 def spread_table(rows: pd.DataFrame, by: list[str]) -> None:
+    """A folded table of μ_emp's mean and spread over the repeats, with a line for each value of the columns `by`."""
     titles = {"mean": "Mean", "sd": "Standard deviation", "low": "Lowest", "high": "Highest"}
     config = {name: st.column_config.NumberColumn(title, format="%.3f") for name, title in titles.items()}
     names = {name: name.capitalize() for name in (*by, "repeats")}

@@ -10,6 +10,7 @@ from audit_core.ui.text import bullets, command, plain
 
 
 def show_survey(record: Record) -> None:
+    """Draw the table of verdicts, each algorithm's findings with the commands that repeat them, and a download."""
     st.badge(plain(surveys.heading(record)), color="gray")
     whole_names = {"Algorithm": st.column_config.Column(width=200)}
     st.dataframe(surveys.table_rows(record), hide_index=True, height="content", column_config=whole_names)

@@ -27,7 +27,10 @@ def _for_a_page(flag: re.Match[str]) -> str:
 
 
 def plain(text: str) -> str:
-    """For Streamlit's labels and alerts, which render Markdown, images and emoji codes. A flag becomes its control."""
+    """`text`, escaped so that Streamlit shows it as it is. Labels and alerts render Markdown, images and emoji codes.
+
+    A command-line flag in brackets becomes the name of its control, or is dropped if it has none.
+    """
     text = _FLAG.sub(_for_a_page, text)
     # Links, addresses and emoji are found after escapes are undone; a word joiner breaks them invisibly.
     joined = re.sub(r"([:@])(?=\S)|(www)(?=\.)", lambda match: match[0] + "\u2060", " ".join(text.split()))
@@ -35,30 +38,35 @@ def plain(text: str) -> str:
 
 
 def bullets(lines: Iterable[str]) -> None:
+    """Draw a list of lines that are shown as they are, not as Markdown."""
     st.markdown("\n".join(f"- {plain(line)}" for line in lines))
 
 
 def heading(title: str, notice: str) -> None:
+    """Draw a page's title, and under it what to notice on the page. `notice` is Markdown, and is not escaped."""
     st.title(title, anchor=False)
     st.markdown(notice)
 
 
 def chart(drawn: Plot | Chart, description: str) -> None:
+    """Draw a Plot or an Altair chart at full width. `description` is what a screen reader says."""
     spec = drawn.spec() if isinstance(drawn, Plot) else drawn.to_dict(validate=False)
     st.vega_lite_chart(spec=spec | _COMPACT, width="stretch", alt=description)
 
 
 def table(rows: Iterable[dict[str, object]]) -> None:
-    """Unlike a dataframe, it wraps on a narrow screen."""
+    """Draw rows of plain text under their keys. Unlike a dataframe, it wraps on a narrow screen."""
     st.table([{plain(name): plain(str(cell)) for name, cell in row.items()} for row in rows], hide_index=True)
 
 
 def command(text: str) -> None:
+    """Draw a shell command in a box that it can be copied from."""
     st.code(text, language=None, wrap_lines=True)  # highlighting would make its flags too faint to read
 
 
 @contextmanager
 def errors_shown_here() -> Iterator[None]:
+    """Show an InputError from the block in its place, and let the rest of the page go on."""
     try:
         yield
     except InputError as error:
