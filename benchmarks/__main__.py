@@ -11,7 +11,6 @@ from benchmarks import fidelity, hunts, libraries, room, sequential, speed, stoc
 
 SECTIONS = {
     "speed": speed.engines,
-    "release": speed.against_release,
     "workers": speed.workers,
     "scaling": speed.scaling,
     "tightness": tightness.main,

@@ -15,17 +15,20 @@ _QUIET = ["--disable-background-networking", "--disable-component-update", "--di
 
 
 def find_chromium() -> str | None:
+    """The path of the program that CHROMIUM names, or of a Chromium or Chrome on PATH; None if there is none."""
     names = (os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
     return next(filter(None, map(shutil.which, names)), None)
 
 
 @contextmanager
 def chromium() -> Iterator[Browser]:
+    """A headless browser with its background traffic turned off. It ends with the block."""
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=find_chromium(), args=_QUIET)
 
 
 def free_port() -> int:
+    """A port on loopback that nothing listened on a moment ago."""
     with socket.socket() as listener:
         listener.bind(("127.0.0.1", 0))
         return int(listener.getsockname()[1])

@@ -43,6 +43,7 @@ def dpmm_joint(graph: Graph, measured: list[Floats], sigma: float) -> Floats:
 
 
 def our_joint(graph: Graph, measured: list[Floats]) -> Floats:
+    """Our fit to one run's measurements, as a share for each cell of the whole table."""
     model = infer(
         graph, [Measurement(clique, y[np.newaxis]) for clique, y in zip(graph.cliques, measured, strict=True)]
     )
@@ -55,12 +56,12 @@ def distance(scenario: Scenario, seed: int) -> float:
     batch = scenario.player.release(seed % 2, 1, np.random.default_rng(seed))
     assert isinstance(batch, Batch) and graph and isinstance(scenario.subject, Simulated)
     measured = [values.ravel() for values in batch.measured.values()]
-    return float(
-        np.abs(our_joint(graph, measured) - dpmm_joint(graph, measured, scenario.subject.due_sigma(graph))).sum() / 2
-    )
+    ours, theirs = our_joint(graph, measured), dpmm_joint(graph, measured, scenario.subject.due_sigma(graph))
+    return float(np.abs(ours - theirs).sum() / 2)
 
 
 def main() -> None:
+    """Print, for each graph, the total variation between our fit and dpmm's over many runs."""
     header("Graph", "Columns", "Runs", "Within 1e-3", "Median", "Largest")
     # With three columns, MST and AIM have the same graph at orders 1 and 3.
     for generator, order, columns in (

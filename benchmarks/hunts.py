@@ -30,18 +30,21 @@ def _planted(fault: str, delta: float, seed: int) -> tuple[int | None, int]:
 
 
 def planted() -> None:
+    """Print how often a whole hunt catches each fault of the simulated engine, and after how many runs."""
     header("Planted fault", "Caught at δ = 0.01", "Median runs", "Caught at δ = 1e-5", "Median runs", "Most findings")
     for fault in FAULTS:
         cells, most = [], 0
         for delta in (0.01, 1e-5):
             found = joblib.Parallel(-1)(joblib.delayed(_planted)(fault, delta, seed) for seed in range(_SEEDS))
-            runs, most = [each for each, _ in found if each], max(most, *(count for _, count in found))
+            runs = [runs_to_verdict for runs_to_verdict, _ in found if runs_to_verdict]
+            most = max(most, *(findings for _, findings in found))
             cells += [f"{len(runs)} of {_SEEDS}", f"{np.median(runs):,.0f}" if runs else ""]
         row(f"`{fault}`", *cells, most)
 
 
 def _leak(name: str) -> tuple[str, ...]:
-    (settings, pair, aspects), start = LEAKS[name], time.perf_counter()
+    settings, pair, aspects = LEAKS[name]
+    start = time.perf_counter()
     found = hunt(**settings, pair=pair, fresh=True, jobs=1)
     finding = next((each for each in found.findings if each["aspect"] in aspects), None)
     if not finding:
@@ -58,6 +61,7 @@ def _leak(name: str) -> tuple[str, ...]:
 
 
 def dpmm() -> None:
+    """Print the event that shows each of dpmm's LEAKS, from one hunt on the kind of pair that suits it."""
     header("Leak", "The telling event", "Without, with the target", "Found after", "With shrinking", "Time on one core")
     for cells in joblib.Parallel(-1, return_as="generator")(map(joblib.delayed(_leak), LEAKS)):
         row(*cells)

@@ -68,9 +68,11 @@ def _p_value(first: pd.DataFrame, second: pd.DataFrame) -> str:
 
 
 def main() -> None:
+    """Print each shortcut's speed beside its untouched library, and whether their releases can be told apart."""
     header("Algorithm", "Untouched", "With the shortcut", "Ratio", "p: the shortcut", "p: the shortcut at ε = 0.5")
     for name in _SHORTENED:
-        (stock, slow), (ours, fast) = _played(name, _STOCK_RUNS, stock=True), _played(name, _FAST_RUNS, stock=False)
+        stock, slow = _played(name, _STOCK_RUNS, stock=True)
+        ours, fast = _played(name, _FAST_RUNS, stock=False)
         noisier, _ = _played(name, _FAST_RUNS, stock=False, epsilon=0.5)
         times = f"{slow:.1f} s", f"{fast * 1e3:.0f} ms", f"{slow / fast:.0f}"
         row(f"`{name}`", *times, _p_value(stock, ours), _p_value(stock, noisier))
@@ -80,6 +82,7 @@ def main() -> None:
 
 
 def audits() -> None:
+    """Print the result of a whole audit through each shortcut, at the library's safe settings."""
     header("Algorithm", "Runs", "Verdict", "μ_emp", "Would catch μ")
     for name in _SHORTENED:
         found = audit(library=name, options=library_subject(name).library.safe, runs=10_000).to_dict()

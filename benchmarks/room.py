@@ -18,12 +18,12 @@ import psutil
 from playwright.sync_api import Locator, Page, expect
 
 from benchmarks.browser import chromium, server
-from benchmarks.release import RELEASE, ROOT, released
 from benchmarks.tables import header, row
 from benchmarks.visitor import Visitor
 
 _VISITORS, _PLAYERS, _PAINTED = 20, 4, 5
 _PATIENCE_MS = 300_000
+_CHECKOUT = Path(__file__).resolve().parents[1]
 
 
 def _family(pid: int) -> list[psutil.Process]:
@@ -150,8 +150,8 @@ def _painted_room(pages: list[Page], address: str) -> dict[str, float]:
     return {"Painted: a what-if": _painted_in_turn(pages[:_PAINTED]), **seconds}
 
 
-def _room(checkout: Path) -> dict[str, float]:
-    command = ["env", f"PYTHONPATH={checkout}", sys.executable, "-m", "audit_core"]
+def _room() -> dict[str, float]:
+    command = ["env", f"PYTHONPATH={_CHECKOUT}", sys.executable, "-m", "audit_core"]
     with (
         tempfile.TemporaryDirectory() as folder,
         server(command, Path(folder)) as (address, pid),
@@ -171,9 +171,9 @@ def _room(checkout: Path) -> dict[str, float]:
 
 
 def main() -> None:
+    """Print the seconds that a what-if takes under each load, first without painting and then in Chromium."""
     expect.set_options(timeout=_PATIENCE_MS)
-    with released() as old:
-        now, before = _room(ROOT), _room(old)
-    header(f"{_VISITORS} sessions", f"Release {RELEASE}", "Now", "Ratio")
-    for name in sorted(now, key=lambda name: name.startswith("Painted")):
-        row(name, f"{before[name]:.2f} s", f"{now[name]:.2f} s", f"{now[name] / before[name]:.2f}")
+    seconds = _room()
+    header(f"{_VISITORS} sessions", "Time")
+    for name in sorted(seconds, key=lambda name: name.startswith("Painted")):
+        row(name, f"{seconds[name]:.2f} s")

@@ -16,26 +16,30 @@ _APPROX = Claim(kind="approx", epsilon=1, delta=0.01)
 
 
 def pure(epsilon: float) -> Claim:
+    """The claim of pure ε-DP, which has δ = 0."""
     return Claim(kind="approx", epsilon=epsilon, delta=0)
 
 
 def unequal_laplace(epsilon: float) -> Draw:
+    """Laplace(0, 2/ε) against Laplace(0.5, 1/ε). The scales differ, so no claim of pure ε-DP holds."""
     return lambda each, rng: (rng.laplace(0, 2 / epsilon, each), rng.laplace(0.5, 1 / epsilon, each))
 
 
 def on_the_curve(claim: Claim, rate: float) -> Draw:
     """An event whose two rates lie exactly on the claim's curve."""
     most = 1 - float(claim.least_fnr(rate))
-    return lambda each, rng: (1.0 * (rng.random(each) < rate), 1.0 * (rng.random(each) < most))
+    return lambda each, rng: ((rng.random(each) < rate).astype(float), (rng.random(each) < most).astype(float))
 
 
 def pairs_to_verdict(draw: Draw, claim: Claim, level: float, most: int, seed: int) -> int | None:
+    """After how many pairs of runs the sequential test rejects `claim`; None if it has not after `most`."""
     test = SequentialTest(claim, level)
     test.update(*(side[:, np.newaxis] for side in draw(most, generator_for(seed, Stream.CALIBRATE))))
     return test.decided_at
 
 
 def _trials(draw: Draw, claim: Claim, level: float, most: int, count: int) -> list[int]:
+    """The runs a side at the verdict, for those of `count` tests that reached one."""
     found = joblib.Parallel(-1)(
         joblib.delayed(pairs_to_verdict)(draw, claim, level, most, seed) for seed in range(count)
     )
@@ -43,6 +47,7 @@ def _trials(draw: Draw, claim: Claim, level: float, most: int, count: int) -> li
 
 
 def main() -> None:
+    """Print how soon the test catches each leak, and how often it accuses mechanisms that are exactly on a claim."""
     header("Leak", "Level", "Caught", "Mean pairs of runs")
     leaks: dict[str, tuple[Draw, Claim, float]] = {
         **{
@@ -71,6 +76,7 @@ def main() -> None:
 
 
 def epsilon() -> None:
+    """Print the mean of ε_emp, and how often it exceeds the truth, for two mechanisms that are exactly 1-DP."""
     header("True ε = 1, δ = 0", "Runs", "Mean ε_emp", "Above the truth")
     for name, draw in (
         ("Randomised response", randomised_response(epsilon=1, delta=0)),

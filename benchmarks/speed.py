@@ -1,4 +1,4 @@
-"""Speed, as ratios within one run."""
+"""The time that each engine takes, and how it changes with the workers and with the size of the game."""
 
 import json
 import time
@@ -21,7 +21,6 @@ from audit_core.scenario import Scenario
 from audit_core.subjects.libraries.dpmm import Dpmm
 from audit_core.subjects.simulated import Simulated
 from audit_core.tables.pair import worst_case
-from benchmarks.release import RELEASE, ROOT, released, run_in
 from benchmarks.tables import header, row
 
 
@@ -58,6 +57,7 @@ def _cpu_of_noise_alone(subject: Dpmm, runs: int) -> float:
 
 
 def engines() -> None:
+    """Print the CPU time of one run on each of the three engines, for fixed and adaptive graphs."""
     header(
         "Graph",
         "`dpmm-stock`",
@@ -68,46 +68,23 @@ def engines() -> None:
         "stock ÷ `simulated`",
     )
     for generator, order in (("mst", 1), ("aim", 1), ("mst", 2), ("aim", 2), ("mst", 3), ("mst", 0), ("aim", 0)):
-        shape: dict[str, Any] = {"generator": generator, **({"order": order} if order else {"graph": "adaptive"})}
-        fast, stock = (
-            _cpu_per_run(Scenario(Dpmm(**shape)), 2000 if order else 200),
-            _cpu_per_stock_run(Dpmm(**shape, stock=True)),
-        )
+        shape: dict[str, Any] = {"generator": generator}
+        if order:
+            shape["order"] = order
+            graph, runs = f"order {order}", 2000
+        else:
+            shape["graph"] = "adaptive"
+            graph, runs = "adaptive", 200
+        fast = _cpu_per_run(Scenario(Dpmm(**shape)), runs)
+        stock = _cpu_per_stock_run(Dpmm(**shape, stock=True))
         simulated = _cpu_per_run(Scenario(Simulated(**shape)), 50_000)
         noise = f"{fast / _cpu_of_noise_alone(Dpmm(**shape), 2000):.2f}" if order else ""
         figures = f"{stock:.1f} s", f"{fast * 1e3:.2f} ms", f"{stock / fast:,.0f}", noise, f"{simulated * 1e6:.1f} µs"
-        row(f"{generator.upper()}, {f'order {order}' if order else 'adaptive'}", *figures, f"{stock / simulated:,.0f}")
-
-
-_AGAINST = """
-import sys, time
-from audit_core import audit
-settings = eval(sys.argv[1]) | {"jobs": 1, "fresh": True}
-audit(**settings | {"runs": 40, "seed": 1})
-start = time.process_time()
-audit(**settings)
-print(time.process_time() - start)
-"""
-
-
-def against_release() -> None:
-    """Whole audits, each in a process of its own: the least of three turns."""
-    header("Audit", f"Release {RELEASE}", "Now", "Ratio")
-    games: dict[str, dict[str, Any]] = {
-        "`simulated`, MST 1, 200,000 runs": {"engine": "simulated", "runs": 200_000},
-        "`simulated`, AIM 2, 200,000 runs": {"engine": "simulated", "generator": "aim", "order": 2, "runs": 200_000},
-        "`dpmm`, MST 1, 3,000 runs": {"runs": 3000},
-        "`dpmm`, MST adaptive, 200 runs": {"graph": "adaptive", "runs": 200},
-        "`dpmm`, AIM adaptive, 100 runs": {"graph": "adaptive", "generator": "aim", "runs": 100},
-    }
-    with released() as old:
-        for name, settings in games.items():
-            turns = [[float(run_in(folder, _AGAINST, repr(settings))) for folder in (old, ROOT)] for _ in range(3)]
-            before, now = np.min(turns, axis=0)
-            row(name, f"{before:.2f} s", f"{now:.2f} s", f"{now / before:.2f}")
+        row(f"{generator.upper()}, {graph}", *figures, f"{stock / simulated:,.0f}")
 
 
 def workers() -> None:
+    """Print the wall-clock time of a game with one worker and with two, each the median of three turns."""
     header("Game", "One worker", "Two workers", "Ratio")
     for scenario, runs, warming in ((Scenario(Dpmm()), 10_000, 1000), (Scenario(Simulated()), 1_000_000, 1_000_000)):
         for jobs in (1, 2):
@@ -120,6 +97,7 @@ def workers() -> None:
 
 
 def scaling() -> None:
+    """Print a simulated audit's CPU time, memory and chart size as its runs, rows and columns grow."""
     usual = Scenario(Simulated())
     header("Simulated audit", "CPU time", "Peak of arrays", "Chart sent to the browser")
     for name, scenario, runs in (

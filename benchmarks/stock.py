@@ -28,8 +28,8 @@ def summaries(scenario: Scenario, count: int, seed: int = 0) -> pd.DataFrame:
     """By run: what was selected, each step's ρ (which fixes its noise), the rounds, and the synthetic rows' counts."""
     runs = Observer(scenario, thorough=True).observe(scenario.player.release(1, count, np.random.default_rng(seed)), 1)
     kept = (WHITE_BOX + SELECTED, WHITE_BOX + SPENT, *(BLACK_BOX + digit for digit in "01"))
-    frame = pd.DataFrame(runs.values, columns=list(runs.names)).loc[:, lambda all_: all_.columns.str.startswith(kept)]
-    frame = frame.fillna(0).round(9)
+    frame = pd.DataFrame(runs.values, columns=list(runs.names))
+    frame = frame.loc[:, frame.columns.str.startswith(kept)].fillna(0).round(9)
     return frame.assign(rounds=(frame.filter(like=f"{SPENT}selection") > 0).sum(axis=1))
 
 
@@ -45,6 +45,7 @@ def p_values(first: pd.DataFrame, second: pd.DataFrame) -> dict[str, float]:
 
 
 def main() -> None:
+    """Print what each engine selects and releases, with the p-values of its differences from untouched dpmm."""
     header(
         "Algorithm",
         "Engine",

@@ -69,33 +69,33 @@ def _whole_rows(kind: type[MarginalSubject], runs: int, seeds: dict[bool, int]) 
 
 
 def whole_simulated() -> None:
+    """Print μ_emp for the whole of MST and AIM, simulated, on the paper's pair and on a searched one."""
     _whole_rows(Simulated, 200_000, {False: 4, True: 4})
     _whole_rows(Simulated, 10_000, {False: 20, True: 20})
 
 
 def whole_dpmm() -> None:
+    """Print μ_emp for the whole of dpmm's MST and AIM on a searched pair."""
     _whole_rows(Dpmm, 10_000, {True: 2})
 
 
 def on_dpmm() -> None:
+    """Print μ_emp as a share of the implied μ for dpmm's MST, on a fixed graph of each order."""
     header("Engine", "Graph, order", "Runs", "Seeds", *_TITLES)
     for order in (1, 2, 3):
         scenario = Scenario(Dpmm(order=order))
-        _report(
-            scenario, 10_000, joblib.Parallel(-1)(joblib.delayed(_bounds)(scenario, 10_000, seed) for seed in range(20))
-        )
+        bounds = joblib.Parallel(-1)(joblib.delayed(_bounds)(scenario, 10_000, seed) for seed in range(20))
+        _report(scenario, 10_000, bounds)
 
 
 def main() -> None:
+    """Print μ_emp as a share of the implied μ on simulated fixed graphs, then μ_emp of the paper's runs if present."""
     header("Engine", "Graph, order", "Runs", "Seeds", *_TITLES)
     for runs, seeds in ((10_000, 100), (1_000_000, 4)):
         for generator, order in (("mst", 1), ("mst", 2), ("aim", 2), ("mst", 3)):
             scenario = Scenario(Simulated(generator=generator, order=order))
-            _report(
-                scenario,
-                runs,
-                joblib.Parallel(-1)(joblib.delayed(_bounds)(scenario, runs, seed) for seed in range(seeds)),
-            )
+            bounds = joblib.Parallel(-1)(joblib.delayed(_bounds)(scenario, runs, seed) for seed in range(seeds))
+            _report(scenario, runs, bounds)
     if PUBLISHED_RUNS.exists():
         _published()
 

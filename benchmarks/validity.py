@@ -31,6 +31,7 @@ def _catches_two_thirds(seed: int) -> bool:
 
 
 def main() -> None:
+    """Print each estimator's coverage, the verdict's false alarms, and how often it catches too little noise."""
     grid = list(product(calibration.SHAPES, _TRUTHS, _SIDES))
     cells = pd.concat(joblib.Parallel(-1)(joblib.delayed(_cell)(*cell) for cell in grid))
     header("Scores", "True μ", *calibration.ESTIMATORS, "False alarms")

@@ -13,6 +13,8 @@ _PATIENCE_SECONDS = 300
 
 
 class Visitor:
+    """One session of the app at `address`, opened with this `query` string. Each action waits for the page's answer."""
+
     def __init__(self, address: str, query: str) -> None:
         self._socket = connect(f"ws://{urlsplit(address).netloc}/_stcore/stream", proxy=None, max_size=None)
         self._query, self._polls = query, dict[str, float]()
@@ -20,16 +22,20 @@ class Visitor:
         self._run()
 
     def shown(self, kind: str) -> list[Any]:
+        """The page's present elements of one `kind`, as Streamlit's protocol names it: "metric", "button" and so on."""
         return [getattr(each, kind) for each in self._elements.values() if each.WhichOneof("type") == kind]
 
     def figure(self, label: str) -> str:
+        """The text of the metric with this label."""
         return next(metric.body for metric in self.shown("metric") if metric.label == label)
 
     def slide(self, label: str, to: str) -> None:
+        """Move the slider with this label to the stop that reads `to`."""
         slider = next(each for each in self.shown("slider") if each.label == label)
         self._run(widget_states={"widgets": [{"id": slider.id, "string_array_value": {"data": [to]}}]})
 
     def press(self, label: str) -> None:
+        """Click the button with this label, and take in the page that results."""
         button = next(each for each in self.shown("button") if each.label == label)
         self._run(widget_states={"widgets": [{"id": button.id, "trigger_value": True}]})
 
@@ -40,6 +46,7 @@ class Visitor:
             self._run(fragment_id=fragment, is_auto_rerun=True)
 
     def settle(self) -> None:
+        """Poll until the page shows no progress bar."""
         while self.shown("progress"):
             self.poll()
 
