@@ -17,7 +17,7 @@ from audit_core.subjects.releases import SELECTED, Batch
 from audit_core.tables.schema import Schema
 
 GRID = 2.0**-30
-MAX_PAIRED_CELLS = 600
+MAX_CANDIDATE_CELLS = 600
 _KEPT_FROM = 3  # standard deviations; compression merges the values below
 
 
@@ -36,9 +36,9 @@ def complete_graph(schema: Schema) -> Graph:
         raise InputError(
             f"A simulated adaptive graph takes 2 to {evidence.MOST_TREE_COLUMNS} columns; got {len(schema)}."
         )
-    if schema.cells > MAX_MODEL_CELLS or graph.measured_cells > MAX_PAIRED_CELLS:
+    if schema.cells > MAX_MODEL_CELLS or graph.measured_cells > MAX_CANDIDATE_CELLS:
         raise InputError(
-            f"A simulated adaptive graph takes {MAX_MODEL_CELLS:,} cells in the table and {MAX_PAIRED_CELLS} in its "
+            f"A simulated adaptive graph takes {MAX_MODEL_CELLS:,} cells in the table and {MAX_CANDIDATE_CELLS} in its "
             f"marginals; got {schema.cells:,} and {graph.measured_cells:,}. Use fewer columns or fewer bins."
         )
     return graph
