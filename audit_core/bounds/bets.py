@@ -1,4 +1,4 @@
-"""Bets on one pair of runs that cannot gain on average while a Claim holds. docs/method.md has the argument.
+"""Bets on one duel that cannot gain on average while a Claim holds. docs/method.md has the argument.
 
 A bet multiplies its stake by A(x) · B(y), for the two independent runs x and y. The claim bounds E[A] + E[B] by 2,
 so E[A] · E[B] is at most 1.

@@ -1,7 +1,8 @@
 """One test of any Claim, valid at whatever moment it is stopped.
 
-A stake of 1 is bet on each new pair of runs. No bet gains on average while the claim holds, so the stake ever reaches
-1 / level with probability at most `level` (Ville's inequality). Earlier runs choose the bets, and only they.
+A duel is one run without the target together with one run with it. A stake that starts at 1 is bet on each new duel. No
+bet gains on average while the claim holds, so the stake ever reaches 1 / level with probability at most `level`
+(Ville's inequality). Earlier runs choose the bets, and only they.
 """
 
 import math
@@ -23,9 +24,9 @@ from audit_core.privacy.claims import Claim
 _MOST_BETS = 200
 _MOST_EVENTS = 150
 _MOST_RANKINGS = 4
-_RANKINGS_FROM = 4  # pairs
+_RANKINGS_FROM = 4  # duels
 _CASH, _RANK_WEIGHT = 1.0, 2.0  # beside a weight of 1 for all events
-_TRUST_A_PAIR, _MOST_TRUST = 1.2, 7.0
+_TRUST_A_DUEL, _MOST_TRUST = 1.2, 7.0
 _CLEAR_DIFFERENCE = 4.0  # standard errors
 _LEARNING_COST = 7.0  # what finding the right bet takes from the stake, as a logarithm; measured
 _MOST_PATH_POINTS = 400
@@ -64,7 +65,7 @@ class _Ranking:
         return np.where(np.isnan(values), len(self.edges) + 1, middle)
 
     def logs(self, outs: Floats, ins: Floats, claim: Claim) -> Floats:
-        """The logarithm of what each bet on ranks makes of its stake, by pair of runs and bet."""
+        """The logarithm of what each bet on ranks makes of its stake, by duel and bet."""
         table = bets.rank_bets(claim)
         return table.outs[self.bins(outs)] + table.ins[self.bins(ins)]
 
@@ -84,16 +85,16 @@ class _Portfolio:
 class SequentialTest:
     """A test of `claim` by betting, which raises a false alarm with probability at most `level`.
 
-    Feed `update` pairs of runs in an order that does not depend on them. How they are grouped makes no difference. The
-    claim is rejected once `decided_at` is set.
+    Feed `update` its duels in an order that does not depend on them. How they are grouped makes no difference. `duels`
+    counts those used so far, and the claim is rejected once `decided_at` is set.
     """
 
     claim: Claim
     level: float
     growth: float = 0.2  # of the runs between two choices of bets; more saves time, and costs runs
-    pairs: int = 0
+    duels: int = 0
     log_stake: float = 0.0
-    decided_at: int | None = None  # the pair that took the stake over the line; later ones are ignored
+    decided_at: int | None = None  # the duel that took the stake over the line; later ones are ignored
     # Hints from hindsight, which prove nothing but tell where more runs are worth their cost.
     promise: float = 0.0  # the most that one bet on a clear difference would have gained, as a logarithm
     one_sided: bool = False  # whether such a difference is an event that one side never shows, or always
@@ -103,7 +104,7 @@ class SequentialTest:
     ins: Floats = field(default_factory=lambda: np.empty((0, 0)), repr=False)
     _portfolio: _Portfolio = field(default_factory=lambda: _Portfolio(np.zeros(1)), repr=False)
     _next_choice: int = 1
-    _leader: Ints = field(default_factory=lambda: np.zeros(3, int), repr=False)  # its misses, false alarms and pairs
+    _leader: Ints = field(default_factory=lambda: np.zeros(3, int), repr=False)  # its misses, false alarms and duels
 
     @property
     def line(self) -> float:
@@ -117,13 +118,13 @@ class SequentialTest:
         """
         self.level = max(self.level, level)
         if not self.decided_at and self.log_stake >= self.line:
-            self.decided_at = self.pairs
+            self.decided_at = self.duels
 
     def restarted(self, level: float) -> "SequentialTest":
         """A new test, whose first bets are chosen from this one's runs. Those add nothing to its stake."""
-        again = SequentialTest(self.claim, level, self.growth, self.pairs, outs=self.outs, ins=self.ins)
+        again = SequentialTest(self.claim, level, self.growth, self.duels, outs=self.outs, ins=self.ins)
         again._portfolio = again._choose(self.outs, self.ins)
-        again._next_choice = self.pairs + 1
+        again._next_choice = self.duels + 1
         return again
 
     def update(self, outs: Floats, ins: Floats) -> None:
@@ -135,13 +136,13 @@ class SequentialTest:
         if self.decided_at:
             return
         self.outs, self.ins = _appended(self.outs, outs), _appended(self.ins, ins)
-        while self.pairs < len(self.outs) and not self.decided_at:
-            new = slice(self.pairs, self._next_choice)
+        while self.duels < len(self.outs) and not self.decided_at:
+            new = slice(self.duels, self._next_choice)
             self._bet(self.outs[new], self.ins[new])
-            if self.pairs == self._next_choice and not self.decided_at:
-                self._portfolio = self._choose(self.outs[: self.pairs], self.ins[: self.pairs])
-                self._next_choice += 1 + int(self.pairs * self.growth)
-        self.outs, self.ins = self.outs[: self.pairs], self.ins[: self.pairs]
+            if self.duels == self._next_choice and not self.decided_at:
+                self._portfolio = self._choose(self.outs[: self.duels], self.ins[: self.duels])
+                self._next_choice += 1 + int(self.duels * self.growth)
+        self.outs, self.ins = self.outs[: self.duels], self.ins[: self.duels]
 
     def _bet(self, outs: Floats, ins: Floats) -> None:
         """Settle the present bets on these runs in turn, and stop early if the stake reaches the line."""
@@ -161,50 +162,50 @@ class SequentialTest:
             self._leader = self._leader + np.array([misses, alarms, used])
         self._extend_path(gains[:used])
         held.log_shares = grown[used - 1] - gains[used - 1]
-        self.pairs += used
+        self.duels += used
         self.log_stake += float(gains[used - 1])
         if over.size:
-            self.decided_at = self.pairs
+            self.decided_at = self.duels
 
     def _extend_path(self, gains: Floats) -> None:
         """Note a few points of the stake's course for the chart. A path that has grown long loses every other point."""
         shown = np.unique(np.linspace(0, len(gains) - 1, 6).astype(int))
-        self.path += zip((self.pairs + shown + 1).tolist(), (self.log_stake + gains[shown]).tolist(), strict=True)
+        self.path += zip((self.duels + shown + 1).tolist(), (self.log_stake + gains[shown]).tolist(), strict=True)
         if len(self.path) >= _MOST_PATH_POINTS:
             self.path = self.path[:-1:2] + self.path[-1:]
 
     def _choose(self, outs: Floats, ins: Floats) -> _Portfolio:
         """Each bet gets a share in proportion to what it would have made of all runs so far."""
-        pairs = len(outs)
+        duels = len(outs)
         grid, events = bets.event_bets(self.claim), events_in(outs, ins)
-        self.separated = bool(np.any(np.abs(events.ins - events.outs) == pairs))
+        self.separated = bool(np.any(np.abs(events.ins - events.outs) == duels))
         if not (events.column.size and grid.log_prior.size):
             return _Portfolio(np.zeros(1))
         features = len(np.unique(events.column))
-        clear, gains, events = hindsight(events, pairs, self.claim, _MOST_EVENTS)
+        clear, gains, events = hindsight(events, duels, self.claim, _MOST_EVENTS)
 
         # Chance rarely parts the sides completely for long, so an event that does is trusted beyond its gains.
-        trust = np.where(np.abs(events.ins - events.outs) == pairs, min(_TRUST_A_PAIR * pairs, _MOST_TRUST), 0)
-        bet_priors = grid.log_weights(events.outs + events.ins, 2 * pairs)
+        trust = np.where(np.abs(events.ins - events.outs) == duels, min(_TRUST_A_DUEL * duels, _MOST_TRUST), 0)
+        bet_priors = grid.log_weights(events.outs + events.ins, 2 * duels)
         weights = gains + bet_priors + (events.log_prior + trust)[:, np.newaxis]
         best = np.argsort(-weights.ravel(), kind="stable")[:_MOST_BETS]
         event, bet = np.divmod(best, grid.log_prior.size)
 
         rankings = []
-        if pairs >= _RANKINGS_FROM:
+        if duels >= _RANKINGS_FROM:
             leading_columns = list(dict.fromkeys(events.column.tolist()))[:_MOST_RANKINGS]
             rankings = [_Ranking.of(column, outs, ins) for column in leading_columns]
         by_rank = [ranking.logs(outs, ins, self.claim).sum(axis=0) for ranking in rankings]
-        self._note_hints(events, pairs, clear, gains, by_rank)
+        self._note_hints(events, duels, clear, gains, by_rank)
 
         rank_prior = bets.rank_bets(self.claim).log_prior + math.log(_RANK_WEIGHT / features)
         shares = np.concatenate([[math.log(_CASH)], weights.ravel()[best], *(each + rank_prior for each in by_rank)])
         chosen = events.take(event)
         return _Portfolio(shares - _log_sum(shares), chosen, chosen.outs > chosen.ins, grid.logs[:, bet], rankings)
 
-    def _note_hints(self, events: Events, pairs: int, clear: Bools, gains: Floats, by_rank: list[Floats]) -> None:
+    def _note_hints(self, events: Events, duels: int, clear: Bools, gains: Floats, by_rank: list[Floats]) -> None:
         """Set `promise` and `one_sided` from what `hindsight` found, and from the gains of the bets on ranks."""
-        one_sided = (np.minimum(events.outs, events.ins) == 0) | (np.maximum(events.outs, events.ins) == pairs)
+        one_sided = (np.minimum(events.outs, events.ins) == 0) | (np.maximum(events.outs, events.ins) == duels)
         favoured_gains = np.where(one_sided[:, np.newaxis], gains + 1, gains)
         self.promise = float(np.max(favoured_gains[clear], initial=0))
         among_the_best = gains.max(axis=1) > self.promise / 2 - 1
@@ -236,26 +237,26 @@ class SequentialTest:
         That event changes as runs come in, and is always chosen before them. The limits are on its average rates,
         which any guarantee bounds as it bounds those of one event, because its region is convex.
         """
-        misses, alarms, pairs = map(int, self._leader)
-        return _anytime_upper(alarms, pairs, level / 2), _anytime_upper(misses, pairs, level / 2)
+        misses, alarms, duels = map(int, self._leader)
+        return _anytime_upper(alarms, duels, level / 2), _anytime_upper(misses, duels, level / 2)
 
 
-def hindsight(events: Events, pairs: int, claim: Claim, most: int) -> tuple[Bools, Floats, Events]:
-    """The `most` events on which bets would have gained most over these `pairs`, the best first.
+def hindsight(events: Events, duels: int, claim: Claim, most: int) -> tuple[Bools, Floats, Events]:
+    """The `most` events on which bets would have gained most over these `duels`, the best first.
 
     It gives whether each clearly differs between the sides, the log-gain by event and bet, and the events themselves.
     They were picked after seeing the runs, so this proves nothing.
     """
     rare, common = np.sort([events.outs, events.ins], axis=0)
     # Events with the same two counts have the same gains, which are computed once.
-    outcomes, place = np.unique(rare.astype(np.int64) * (pairs + 1) + common, return_inverse=True)
-    few, many = np.divmod(outcomes, pairs + 1)
+    outcomes, place = np.unique(rare.astype(np.int64) * (duels + 1) + common, return_inverse=True)
+    few, many = np.divmod(outcomes, duels + 1)
     grid = bets.event_bets(claim)
-    gains = np.column_stack([many, pairs - many, few, pairs - few]) @ grid.logs
+    gains = np.column_stack([many, duels - many, few, duels - few]) @ grid.logs
     merits = (gains + grid.log_prior).max(axis=1)[place] + events.log_prior
     best = np.argsort(-merits, kind="stable")[:most]
-    pooled_rate = (rare + common)[best] / (2 * pairs)
-    standard_error = np.sqrt(2 * pairs * pooled_rate * (1 - pooled_rate))
+    pooled_rate = (rare + common)[best] / (2 * duels)
+    standard_error = np.sqrt(2 * duels * pooled_rate * (1 - pooled_rate))
     clear = (common - rare)[best] >= _CLEAR_DIFFERENCE * standard_error
     return clear, gains[place[best]], events.take(best)
 
@@ -273,16 +274,16 @@ def _anytime_upper(count: int, trials: int, level: float) -> float:
     return float(brentq(excess, count / trials, 1 - 1e-12))
 
 
-def _is_caught(gain: float, pairs: int, level: float) -> bool:
+def _is_caught(gain: float, duels: int, level: float) -> bool:
     """Whether a bet with this mean log-gain reaches the line with probability POWER.
 
     A bet's log-gain has about twice its mean as its variance.
     """
-    return pairs * gain - ndtri(POWER) * math.sqrt(2 * pairs * max(gain, 0)) >= _LEARNING_COST - math.log(level)
+    return duels * gain - ndtri(POWER) * math.sqrt(2 * duels * max(gain, 0)) >= _LEARNING_COST - math.log(level)
 
 
-def pairs_for_total_leak(claim: Claim, level: float) -> int:
-    """About how many pairs of runs the test needs for a leak that gives the target away in every run.
+def duels_for_total_leak(claim: Claim, level: float) -> int:
+    """About how many duels the test needs for a leak that gives the target away in every run.
 
     Such a leak leaves nothing to luck, so no margin is added for it.
     """
@@ -290,17 +291,17 @@ def pairs_for_total_leak(claim: Claim, level: float) -> int:
     return math.ceil((_LEARNING_COST / 2 - math.log(level)) / max(gain, 1e-12))
 
 
-def detectable_share(claim: Claim, pairs: int, level: float) -> float | None:
+def detectable_share(claim: Claim, duels: int, level: float) -> float | None:
     """The least share of runs that must give the target away for the test to show it with probability POWER."""
     shares = np.geomspace(1e-5, 1, 200)
     gains = bets.nearest_allowed(claim, np.zeros(len(shares)), shares)[2]
     for share, gain in zip(shares, gains, strict=True):
-        if _is_caught(gain, pairs, level):
+        if _is_caught(gain, duels, level):
             return float(share)
-    return 1.0 if pairs >= pairs_for_total_leak(claim, level) else None
+    return 1.0 if duels >= duels_for_total_leak(claim, level) else None
 
 
-def detectable_mu(claim: Claim, pairs: int, level: float) -> float | None:
+def detectable_mu(claim: Claim, duels: int, level: float) -> float | None:
     """The least Gaussian separation of a feature that the test shows with probability POWER."""
     mus, probits = np.geomspace(0.01, 15, 240), np.linspace(-3.5, 0, 8)[:, np.newaxis]
     rare = ndtr(np.minimum(probits, -mus / 2))
@@ -308,6 +309,6 @@ def detectable_mu(claim: Claim, pairs: int, level: float) -> float | None:
     if claim.kind != "approx" and claim.rho < 0.3:  # beyond that, and far beyond the claim, shifts gain less
         gains = np.maximum(gains, np.clip(mus - claim.mu_implied, 0, 0.4) ** 2 / 4 * 0.85)
     for mu, gain in zip(mus, gains, strict=True):
-        if _is_caught(gain, pairs, level):
+        if _is_caught(gain, duels, level):
             return float(mu)
     return None
