@@ -4,13 +4,13 @@ import math
 from collections.abc import Generator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
 from audit_core.analysis import Analysis
 from audit_core.attacks import Attack, recorded_scores, run_attack, visible_names
-from audit_core.attacks.online import RAISED, OnlineAttack, enriched
+from audit_core.attacks.online import OnlineAttack, enriched
 from audit_core.bounds import sequential
 from audit_core.bounds.epsilon import epsilon_from_errors, epsilon_lower_bound
 from audit_core.bounds.estimators import Bound, estimate
@@ -20,12 +20,13 @@ from audit_core.bounds.verdict import INCONCLUSIVE, NONE_FOUND, VIOLATION, Betti
 from audit_core.checks import InputError, given
 from audit_core.game.play import MAX_RUNS, MIN_RUNS, Play
 from audit_core.game.streams import Stream, generator_for
-from audit_core.observe.names import FINEST_BIT
-from audit_core.observe.observer import doubt_about
+from audit_core.observe.doubts import Doubt, NothingVisible, doubt_about
+from audit_core.observe.features import FINEST_BIT, RAISED, Form, kind_of
 from audit_core.observe.runs import PREFIXES, Runs
-from audit_core.observe.runs_file import Recorded
+from audit_core.observe.runs_file import Recorded, write_runs
 from audit_core.privacy.claims import ADD_REMOVE, Claim
 from audit_core.scenario import Scenario
+from audit_core.tables import disclosure
 from audit_core.threads import one_thread
 
 _EARLY_SHARE = 0.1  # of a sequential audit's bounds' level goes to stopping early, and the rest to the last run
@@ -46,6 +47,8 @@ class Audit:
     cut_from: int = 0  # the runs that were planned before time ran out
     runs_allowed: int = 0  # those planned before a sequential test ended the game
     halt: str = ""
+    doubt: Doubt | None = None  # why runs that show no violation are still no pass
+    last_error: str = ""  # an exception that some run raised, as far as it may be shown
     warnings: tuple[str, ...] = ()
     origin: dict[str, object] = field(default_factory=dict)  # the arguments that name a user's file and its use
     versions: Mapping[str, str] = field(default_factory=dict)  # of another environment, if that played the runs
@@ -58,29 +61,40 @@ class Audit:
 
     @property
     def engine(self) -> str:
+        """What played the runs."""
         return self.scenario.subject.engine if self.scenario else "recorded"
 
     @property
     def run_count(self) -> int:
+        """On both sides together."""
         return len(self.runs) if self.runs else 0
 
     @property
     def complete(self) -> bool:
+        """Whether every planned run was judged."""
         return self.run_count == self.planned
 
     @property
     def mu_emp(self) -> float:
+        """The lower bound on μ, or 0 where there is none."""
         return self.bound.mu if self.bound else 0.0
 
     @property
     def runs_to_verdict(self) -> int | None:
+        """The runs after which a sequential test found a violation, or None."""
         return 2 * self.test.decided_at if self.test and self.test.decided_at else None
 
-    @property
-    def stated(self) -> dict[str, Any]:
-        """What a file of these runs says about them."""
-        claim, engine = self.claim, self.engine if self.scenario else self.recorded_engine or None
-        return given(epsilon=claim.epsilon, delta=claim.delta, claim=claim.kind, relation=claim.relation, engine=engine)
+    def write_runs(self, file: IO[bytes]) -> None:
+        """As a runs file, with the budget and the claim. What may be somebody's value is replaced by its rank."""
+        assert self.runs
+        runs, claim = self.runs, self.claim
+        if self.scenario and not disclosure.may_save_amounts(self.scenario.pair):
+            amounts = [kind_of(name).form in (Form.AMOUNT, Form.FINGERPRINT) for name in runs.names]
+            runs = replace(runs, values=np.where(amounts, disclosure.as_ranks(runs.values), runs.values))
+        stated = {"epsilon": claim.epsilon, "delta": claim.delta, "claim": claim.kind, "relation": claim.relation}
+        if engine := self.engine if self.scenario else self.recorded_engine:
+            stated["engine"] = engine
+        write_runs(file, runs, self.attack.scores if self.attack else None, stated)
 
 
 def check_analysis(analysis: Analysis, scenario: Scenario) -> None:
@@ -91,16 +105,17 @@ def check_analysis(analysis: Analysis, scenario: Scenario) -> None:
 
 
 def online_attack(analysis: Analysis, claim: Claim, seed: int) -> OnlineAttack:
+    """A new sequential test, fed with what this analysis' attacker sees."""
     visible = (*PREFIXES[analysis.threat], "score")
 
     def sees(name: str) -> bool:
-        return name.startswith(RAISED) or name.removeprefix(FINEST_BIT).startswith(visible)
+        return kind_of(name) is RAISED or name.removeprefix(FINEST_BIT.key).startswith(visible)
 
     return OnlineAttack(SequentialTest(claim, analysis.false_alarm_rate), sees, seed)
 
 
 def _catch_up(online: OnlineAttack, play: Play, analysis: Analysis) -> None:
-    if new := play.next_runs(2 * online.test.pairs):
+    if new := play.next_runs(2 * online.test.duels):
         with one_thread():
             online.feed(enriched(new, play.game.scenario, probe=analysis.probe == "float"))
 
@@ -108,6 +123,7 @@ def _catch_up(online: OnlineAttack, play: Play, analysis: Analysis) -> None:
 def until_decided(
     steps: Generator[Play, None, None], online: OnlineAttack, analysis: Analysis
 ) -> Generator[Play, None, None]:
+    """The steps of a Play, ended as soon as the sequential test has found a violation."""
     with closing(steps):
         for play in steps:
             _catch_up(online, play, analysis)
@@ -150,9 +166,9 @@ def _by_betting(audit: Audit, test: SequentialTest) -> Audit:
     audit = replace(audit, test=test)
     if audit.run_count >= MIN_RUNS or (audit.runs and audit.runs.score is not None):
         audit = _scored(audit, min(1 - level * (1 - _EARLY_SHARE), 0.999999))
-    share = sequential.detectable_share(claim, test.pairs, test.level)
+    share = sequential.detectable_share(claim, test.duels, test.level)
     if not test.decided_at:
-        faint = sequential.detectable_mu(claim, test.pairs, test.level)
+        faint = sequential.detectable_mu(claim, test.duels, test.level)
         return replace(
             audit,
             verdict=Verdict(outcome=NONE_FOUND if share else INCONCLUSIVE, detectable_mu=faint, detectable_share=share),
@@ -161,10 +177,10 @@ def _by_betting(audit: Audit, test: SequentialTest) -> Audit:
     strictest = epsilon_from_errors(*test.error_limits(test.level), claim.delta)
     verdict = Verdict(
         outcome=VIOLATION,
-        evidence=(BettingEvidence(pairs=test.pairs, odds=math.exp(test.log_stake)),),
+        evidence=(BettingEvidence(pairs=test.duels, odds=math.exp(test.log_stake)),),
         advertised_broken=claim.kind == "approx" or bool(strictest > claim.epsilon),
     )
-    return replace(audit, verdict=verdict, bound=Bound(mu, 2 * test.pairs), epsilon_emp=epsilon)
+    return replace(audit, verdict=verdict, bound=Bound(mu, 2 * test.duels), epsilon_emp=epsilon)
 
 
 def audit_runs(
@@ -183,10 +199,11 @@ def audit_runs(
         audit = _scored(audit, analysis.confidence)
         assert audit.scores
         audit = replace(audit, verdict=judge(audit.scores, claim, analysis.false_alarm_rate))
-    blind = runs.score is None and not runs.visible_to(analysis.threat)
-    doubt = doubt_about(runs) or f"These runs hold nothing that a {analysis.threat} attacker sees." * blind
+    doubt = doubt_about(runs)
+    if not doubt and runs.score is None and not runs.visible_to(analysis.threat):
+        doubt = NothingVisible(analysis.threat)
     if audit.verdict.outcome != VIOLATION and doubt:
-        return replace(audit, verdict=Verdict(outcome=INCONCLUSIVE, doubt=doubt))
+        return replace(audit, verdict=Verdict(outcome=INCONCLUSIVE), doubt=doubt)
     return audit
 
 
@@ -201,7 +218,7 @@ def audit_play(play: Play, analysis: Analysis, at_most: int = MAX_RUNS, online: 
         _catch_up(online := online or online_attack(analysis, claim, seed), play, analysis)
         test = online.test
         if test.decided_at:
-            runs, planned = play.runs(2 * test.pairs), 2 * test.pairs
+            runs, planned = play.runs(2 * test.duels), 2 * test.duels
     decided = bool(test and test.decided_at)
     if runs and len(runs) == planned and runs.failed.all() and not decided:
         raise InputError(f"The generator failed on every run, so nothing was audited. {play.failure}".strip())
@@ -212,14 +229,11 @@ def audit_play(play: Play, analysis: Analysis, at_most: int = MAX_RUNS, online: 
     if audit.run_count < planned:
         # Whoever stopped it may have been watching the figures, which would void the false-alarm rate.
         audit = replace(audit, verdict=Verdict(outcome=INCONCLUSIVE))
-    elif audit.verdict.doubt and play.failure:
-        audit = replace(
-            audit, verdict=replace(audit.verdict, doubt=f"{audit.verdict.doubt} The last error: {play.failure}")
-        )
     facts: dict[str, Any] = {
         "runs_allowed": play.planned,
         "cut_from": 0 if decided else play.cut_from,
         "halt": play.halt,
+        "last_error": play.failure,
         "versions": play.versions,
     }
     return replace(audit, planned=planned, cached=min(play.cached, planned), warnings=tuple(play.warnings), **facts)
@@ -248,11 +262,12 @@ def recorded_claim(recorded: Recorded, **chosen: Any) -> tuple[Claim, list[str]]
 def _in_turn(runs: Runs) -> Runs:
     """The k-th out run with the k-th in run."""
     outs, ins = np.flatnonzero(~runs.member), np.flatnonzero(runs.member)
-    pairs = min(len(outs), len(ins))
-    return runs.take(np.column_stack([outs[:pairs], ins[:pairs]]).ravel())
+    duels = min(len(outs), len(ins))
+    return runs.take(np.column_stack([outs[:duels], ins[:duels]]).ravel())
 
 
 def audit_recorded(recorded: Recorded, analysis: Analysis, claim: Claim, seed: int, *, use_score: bool) -> Audit:
+    """Judge the runs of a file: by its own score if `use_score`, or else by one that is learned from its features."""
     runs, warnings, test = recorded.runs, list(recorded.warnings), None
     if not use_score:
         runs = replace(runs, score=None)
@@ -275,7 +290,7 @@ def audit_recorded(recorded: Recorded, analysis: Analysis, claim: Claim, seed: i
         seen = runs if runs.score is None else replace(runs, names=("score",), values=runs.score[:, np.newaxis])
         with one_thread():
             online.feed(enriched(seen, None, probe=analysis.probe == "float"))
-        runs, test = runs.take(slice(2 * online.test.pairs)), online.test
+        runs, test = runs.take(slice(2 * online.test.duels)), online.test
     audit = audit_runs(runs, analysis, claim, seed, test=test)
     return replace(audit, warnings=tuple(warnings), recorded_engine=recorded.stated.get("engine", ""))
 
@@ -284,6 +299,8 @@ def _rounding_note(runs: Runs) -> str:
     """A double needs 16 or 17 digits, and a spreadsheet keeps 15 at most."""
     values = runs.columns(runs.visible_to("white-box"))[:500]
     fractions = values[np.isfinite(values) & (values != np.round(values))][:2000]
+    if values.size and not fractions.size:
+        return "Every measurement in the file is a whole number or a rank, so the float probe had no bits to test."
     if len(fractions) < 20 or any(float(f"{value:.15g}") != value for value in fractions):
         return ""
     return (

@@ -8,11 +8,14 @@ from typing import Any
 from audit_core.privacy.claims import Claim
 from audit_core.subjects.base import Player, Subject
 from audit_core.subjects.marginals.graphs import Graph
+from audit_core.subjects.marginals.subject import MarginalSubject
 from audit_core.tables.pair import Pair, worst_case
 
 
 @dataclass(frozen=True)
 class Scenario:
+    """Who is audited, and on which two tables."""
+
     subject: Subject
     pair: Pair = field(default_factory=worst_case)
 
@@ -27,7 +30,13 @@ class Scenario:
 
     @property
     def known_graph(self) -> Graph | None:
-        return self.subject.known_graph(self.pair)
+        """The subject's marginals, if they are fixed and a release is their noisy counts and rows drawn from those."""
+        return self.subject.known_graph(self.pair) if isinstance(self.subject, MarginalSubject) else None
+
+    @property
+    def twin(self) -> Subject | None:
+        """A fast and faultless simulation of the subject on these tables, if there is one."""
+        return self.subject.twin(self.pair) if isinstance(self.subject, MarginalSubject) else None
 
     @cached_property
     def digest(self) -> str:

@@ -15,7 +15,7 @@ from audit_core.observe.runs import BLACK_BOX, WHITE_BOX
 from audit_core.scenario import Scenario
 from audit_core.subjects.libraries import in_host
 from audit_core.subjects.libraries.environments import python_for
-from audit_core.subjects.libraries.subject import library_subject
+from audit_core.subjects.registry import library_subject
 from benchmarks.stock import uneven_pair
 from benchmarks.tables import header, row
 
@@ -47,7 +47,7 @@ def _cpu_seconds() -> float:
 def _played(name: str, runs: int, *, stock: bool, epsilon: float = 1.0) -> tuple[pd.DataFrame, float]:
     """Each run's counts of synthetic rows and other released numbers, and the CPU time of one."""
     options = {**library_subject(name).library.safe, "stock": stock}
-    scenario = Scenario(library_subject(name, epsilon=epsilon, options=tuple(options.items())), uneven_pair())
+    scenario = Scenario(library_subject(name, epsilon=epsilon, options=options), uneven_pair())
     rng = np.random.default_rng(0)
     scenario.player.release(1, 1, rng)  # starts the host, and compiles what can be used again
     start = _cpu_seconds()

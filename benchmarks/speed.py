@@ -18,7 +18,7 @@ from audit_core.game.workers import Workers
 from audit_core.report.charts import tradeoff_plot
 from audit_core.report.records import audit_record
 from audit_core.scenario import Scenario
-from audit_core.subjects.libraries.dpmm import Dpmm
+from audit_core.subjects.libraries.dpmm.subject import Dpmm
 from audit_core.subjects.simulated import Simulated
 from audit_core.tables.pair import worst_case
 from benchmarks.tables import header, row

@@ -16,7 +16,7 @@ from audit_core.game.workers import Workers
 from audit_core.scenario import Scenario
 from audit_core.studies.worst_pair import searched_pair
 from audit_core.subjects.base import Subject
-from audit_core.subjects.libraries.dpmm import Dpmm
+from audit_core.subjects.libraries.dpmm.subject import Dpmm
 from audit_core.subjects.marginals.subject import MarginalSubject
 from audit_core.subjects.simulated import Simulated
 from audit_core.tables.pair import worst_case

@@ -1,24 +1,32 @@
-from typing import Any
+from dataclasses import replace
 
 import streamlit as st
 
+from audit_core.api.requests import Request, hunt_for
 from audit_core.game.workers import Workers
-from audit_core.hunting.search import DEFAULT_RUNS, Hunt
+from audit_core.hunting.plan import DEFAULT_RUNS
+from audit_core.hunting.search import Hunt
 from audit_core.report.hunt_records import hunt_record
 from audit_core.report.wording import duration
-from audit_core.subjects.registry import build_subject
-from audit_core.tables.targets import own_pair
-from audit_core.ui import controls, findings, shell, tables, uploads, work
+from audit_core.subjects.registry import SubjectRequest
+from audit_core.ui import controls, findings, games, shell, tables, uploads, work
 from audit_core.ui.text import errors_shown_here, heading
 
 shell.enter(__file__)
 with st.sidebar:
     planted = controls.control("subject") == "planted"
 own = controls.current("hunt_tables") == "own"
-on_dpmm = ["hunted", "interface", "domain", *["rounds"] * (controls.current("hunted") == "aim")]
+of_subject, more = ["fault"], ["relation", "seed"]
+if not planted:
+    of_subject = ["hunted", "interface", "domain"]
+    more.append("minutes")
+    if controls.current("hunted") == "aim":
+        of_subject.append("rounds")
+if own:
+    more += tables.CONTROLS
 values = controls.sidebar(
-    [*(["fault"] if planted else on_dpmm), "hunt_tables", "pair", "epsilon", "delta", "hunt_runs"],
-    ["relation", *["minutes"] * (not planted), *tables.CONTROLS * own, "seed"],
+    [*of_subject, "hunt_tables", "pair", "epsilon", "delta", "hunt_runs"],
+    more,
     lambda values: values["pair"] != "exposed" or values["hunt_tables"] == "own",
 )
 heading(
@@ -28,48 +36,28 @@ heading(
 
 
 def new_hunt() -> tuple[Hunt, tuple[object, ...]]:
-    settings: dict[str, Any] = {
-        "epsilon": values["epsilon"],
-        "delta": values["delta"],
-        "engine": "simulated",
-        "options": {"fault": values["fault"]},
-    }
-    origin: dict[str, object] = {"runs": values["hunt_runs"]} if values["hunt_runs"] != DEFAULT_RUNS else {}
+    """The hunt that the controls describe, and all that tells it from another."""
+    subject = SubjectRequest(engine="simulated", options={"fault": values["fault"]})
     if not planted:
-        settings |= {
-            "engine": "dpmm",
-            "generator": values["hunted"],
-            "interface": values["interface"],
-            "domain": values["domain"],
-        }
-        settings["options"], origin["minutes"] = (
-            {"rounds": values["rounds"]} if values["rounds"] else {},
-            values["minutes"],
+        subject = SubjectRequest(
+            generator=values["hunted"],
+            interface=values["interface"],
+            domain=values["domain"],
+            options={"rounds": values["rounds"]} if values["rounds"] else {},
         )
+    subject = replace(subject, epsilon=values["epsilon"], delta=values["delta"])
     chosen = tables.choose_table() if own else None
-    subject = build_subject(
-        **settings, synthetic_rows=chosen.synthetic_rows(values) if chosen else None, usual_graph="adaptive"
+    hunt = hunt_for(
+        Request(subject, games.tables_of(chosen), values["relation"], values["seed"]),
+        pair=None if values["pair"] == "all" else values["pair"],
+        runs=None if values["hunt_runs"] == DEFAULT_RUNS else values["hunt_runs"],
+        minutes=None if planted else values["minutes"],
     )
-    of_table: dict[str, Any] = {}
-    if chosen:
-        raw = None if subject.takes_codes else chosen.raw
-        exposed = [own_pair(chosen.binned, each.row, values["relation"], raw=raw) for each in chosen.suggested[:2]]
-        of_table = {"schema": exposed[0].schema, "exposed": exposed}
-        origin |= {name: value for name, value in chosen.origin.items() if name != "bins" or not raw}
-    hunt = Hunt(
-        subject=subject,
-        relation=values["relation"],
-        pair="" if values["pair"] == "all" else values["pair"],
-        most_runs=values["hunt_runs"],
-        seconds=60 * values["minutes"],
-        seed=values["seed"],
-        origin=origin,
-        **of_table,
-    )
-    return hunt, (subject, hunt.pair, hunt.relation, hunt.most_runs, hunt.seconds, hunt.seed, chosen and chosen.key)
+    return hunt, (*values.items(), chosen.key if chosen else None)
 
 
 def show(hunt: Hunt) -> None:
+    """The hunt so far. Scripts are written once it has ended."""
     playing = bool(ticket and ticket.live)
     record = uploads.kept(
         "hunt", (hunt, hunt.runs, hunt.complete, playing), lambda: hunt_record(hunt, scripts=not playing)
@@ -79,7 +67,7 @@ def show(hunt: Hunt) -> None:
         "**The planted fault was missed.** A clean hunt is no proof. Try more runs or all pairs. "
         "A true row count is no fault where a record is replaced."
     )
-    findings.show_hunt(record, playing=playing, remark=remark * missed)
+    findings.show_hunt(record, playing=playing, remark=remark if missed else "")
 
 
 ticket = None if planted else work.held("hunt")
@@ -91,7 +79,7 @@ with errors_shown_here():
         work.release("page")
         job = ticket and ticket.job
         again = bool(ticket and job and job.finished and ticket.key == key)
-        seconds = min(new.usual_seconds / work.WORKERS.jobs, new.seconds)
+        seconds = min(new.plan.usual_seconds / work.WORKERS.jobs, new.seconds)
         words = f"It takes about {duration(seconds)}, or less if it finds a leak."
         if st.button(
             "Hunt on fresh runs" if again else "Hunt in dpmm",

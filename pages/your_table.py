@@ -5,16 +5,14 @@ import pandas as pd
 import streamlit as st
 
 from audit_core.analysis import Analysis
+from audit_core.api.requests import Request, game_for
 from audit_core.bounds.luck import rank_error
 from audit_core.checks import InputError
-from audit_core.game.chunks import Game
 from audit_core.game.workers import Workers
 from audit_core.report import study_charts
-from audit_core.scenario import Scenario
 from audit_core.studies.own_target import YOURS, BesideWorstCase
-from audit_core.subjects.libraries.dpmm import why_absent
-from audit_core.tables.targets import own_pair
-from audit_core.ui import audits, controls, games, results, shell, tables, uploads, work
+from audit_core.subjects.libraries.dpmm.subject import why_absent
+from audit_core.ui import audits, controls, games, results, shell, tables, work
 from audit_core.ui.settings import Values
 from audit_core.ui.text import chart, errors_shown_here, heading
 
@@ -32,37 +30,25 @@ with choices, errors_shown_here():
 
 def games_of(values: Values, engine: str = "simulated") -> BesideWorstCase:
     """The engine "pipeline" is dpmm's, on the raw table and at dpmm's own defaults."""
-    assert chosen
-    raw, relation = chosen.raw if engine == "pipeline" else None, values["relation"]
-    pair = uploads.kept(
-        f"pair {bool(raw)}", (chosen.key, row, relation), lambda: own_pair(chosen.binned, row, relation, raw=raw)
-    )
-    if raw:
-        subject = games.subject_of(
-            {**values, "graph": "adaptive", "order": 1, "compress": "off"}, "dpmm", interface=engine
-        )
-    else:
-        subject = games.subject_of({**values, "order": values["order"] if values["graph"] == "fixed" else 1}, engine)
-    game = Game(Scenario(replace(subject, synthetic_rows=chosen.synthetic_rows(values)), pair), values["seed"])
+    subject = replace(games.subject_of(values, engine), synthetic_rows=values["table_rows"] or None)
+    if engine == "pipeline":
+        subject = games.subject_of({**values, "graph": "adaptive", "compress": "off"}, "dpmm")
+        subject = replace(subject, interface="pipeline", synthetic_rows=values["table_rows"] or None)
+    if subject.graph == "adaptive":
+        subject = replace(subject, order=None)
+    game = game_for(Request(subject, games.tables_of(chosen), values["relation"], values["seed"]), target_row=row).game
     return BesideWorstCase(game, values["runs"], math.inf if engine == "simulated" else 60 * values["minutes"])
 
 
 def works(values: Values) -> bool:
+    """Whether the table is within the limits on size, which do not depend on the budget."""
+    usual = {"epsilon": 1.0, "delta": 0.01, "compress": "off", "rounds": 0, "relation": controls.current("relation")}
     try:
-        return not chosen or bool(
-            games_of(
-                {
-                    **values,
-                    "epsilon": 1.0,
-                    "delta": 0.01,
-                    "compress": "off",
-                    "rounds": 0,
-                    "relation": controls.current("relation"),
-                }
-            )
-        )
+        if chosen:
+            games_of({**values, **usual})
     except InputError:
         return False
+    return True
 
 
 values = controls.sidebar(
@@ -76,6 +62,7 @@ mine = on_dpmm if on_dpmm and on_dpmm.job and on_dpmm.key == key else None
 
 
 def own_audit(both: BesideWorstCase, threat: str, name: str = YOURS) -> audits.Judged:
+    """One of the two games, judged under this threat model."""
     assert chosen
     origin = {
         name: value for name, value in chosen.origin.items() if name != "bins" or both.game.scenario.subject.takes_codes
@@ -84,6 +71,7 @@ def own_audit(both: BesideWorstCase, threat: str, name: str = YOURS) -> audits.J
 
 
 def show(both: BesideWorstCase) -> None:
+    """The verdict on the visitor's row, and its leak beside the worst case."""
     assert ticket
     results.engine_badge(both.game.scenario.subject.engine)
     record = own_audit(both, values["threat"]).record

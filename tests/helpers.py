@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from audit_core.api.requests import Request, hunt_for
 from audit_core.scenario import Scenario
-from audit_core.subjects.registry import build_subject
+from audit_core.subjects.registry import SubjectRequest, build_subject
 from audit_core.tables.pair import worst_case
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -22,11 +23,15 @@ def long_case(*values):
 
 
 def scenario(pair=None, options=(), **settings):
-    return Scenario(build_subject(options=dict(options), **settings), pair or worst_case())
+    return Scenario(build_subject(SubjectRequest(options=dict(options), **settings)), pair or worst_case())
 
 
 def simulated(**settings):
     return scenario(engine="simulated", **settings)
+
+
+def simulated_hunt(fault="none", **settings):
+    return hunt_for(Request(SubjectRequest(engine="simulated", options={"fault": fault})), **settings)
 
 
 def mechanism(name):

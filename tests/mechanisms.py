@@ -170,3 +170,17 @@ def copies_and_sometimes_fails(data, domain, epsilon, delta, rng):
     if rng.random() < 0.05:
         raise ValueError("by chance")
     return data
+
+
+def fails_on_many_equal_rows(data, domain, epsilon, delta, rng):
+    if data.value_counts().max() > 640:
+        raise OverflowError
+    return _blind(domain, rng)
+
+
+def small_noise_unrounded(data, domain, epsilon, delta, rng):
+    return _blind(domain, rng), np.array([data["A"].sum() + rng.laplace(0, 0.4 / epsilon)])
+
+
+def small_noise_rounded(data, domain, epsilon, delta, rng):
+    return _blind(domain, rng), np.round([data.to_numpy().sum() + rng.normal(0, 0.7)], 3)

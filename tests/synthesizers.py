@@ -2,7 +2,9 @@
 
 import gzip
 import pickle
+import tempfile
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -110,3 +112,26 @@ def nearly_always_fails(table, schema, rng):
 
 def too_large(table):
     return pd.DataFrame(np.zeros((5_000_001, 1), dtype=np.int8))
+
+
+def halves_the_largest(table, rng):
+    last = table.columns[-1]
+    return pd.DataFrame({last: np.r_[rng.uniform(20, 90, 5), table[last].max() / 2]})
+
+
+def names_a_column_after_a_value(table, schema, rng):
+    return blind(table, schema, rng).assign(**{table["job"].min(): 1})
+
+
+def always_quotes_a_row(table):
+    raise ValueError(f"cannot handle {table.iloc[-1].tolist()}")
+
+
+def quotes_a_row(table, schema, rng):
+    return always_quotes_a_row(table) if rng.random() < 0.7 else blind(table, schema, rng)
+
+
+def leaves_a_file(table, rng):
+    table.to_csv(Path(tempfile.gettempdir(), "table.csv"))
+    print(table)
+    return _real(table, rng)

@@ -14,8 +14,11 @@ from rich.progress import BarColumn, Progress, TextColumn
 from audit_core.console import for_console
 from audit_core.game.play import Play, finish
 from audit_core.hunting.search import Hunt
+from audit_core.report.leak_words import event_words
 from audit_core.report.text import printable
 from audit_core.report.wording import duration
+from audit_core.subjects.base import Subject
+from audit_core.subjects.libraries.library import PublicLibrary
 
 Work = TypeVar("Work")
 _LONG_SECONDS = 10
@@ -23,7 +26,14 @@ _SECONDS_BETWEEN_LINES = 15
 
 
 def say(message: str) -> None:
+    """One line on standard error, which leaves standard output to the result."""
     print(for_console(message), file=sys.stderr, flush=True)
+
+
+def prepare(subject: Subject) -> None:
+    """Install a public library if need be, after saying what will be downloaded."""
+    if isinstance(subject, PublicLibrary):
+        subject.prepare(say)
 
 
 @contextmanager
@@ -65,6 +75,7 @@ def _follow(steps: Generator[Work, None, None], status: Callable[[Work], tuple[f
 
 
 def follow_play(steps: Generator[Play, None, None], *, progress: bool) -> None:
+    """Play to the end. With `progress`, a long game first says how long it will take."""
     announced, start = False, time.monotonic()
 
     def status(play: Play) -> tuple[float, str]:
@@ -86,13 +97,14 @@ def follow_play(steps: Generator[Play, None, None], *, progress: bool) -> None:
 
 
 def follow_hunt(steps: Generator[Hunt, None, None], *, progress: bool) -> None:
+    """Hunt to the end. With `progress`, each finding is named as soon as it is made."""
     shown: set[object] = set()
 
     def status(hunt: Hunt) -> tuple[float, str]:
         for finding in set(hunt.findings) - shown:
             shown.add(finding)
-            event = finding.event.words(private=finding.trial.pair.private)
-            say(printable([f"Found on the {finding.trial.kind} pair: {event}"]))
+            event = event_words(finding.event, finding.trial.pair)
+            say(printable([f"Found on the {finding.trial.pair_kind} pair: {event}"]))
         return hunt.progress, printable([f"{hunt.activity}; {hunt.runs:,} runs so far"])
 
     if progress:

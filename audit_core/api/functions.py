@@ -2,72 +2,25 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from os import PathLike
 from typing import Any
 
 from audit_core.analysis import FALSE_ALARMS, Analysis
-from audit_core.api.following import follow_hunt, follow_play, say
-from audit_core.api.results import HuntResult, Result
-from audit_core.api.tables import GivenTables, given_tables
+from audit_core.api.following import follow_hunt, follow_play, prepare, say
+from audit_core.api.requests import Request, game_for, hunt_for
+from audit_core.api.results import File, HuntResult, Result
+from audit_core.api.tables import Lines, TableRequest
 from audit_core.auditing import audit_play, audit_recorded, check_analysis, online_attack, recorded_claim, until_decided
-from audit_core.checks import InputError, check_between, check_choice, given, refuse
-from audit_core.game.chunks import Game
+from audit_core.checks import given
 from audit_core.game.play import Play, check_runs, seconds_allowed, usual_runs
 from audit_core.game.streams import check_seed
 from audit_core.game.workers import open_workers
-from audit_core.hunting import confirming
-from audit_core.hunting.search import DEFAULT_RUNS, Hunt
 from audit_core.observe import runs_file
 from audit_core.option_text import Option
-from audit_core.privacy.claims import RELATIONS
 from audit_core.report.wording import duration
-from audit_core.scenario import Scenario
-from audit_core.studies.worst_pair import searched_pair
-from audit_core.subjects.registry import build_subject
-from audit_core.tables.battery import Battery
+from audit_core.subjects.registry import SubjectRequest
 from audit_core.tables.own_table import Data
-from audit_core.tables.pair import Pair, worst_case
 from audit_core.tables.schema_source import Declaration
 from audit_core.tables.sheet import read_file
-from audit_core.tables.targets import suggestions, synthetic_rows_for
-
-File = str | PathLike[str]
-_SUBJECT = (
-    "mechanism",
-    "synthesizer",
-    "library",
-    "engine",
-    "generator",
-    "graph",
-    "order",
-    "interface",
-    "domain",
-    "synthetic_rows",
-    "options",
-    "python",
-    "timeout",
-    "epsilon",
-    "delta",
-)
-_TABLES = ("data", "schema", "columns", "bins", "decimal")
-_ANALYSIS = ("method", "attack", "estimator", "threshold", "confidence", "probe", "sequential", "false_alarm_rate")
-
-
-def _picked(arguments: Mapping[str, Any], names: Sequence[str]) -> dict[str, Any]:
-    return {name: arguments[name] for name in names}
-
-
-def _own_pair(tables: GivenTables, row: int | None, relation: str, progress: bool) -> tuple[Pair, dict[str, Any]]:
-    if not tables.binned:
-        refuse("without data", target_row=row)
-        return Battery(tables.schema, relation).paper()[0], tables.origin
-    if row is None:
-        suggested = suggestions(tables.binned)
-        row = suggested[0].row
-        if progress:
-            say("Suggested targets (the first is used; choose another with --target-row):")
-            say("\n".join(f"  row {suggestion.row}: {suggestion.reason}" for suggestion in suggested))
-    return tables.pair(row, relation), tables.origin | {"target_row": row}
 
 
 def audit(
@@ -98,6 +51,8 @@ def audit(
     bins: int | None = None,
     target_row: int | None = None,
     decimal: str | None = None,
+    keep_lines: Lines | None = None,
+    drop_lines: Lines | None = None,
     threat: str = "hybrid",
     method: str = "tight",
     attack: str | None = None,
@@ -120,7 +75,7 @@ def audit(
 
     Args:
         mechanism: Your function of integer codes, or "FILE.py:FUNCTION". It is called as
-            `(data, domain, epsilon, delta, rng)`.
+            `(data, domain, epsilon, delta, rng)`. A class in this place is taken as the `synthesizer`.
         synthesizer: Your function of a raw table, or your class with `fit(table)` and `sample(rows)`; or
             "FILE.py:NAME". It is passed those of `epsilon`, `delta`, `schema`, `rng` and `folder` that it declares.
         library: A public library, as "NAME:ALGORITHM". `libraries()` lists them. It is installed on first use.
@@ -148,6 +103,8 @@ def audit(
         bins: Levels in each column of `data`, for generators that take codes; 4 by default.
         target_row: The row of `data` to detect, counted from 1. The default is the rarest.
         decimal: "point" or "comma", where a CSV file leaves its decimal mark open.
+        keep_lines: Lines of a CSV file that look like totals or notes but are people, such as "42,45-47".
+        drop_lines: Lines of a CSV file to leave out.
         threat: The attacker sees the synthetic rows ("black-box"), all else ("white-box") or both ("hybrid").
         method: "tight", or "paper" for the paper's recipe. It fills in `attack` and `estimator`.
         attack: What scores a run: "best", "learned", "xgboost" or "random-forest".
@@ -164,34 +121,60 @@ def audit(
         fresh: Play anew, and use no cached run.
         progress: Show progress on standard error.
     """
-    arguments = dict(locals())
-    analysis = Analysis(**given(**_picked(arguments, (*_ANALYSIS, "threat", "claim"))))
-    check_choice("pair", pair or "paper", ("paper", "searched"))
-    check_seed(seed)
-    subject, origin = build_subject(**_picked(arguments, _SUBJECT)), dict[str, Any]()
-    check_choice("relation", relation := relation or subject.usual_relation, RELATIONS)
-    if tables := given_tables(subject, **_picked(arguments, _TABLES)):
-        refuse("with data or a schema, which decide the tables", out_size=out_size, pair=pair)
-        played, origin = _own_pair(tables, target_row, relation, progress)
-        if tables.binned and synthetic_rows is None:
-            subject = replace(subject, synthetic_rows=synthetic_rows_for(tables.binned))
-    elif pair == "searched":
-        refuse("with a searched pair", out_size=out_size, target_row=target_row)
-        played = searched_pair(subject, **given(columns=columns), relation=relation, seed=seed)
-        origin = {"pair": pair, "columns": len(played.schema)}
-    else:
-        refuse("without data", target_row=target_row)
-        played = worst_case(**given(out_size=out_size, columns=columns), relation=relation)
-    game = Game(scenario := Scenario(subject, played), seed)
-    check_runs(game, planned := usual_runs(game) if runs is None else runs)
-    check_analysis(analysis, scenario)
-    play = Play(game, int(planned), seconds_allowed(runs, minutes), warnings=list(tables.warnings if tables else ()))
-    online = online_attack(analysis, scenario.claim(analysis.claim), seed) if sequential else None
-    subject.prepare(say)
+    subject = SubjectRequest(
+        mechanism=mechanism,
+        synthesizer=synthesizer,
+        library=library,
+        engine=engine,
+        generator=generator,
+        graph=graph,
+        order=order,
+        interface=interface,
+        domain=domain,
+        synthetic_rows=synthetic_rows,
+        options=options,
+        python=python,
+        timeout=timeout,
+        epsilon=epsilon,
+        delta=delta,
+    )
+    tables = TableRequest(
+        data=data,
+        schema=schema,
+        columns=columns,
+        bins=bins,
+        decimal=decimal,
+        keep_lines=keep_lines,
+        drop_lines=drop_lines,
+    )
+    analysis = Analysis(
+        threat=threat or "hybrid",
+        claim=claim or "",
+        method=method,
+        attack=attack or "",
+        estimator=estimator or "",
+        threshold=threshold,
+        confidence=confidence,
+        probe=probe or "none",
+        sequential=sequential,
+        false_alarm_rate=false_alarm_rate,
+    )
+    staged = game_for(Request(subject, tables, relation, seed), pair=pair, out_size=out_size, target_row=target_row)
+    game, given_tables = staged.game, staged.setup.tables
+    planned = usual_runs(game) if runs is None else runs
+    check_runs(game, planned)
+    check_analysis(analysis, game.scenario)
+    if progress and given_tables and given_tables.table and target_row is None:
+        say("Suggested targets (the first is used; choose another with --target-row):")
+        say("\n".join(f"  row {each.row}: {each.reason}" for each in given_tables.table.suggested))
+
+    play = Play(game, int(planned), seconds_allowed(runs, minutes), warnings=staged.setup.warnings)
+    online = online_attack(analysis, game.scenario.claim(analysis.claim), seed) if sequential else None
+    prepare(game.scenario.subject)
     with open_workers(jobs, scheduler or "") as workers:
         steps = play.steps(workers, fresh=fresh)
         follow_play(until_decided(steps, online, analysis) if online else steps, progress=progress)
-    return Result.of(replace(audit_play(play, analysis, online=online), origin=origin))
+    return Result.of(replace(audit_play(play, analysis, online=online), origin=staged.origin))
 
 
 def analyze(
@@ -224,7 +207,17 @@ def analyze(
         relation: The default is the file's own, or else "add-remove".
         sequential: Take the k-th run without the target with the k-th run with it, and stop at a violation.
     """
-    analysis = Analysis(**given(**_picked(locals(), (*_ANALYSIS, "threat"))))
+    analysis = Analysis(
+        threat=threat or "hybrid",
+        method=method,
+        attack=attack or "",
+        estimator=estimator or "",
+        threshold=threshold,
+        confidence=confidence,
+        probe=probe or "none",
+        sequential=sequential,
+        false_alarm_rate=false_alarm_rate,
+    )
     check_seed(seed)
     recorded = runs_file.read_runs(read_file(path, runs_file.LIMITS), decimal=decimal or "")
     tested, notes = recorded_claim(recorded, epsilon=epsilon, delta=delta, claim=claim, relation=relation)
@@ -258,6 +251,8 @@ def hunt(
     columns: Sequence[str] | None = None,
     bins: int | None = None,
     decimal: str | None = None,
+    keep_lines: Lines | None = None,
+    drop_lines: Lines | None = None,
     pair: str | None = None,
     runs: int | None = None,
     minutes: float | None = None,
@@ -281,40 +276,49 @@ def hunt(
         pair: Try one kind of pair only, such as "missing". docs/leaks.md lists them.
         runs: The most runs on one pair; 40,000 by default. Only a pair that looks promising gets them all.
         minutes: Hunt no longer than this. The default is ten, unless `runs` is given.
-        confirm_minutes: With a `library`, the most time for showing each finding on its untouched code, where a
-            shortcut made it. The default is 30, or `minutes` if that is less; 0 tries none.
+        confirm_minutes: The most time for showing each finding on a library's untouched code, where a shortcut made
+            it; 0 tries none. By default that takes up to ten minutes each, or a part of `minutes` if those are given.
+            dpmm's bare models are confirmed only if this is given.
         probe: "float" reads the low-order bits of released numbers, and "none" leaves them out.
     """
-    arguments = dict(locals())
-    subject = build_subject(**_picked(arguments, _SUBJECT), usual_graph="adaptive")
-    check_choice("relation", relation := relation or subject.usual_relation, RELATIONS)
-    own: dict[str, Any] = {"origin": given(runs=runs, minutes=minutes, confirm_minutes=confirm_minutes)}
-    if confirm_minutes is None:
-        confirm_minutes = min(confirming.DEFAULT_MINUTES, seconds_allowed(0, minutes) / 60)
-    check_between("confirm-minutes", confirm_minutes, 0, 1e6)
-    if tables := given_tables(subject, **_picked(arguments, _TABLES)):
-        own = {"schema": tables.schema, "origin": tables.origin | own["origin"], "warnings": tables.warnings}
-        if tables.binned:
-            own["exposed"] = [tables.pair(each.row, relation) for each in suggestions(tables.binned)[:2]]
-            if synthetic_rows is None:
-                subject = replace(subject, synthetic_rows=synthetic_rows_for(tables.binned))
-    elif columns is not None:
-        raise InputError("In a hunt, columns chooses among those of data or a schema. Give one of them.")
-    search = Hunt(
-        subject=subject,
-        relation=relation,
-        pair=pair or "",
-        claim_kind=claim or "",
-        probe=probe,
-        most_runs=DEFAULT_RUNS if runs is None else runs,
-        seconds=seconds_allowed(runs, minutes),
-        confirm_seconds=60 * confirm_minutes,
-        seed=seed,
-        **own,
+    subject = SubjectRequest(
+        mechanism=mechanism,
+        synthesizer=synthesizer,
+        library=library,
+        engine=engine,
+        generator=generator,
+        graph=graph,
+        order=order,
+        interface=interface,
+        domain=domain,
+        synthetic_rows=synthetic_rows,
+        options=options,
+        python=python,
+        timeout=timeout,
+        epsilon=epsilon,
+        delta=delta,
     )
-    subject.prepare(say)
+    tables = TableRequest(
+        data=data,
+        schema=schema,
+        columns=columns,
+        bins=bins,
+        decimal=decimal,
+        keep_lines=keep_lines,
+        drop_lines=drop_lines,
+    )
+    search = hunt_for(
+        Request(subject, tables, relation, seed),
+        pair=pair,
+        claim=claim,
+        probe=probe,
+        runs=runs,
+        minutes=minutes,
+        confirm_minutes=confirm_minutes,
+    )
+    prepare(search.plan.subject)
     with open_workers(jobs, scheduler or "") as workers:
-        if progress and (seconds := min(search.usual_seconds / workers.jobs, search.seconds)) > 10:
+        if progress and (seconds := min(search.plan.usual_seconds / workers.jobs, search.seconds)) > 10:
             say(f"This hunt will take about {duration(seconds)}. Ctrl-C stops it, and what it has found stands.")
         follow_hunt(search.steps(workers, fresh=fresh), progress=progress)
     return HuntResult.of(search)

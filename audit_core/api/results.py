@@ -12,7 +12,6 @@ from audit_core.auditing import Audit, by_the_paper
 from audit_core.checks import InputError, check_choice
 from audit_core.console import for_console
 from audit_core.hunting.search import Hunt
-from audit_core.observe.runs_file import write_runs
 from audit_core.outputs import written_whole
 from audit_core.report import charts, comparing, saved
 from audit_core.report.hunt_records import hunt_record
@@ -25,6 +24,7 @@ _OTHER_PICTURES = (".jpg", ".jpeg", ".gif", ".webp", ".tif", ".tiff", ".bmp", ".
 
 
 def check_report_name(path: File) -> None:
+    """Refuse the ending of a picture that cannot be made, which would else be given HTML."""
     if Path(path).suffix.lower() in _OTHER_PICTURES:
         raise InputError(f"A report is saved as .html, and its chart as {', '.join(PICTURES)}; got {Path(path).name}.")
 
@@ -123,6 +123,7 @@ class Result(_Outcome):
 
     @classmethod
     def of(cls, audit: Audit) -> Self:
+        """For an audit that has just been made. It keeps the runs."""
         result = cls(audit_record(audit))
         result._audit = audit
         return result
@@ -155,11 +156,13 @@ class Result(_Outcome):
         )
 
     def save_runs(self, path: File) -> None:
-        """Write the runs as CSV, with their budget and claim, in the layout that `analyze` reads."""
+        """Write the runs as CSV, with their budget and claim, in the layout that `analyze` reads.
+
+        Runs on your own table hold none of its values, but they depend on its rows. Do not publish them.
+        """
         audit = self._played()
-        assert audit.runs
         with written_whole(path) as file:
-            write_runs(file, audit.runs, audit.attack.scores if audit.attack else None, audit.stated)
+            audit.write_runs(file)
 
 
 class HuntResult(_Outcome):
@@ -174,6 +177,7 @@ class HuntResult(_Outcome):
 
     @classmethod
     def of(cls, hunt: Hunt) -> Self:
+        """For a hunt that has ended, or was stopped."""
         return cls(hunt_record(hunt))
 
     def save_scripts(self, folder: File) -> list[Path]:

@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 
 from audit_core.arrays import Floats, Ints
-from audit_core.observe.names import FINGERPRINT, RATIO, key_of, meaning_of
+from audit_core.observe.features import LIKE_TARGET, RATIO, RELEASED_NUMBER, Form, kind_of
 from audit_core.observe.rows import finest_bit
-from audit_core.observe.runs import BLACK_BOX, WHITE_BOX, Runs
+from audit_core.observe.runs import Runs
 
 _LARGEST = 1e30  # the tree libraries work in single precision
 _MOST_KINDS = 20
@@ -33,13 +33,14 @@ class Inputs:
 
     @classmethod
     def learn(cls, training: Runs, names: list[str], *, probe: bool = False) -> Self:
+        """From the named features of the training runs. With `probe`, fractions give their finest bit too."""
         values = dict(zip(names, training.columns(names).T, strict=True))
         varied = [
             name
             for name in sorted(names)
             if not (np.isnan(values[name]).all() or (values[name] == values[name][0]).all())
         ]
-        amounts = [name for name in varied if meaning_of(name).form != FINGERPRINT]
+        amounts = [name for name in varied if kind_of(name).form != Form.FINGERPRINT]
         return cls(
             amounts=amounts,
             centres=np.array([np.nanmedian(np.clip(values[name], -_LARGEST, _LARGEST)) for name in amounts]),
@@ -49,6 +50,7 @@ class Inputs:
         )
 
     def of(self, runs: Runs) -> Floats:
+        """The matrix for any runs, with a row for each."""
         # Centred, or single precision would round a large count's leak away.
         centred = np.clip(runs.columns(self.amounts), -_LARGEST, _LARGEST) - self.centres
         blocks = [centred.astype(np.float32), runs.failed[:, np.newaxis], finest_bit(runs.columns(self.probed))]
@@ -59,6 +61,6 @@ class Inputs:
     @property
     def likely(self) -> list[Ints]:
         """Small sets of columns that often hold the whole of a faint leak, the likeliest first."""
-        keys = np.array([name if name == RATIO else key_of(name) for name in self.amounts], dtype=object)
-        kinds = ([RATIO], [WHITE_BOX], [f"{BLACK_BOX}like_target_in_"])
-        return [columns for kind in kinds if 0 < len(columns := np.flatnonzero(np.isin(keys, kind))) < len(keys)]
+        kinds = list(map(kind_of, self.amounts))
+        sets = [np.flatnonzero([kind is likely for kind in kinds]) for likely in (RATIO, RELEASED_NUMBER, LIKE_TARGET)]
+        return [columns for columns in sets if 0 < len(columns) < len(kinds)]

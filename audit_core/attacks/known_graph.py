@@ -12,10 +12,11 @@ from audit_core.game.chunks import Game
 from audit_core.game.play import play_here
 from audit_core.game.streams import Stream
 from audit_core.observe.counts import centred_on_target, measured_names
-from audit_core.observe.names import RATIO
+from audit_core.observe.features import RATIO
 from audit_core.observe.runs import Runs
 from audit_core.scenario import Scenario
 from audit_core.subjects.marginals.graphs import Graph
+from audit_core.tables import disclosure
 
 _TRAINING_RUNS = (2_000, 20_000)
 _TRAINING_SECONDS = 5.0
@@ -46,8 +47,8 @@ def log_likelihood_ratio(runs: Runs, scenario: Scenario) -> Floats | None:
         variance = len(graph.cliques) / (2 * scenario.subject.claim("add-remove").rho)
         return (runs.columns(list(counts)) @ (within - without) - (within**2 - without**2).sum() / 2) / variance
     # Where no simulation vouches for the rows, they may leak what the measurements do not.
-    if scenario.subject.twin(scenario.pair) and RATIO in runs.names:
-        return runs.columns([RATIO])[:, 0]
+    if scenario.twin and RATIO.key in runs.names:
+        return runs.columns([RATIO.key])[:, 0]
     return None
 
 
@@ -71,13 +72,13 @@ def black_box_scores(runs: Runs, scenario: Scenario, seed: int) -> Floats | None
 
     None where the subject has no simulation that is quick enough to train on.
     """
-    twin = scenario.subject.twin(scenario.pair)
+    twin = scenario.twin
     if not twin:
         return None
     simulated = Scenario(twin, scenario.pair)
     if (Game(simulated).seconds(_TRAINING_RUNS[0]) or 0) > _SLOWEST_TRAINING_SECONDS:
         return None
-    train = _train if scenario.pair.private else _train_once  # a cache must not keep a user's table
+    train = _train_once if disclosure.may_cache(scenario.pair) else _train
     return train(simulated, seed).score(centred_on_target(runs, scenario))
 
 

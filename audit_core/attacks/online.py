@@ -10,17 +10,17 @@ from audit_core.arrays import Floats
 from audit_core.attacks import classifiers, known_graph
 from audit_core.attacks.inputs import Inputs
 from audit_core.bounds.sequential import SequentialTest
-from audit_core.observe.names import FINEST_BIT, RATIO, meaning_of
+from audit_core.observe.features import FINEST_BIT, LEARNED, RAISED, RATIO, RELEASED_NUMBER, kind_of
 from audit_core.observe.rows import finest_bit
 from audit_core.observe.runs import Runs
 from audit_core.scenario import Scenario
 
-RAISED, LEARNED = "raised:", "learned:"
-_FIRST_FIT, _TREES_FROM = 40, 300  # pairs
+_FIRST_FIT, _TREES_FROM = 40, 300  # duels
 _MOST_TRAINING_RUNS = 20_000
 
 
 def with_columns(runs: Runs, columns: dict[str, Floats]) -> Runs:
+    """The same runs with more features."""
     values = np.column_stack([runs.values, *columns.values()])
     return Runs(member=runs.member, names=(*runs.names, *columns), values=values, errors=runs.errors)
 
@@ -28,18 +28,18 @@ def with_columns(runs: Runs, columns: dict[str, Floats]) -> Runs:
 def enriched(runs: Runs, scenario: Scenario | None, *, probe: bool) -> Runs:
     """With what an attacker works out from each run alone: its exception, its likelihood ratio and its last bits."""
     columns = {
-        RAISED + kind: np.where(runs.errors == kind, 1.0, np.nan) for kind in np.unique(runs.errors[runs.failed])
+        RAISED.key + kind: np.where(runs.errors == kind, 1.0, np.nan) for kind in np.unique(runs.errors[runs.failed])
     }
     if (
         scenario
-        and RATIO not in runs.names
+        and RATIO.key not in runs.names
         and (ratios := known_graph.log_likelihood_ratio(runs, scenario)) is not None
     ):
-        columns[RATIO] = ratios
+        columns[RATIO.key] = ratios
     if probe:
-        released = [name for name in runs.names if meaning_of(name).words.startswith("the released number")]
+        released = [name for name in runs.names if kind_of(name) is RELEASED_NUMBER]
         bits = finest_bit(runs.columns(released))
-        columns |= {FINEST_BIT + name: each for name, each in zip(released, bits.T, strict=True)}
+        columns |= {FINEST_BIT.key + name: each for name, each in zip(released, bits.T, strict=True)}
     return with_columns(runs, columns)
 
 
@@ -58,33 +58,33 @@ class OnlineAttack:
     def feed(self, runs: Runs) -> None:
         """`runs` alternate: out, in, out, in."""
         while len(runs) and not self.test.decided_at:
-            count = 2 * (self._next_fit - self.test.pairs)
+            count = 2 * (self._next_fit - self.test.duels)
             new, runs = runs.take(slice(count)), runs.take(slice(count, None))
             new = with_columns(new, {name: score(new) for name, score in self._scorers.items()})
-            self.names |= dict.fromkeys(name for name in new.names if name.startswith(LEARNED) or self.sees(name))
+            self.names |= dict.fromkeys(name for name in new.names if kind_of(name) is LEARNED or self.sees(name))
             values = new.columns(list(self.names))
             self.test.update(values[0::2], values[1::2])
-            if self.test.pairs == self._next_fit and not self.test.decided_at:
+            if self.test.duels == self._next_fit and not self.test.decided_at:
                 self._next_fit += int(2.5 * self.test.growth * self._next_fit)
                 self._learn()
 
     def restarted(self, level: float) -> "OnlineAttack":
         """All that it has learned, for a new test on other runs."""
-        test, next_fit = self.test.restarted(level), max(self._next_fit, self.test.pairs + 1)
+        test, next_fit = self.test.restarted(level), max(self._next_fit, self.test.duels + 1)
         return replace(self, test=test, names=dict(self.names), _scorers=dict(self._scorers), _next_fit=next_fit)
 
     @property
     def seen(self) -> Runs:
         """The runs so far, with the test's columns."""
-        pairs = self.test.pairs
-        values = np.stack([self.test.outs, self.test.ins], axis=1).reshape(2 * pairs, -1)
+        duels = self.test.duels
+        values = np.stack([self.test.outs, self.test.ins], axis=1).reshape(2 * duels, -1)
         return Runs(
-            member=np.arange(2 * pairs) % 2 == 1, names=tuple(self.names), values=values, errors=np.full(2 * pairs, "")
+            member=np.arange(2 * duels) % 2 == 1, names=tuple(self.names), values=values, errors=np.full(2 * duels, "")
         )
 
     def _learn(self) -> None:
         training = self.seen.take(slice(-_MOST_TRAINING_RUNS, None))
-        design = Inputs.learn(training, [name for name in self.names if not name.startswith(LEARNED)])
+        design = Inputs.learn(training, [name for name in self.names if kind_of(name) is not LEARNED])
         if not self.learns or len(design.amounts) < 2:
             return
         inputs = design.of(training)
@@ -94,10 +94,10 @@ class OnlineAttack:
             for at, c in enumerate(design.likely)
             if len(c) > 1
         }
-        if self.test.pairs >= _TREES_FROM:
+        if self.test.duels >= _TREES_FROM:
             learners["trees"] = partial(classifiers.boosted, depth=3, rate=0.2, trees=25)
         for name, train in learners.items():
-            self._scorers[LEARNED + name] = _standardised(train(inputs, training.member, self.seed), design, inputs)
+            self._scorers[LEARNED.key + name] = _standardised(train(inputs, training.member, self.seed), design, inputs)
 
 
 def _standardised(trained: classifiers.Trained, design: Inputs, inputs: Floats) -> Callable[[Runs], Floats]:

@@ -31,12 +31,6 @@ class RankEvidence:
     auc_allowed: float
     p_value: float
 
-    def __str__(self) -> str:
-        return (
-            f"A run with the target outscores a run without it in {self.auc:.1%} of pairs; "
-            f"the claim allows {1 - self.auc_allowed:.1%} to {self.auc_allowed:.1%}."
-        )
-
 
 @dataclass(frozen=True, kw_only=True)
 class TailEvidence:
@@ -52,13 +46,6 @@ class TailEvidence:
     rate_allowed: float
     mu_at_least: float
 
-    def __str__(self) -> str:
-        return (
-            f"The score is {self.side} {self.threshold:.4g} in {self.count_out:,} of {self.runs_out:,} runs "
-            f"without the target and {self.count_in:,} of {self.runs_in:,} with it. The higher rate is at "
-            f"least {self.rate_at_least:.2%}, and the claim allows at most {self.rate_allowed:.2%}."
-        )
-
 
 @dataclass(frozen=True, kw_only=True)
 class BettingEvidence:
@@ -66,12 +53,6 @@ class BettingEvidence:
 
     pairs: int
     odds: float  # what a stake of 1 had grown to
-
-    def __str__(self) -> str:
-        return (
-            f"After {self.pairs:,} pairs of runs, bets against the claim had multiplied their stake by "
-            f"{self.odds:,.0f}. If the claim holds, they cannot gain on average."
-        )
 
 
 Evidence = RankEvidence | TailEvidence | BettingEvidence
@@ -91,7 +72,6 @@ class Verdict:
     advertised_broken: bool = False
     detectable_mu: float | None = None
     detectable_share: float | None = None
-    doubt: str = ""  # why runs that show no violation are still no pass
 
 
 def judge(scores: Scores, claim: Claim, level: float = FALSE_ALARMS) -> Verdict:

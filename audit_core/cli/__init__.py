@@ -81,6 +81,8 @@ def run(
     bins: o.Bins = None,
     target_row: o.TargetRow = None,
     decimal: o.Decimal = None,
+    keep_lines: o.KeepLines = None,
+    drop_lines: o.DropLines = None,
     threat: o.Threat = "hybrid",
     method: o.Method = "tight",
     attack: o.Attack = None,
@@ -156,6 +158,8 @@ def hunt(
     columns: o.HuntColumns = None,
     bins: o.Bins = None,
     decimal: o.Decimal = None,
+    keep_lines: o.KeepLines = None,
+    drop_lines: o.DropLines = None,
     claim: o.Claim = None,
     probe: o.Probe = "float",
     runs: o.HuntRuns = None,
@@ -257,6 +261,7 @@ def bound(
 
 
 def main() -> None:
+    """Run the command. Bad input ends in one line on standard error, and status 2."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors=SPELLED)

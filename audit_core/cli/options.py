@@ -68,6 +68,10 @@ AuditPair = Annotated[
 Bins = Annotated[int | None, _option(_TABLES, "Levels in each column of --data, beside missing.", show_default="4")]
 TargetRow = Annotated[int | None, _option(_TABLES, "The target's row in --data, from 1.", show_default="the rarest")]
 Decimal = Annotated[str | None, _option(_TABLES, "point or comma, where the file leaves it open.")]
+KeepLines = Annotated[
+    str | None, _option(_TABLES, "Lines of --data that look like totals or notes, but are people.", metavar="42,45-47")
+]
+DropLines = Annotated[str | None, _option(_TABLES, "Lines of --data to leave out.", metavar="42,45-47")]
 Pair = Annotated[
     str | None,
     _option(
@@ -103,8 +107,8 @@ ConfirmMinutes = Annotated[
     float | None,
     _option(
         _WORK,
-        "The most time for confirming a finding on the untouched --library.",
-        show_default="30; in a hunt, at most --minutes",
+        "The most time for confirming each finding on the untouched library.",
+        show_default="30 in a survey; in a hunt 10, or a part of --minutes",
     ),
 ]
 HuntRuns = Annotated[int | None, _option(_WORK, "The most runs on one pair.", show_default="40,000")]
@@ -112,7 +116,12 @@ Seed = Annotated[int, _option(_WORK, "Fixes everything but dpmm's noise.")]
 Jobs = Annotated[int | None, _option(_WORK, "Worker processes.", show_default="one for each core")]
 Scheduler = Annotated[str | None, _option(_WORK, "Play on this Dask cluster.", metavar="ADDRESS")]
 Fresh = Annotated[bool, _option(_WORK, "Play anew instead of using cached runs.", "--fresh")]
-Save = Annotated[Path | None, _option(_WORK, "Write the runs here.", metavar="RUNS.csv")]
+Save = Annotated[
+    Path | None,
+    _option(
+        _WORK, "Write the runs here. With --data they depend on real rows: do not publish them.", metavar="RUNS.csv"
+    ),
+]
 Report = Annotated[
     Path | None, _option(_WORK, "Write a report here; .svg, .png or .pdf gives its chart.", metavar="FILE.html")
 ]
@@ -121,6 +130,7 @@ Json = Annotated[bool, _option(_WORK, "Print one JSON object.", "--json")]
 
 
 def parse_options(pairs: list[str] | None) -> dict[str, Any]:
+    """Each KEY=VALUE, with its value read as a number, a flag, none or text."""
     parsed = {}
     for pair in pairs or []:
         key, equals, text = (part.strip() for part in pair.partition("="))
@@ -131,6 +141,7 @@ def parse_options(pairs: list[str] | None) -> dict[str, Any]:
 
 
 def parse_columns(text: str | None, *, names: bool) -> Any:
+    """A list of `names`, or else how many columns there are."""
     if text is None:
         return None
     return next(csv.reader([text], skipinitialspace=True), []) if names else read_option(text)

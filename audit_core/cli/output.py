@@ -58,7 +58,8 @@ def conclude(result: Any, as_json: bool, **outputs: Path | None) -> NoReturn:
         print(to_json(record) if as_json else result, flush=True)
     except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would fail again as it exits
-        problems += [f"Cannot write the result: {error.strerror}."] * (not isinstance(error, BrokenPipeError))
+        if not isinstance(error, BrokenPipeError):
+            problems.append(f"Cannot write the result: {error.strerror}.")
     if problems:
         raise InputError(" ".join(problems))
     raise typer.Exit(EXIT_STATUS[record.get("verdict", "inconclusive" if record.get("provisional") else "none-found")])

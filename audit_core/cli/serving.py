@@ -9,6 +9,7 @@ _PACKAGE = Path(__file__).resolve().parent.parent
 
 
 def serve(host: str, port: int | None, headless: bool) -> int:
+    """Run Streamlit until it ends, and give its exit status."""
     installed = _PACKAGE / "site" / "app.py"
     script = installed if installed.exists() else _PACKAGE.parent / "app.py"
     # Streamlit reads the .streamlit folder beside the script, wherever it is started.

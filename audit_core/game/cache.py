@@ -31,7 +31,7 @@ def cache_folder() -> Path:
 
 def may_cache(game: Game) -> bool:
     """Not if it is about a user's table, or if its code has nothing to be known by."""
-    return disclosure.may_cache(game.scenario.pair) and game.scenario.subject.code_key is not None
+    return disclosure.may_cache(game.scenario.pair) and game.scenario.subject.reuse.key is not None
 
 
 def new_take() -> int:
@@ -55,10 +55,10 @@ class ChunkCache:
     def __init__(self, game: Game, duels: int, take: int | None = None) -> None:
         """With no `take`, it is the one that holds most of these duels, or the latest of several such."""
         place = (int(game.seed), int(game.stream), game.repeat, game.thorough)
-        identity = (game.scenario.digest, place, game.scenario.subject.code_key, code_digest())
+        identity = (game.scenario.digest, place, game.scenario.subject.reuse.key, code_digest())
         self._game = hashlib.sha256(repr(identity).encode()).hexdigest()[:40]
         self._limit = count_from_environment("TIGHT_AUDIT_CACHE_MB", 1024, low=0) * 2**20
-        self._needs_provenance = game.scenario.subject.only_resumes
+        self._needs_provenance = game.scenario.subject.reuse.only_resumes
         self.warning = ""
         self.take = self._fullest_take(duels) if take is None else take
         self._folder = cache_folder() / f"{self._game}-{self.take}"

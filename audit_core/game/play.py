@@ -145,7 +145,7 @@ class Play:
 
     def tidy(self, *, finished: bool) -> None:
         """Keep the cache within its size, and drop a `finished` game that was cached only to be resumed."""
-        if self._store and finished and self.game.scenario.subject.only_resumes:
+        if self._store and finished and self.game.scenario.subject.reuse.only_resumes:
             self._store.discard()
         elif self._store:
             self._store.trim()

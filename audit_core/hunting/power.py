@@ -1,11 +1,12 @@
-"""What a hunt's runs would have caught."""
+"""What a hunt's runs would have caught, and why finding nothing in them may be no pass."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from audit_core.bounds import sequential
-from audit_core.hunting.aspects import ROWS
 from audit_core.hunting.trial import Trial
+from audit_core.observe.aspects import Channel
+from audit_core.observe.doubts import Doubt, TooFewRuns, Unread, doubt_about
 
 
 @dataclass(frozen=True)
@@ -18,13 +19,31 @@ class Power:
     runs: int
     share: float | None
     mu: float | None
+    is_unplayable: bool  # next to every run failed, or was empty
 
 
 def power_of(kind: str, trials: Sequence[Trial], *, planned_pairs: int, has_leaked: bool) -> Power:
-    test = max((trial.attacks[ROWS].test for trial in trials), key=lambda each: each.pairs, default=None)
-    share, mu = (
-        detectable(test.claim, test.pairs, test.level) if test else None
-        for detectable in (sequential.detectable_share, sequential.detectable_mu)
-    )
-    played = [trial.play.done for trial in trials if trial.pairs]
-    return Power(kind, len(played), planned_pairs, sum(played), 1.0 if share is None and has_leaked else share, mu)
+    """`trials` are those on this kind of pair."""
+    share, mu = None, None
+    if trials:
+        test = max((trial.attacks[Channel.ROWS].test for trial in trials), key=lambda each: each.duels)
+        share = sequential.detectable_share(test.claim, test.duels, test.level)
+        mu = sequential.detectable_mu(test.claim, test.duels, test.level)
+    if share is None and has_leaked:
+        share = 1.0
+    played = [trial.play for trial in trials if trial.duels]
+    is_unplayable = bool(played) and all(doubt_about(play.runs()) for play in played)
+    return Power(kind, len(played), planned_pairs, sum(play.done for play in played), share, mu, is_unplayable)
+
+
+def doubt_about_hunt(trials: Sequence[Trial], powers: Sequence[Power]) -> Doubt | None:
+    """Anything unread, failures on most pairs, or too few runs on a kind of pair; None if there is none of these."""
+    played = [trial for trial in trials if trial.duels]
+    judged = [trial for trial in played if not trial.pair.outside_domain] or played
+    doubts = [doubt for trial in judged if (doubt := doubt_about(trial.play.runs()))]
+    if unread := [doubt for doubt in doubts if isinstance(doubt, Unread)]:
+        return unread[0]
+    if 2 * len(doubts) > len(judged):
+        return doubts[0]
+    weak = tuple(power.kind for power in powers if power.share is None and not power.is_unplayable)
+    return TooFewRuns(weak) if weak else None

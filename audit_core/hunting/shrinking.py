@@ -5,26 +5,32 @@ from collections.abc import Callable, Generator, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import combinations
-from typing import TypeVar
 
 import numpy as np
 
-from audit_core.attacks.online import LEARNED
 from audit_core.checks import InputError
-from audit_core.hunting.findings import Event, Finding
+from audit_core.hunting.events import Event
+from audit_core.hunting.findings import Finding
+from audit_core.observe.aspects import Aspect
+from audit_core.observe.features import LEARNED
 from audit_core.observe.runs import Runs
+from audit_core.tables import disclosure
+from audit_core.tables.battery import STEPPED_KINDS
 from audit_core.tables.pair import Pair
 from audit_core.tables.schema import Schema
 
-Step = TypeVar("Step")
-Player = Callable[[Pair, int], Generator[Step, None, Runs]]
-_MOST_PAIRS = 150  # for checking one smaller pair; a fainter leak is left as it is
+PlayPair = Callable[[Pair, int], Generator[None, None, Runs]]
+_MOST_DUELS = 150  # for checking one smaller pair; a fainter leak is left as it is
 _MOST_COLUMN_TRIES = 4
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}s" if count > 1 else f"{count} {noun}"
 
 
 def _part(pair: Pair, rows: int, columns: list[int]) -> Pair:
     schema = Schema(tuple(pair.schema.columns[at] for at in columns), pair.schema.from_table)
-    size = f"{rows:,} row{'s' * (rows > 1)} and the target, in {len(columns)} column{'s' * (len(columns) > 1)}"
+    size = f"{_counted(rows, 'row')} and the target, in {_counted(len(columns), 'column')}"
     position = rows if pair.position == len(pair.rows) else math.ceil(pair.position * rows / len(pair.rows))
     substitute = None if pair.substitute is None else np.array(pair.substitute)[columns]
     return Pair.around(
@@ -39,9 +45,8 @@ def _fewer_rows(pair: Pair) -> Iterator[Pair]:
 
 def _fewer_columns(pair: Pair, event: Event) -> Iterator[Pair]:
     """Those that the event names come first."""
-    every = sorted(
-        range(len(pair.schema)), key=lambda at: not event.name.rstrip("0123456789_").endswith(pair.schema.names[at])
-    )
+    named = event.feature.of.rstrip("0123456789_")
+    every = sorted(range(len(pair.schema)), key=lambda at: not named.endswith(pair.schema.names[at]))
     groups = [
         group
         for size in (1, 2)
@@ -53,7 +58,7 @@ def _fewer_columns(pair: Pair, event: Event) -> Iterator[Pair]:
 
 def _parting(event: Event, runs: Runs) -> Event | None:
     """The same feature with a new threshold, if it still tells the sides apart in every run."""
-    values = runs.columns([event.name])[:, 0]
+    values = event.values(runs)
     outs, ins = values[0::2], values[1::2]
     if np.isnan(values).any() or np.ptp(outs) or np.ptp(ins) or outs[0] == ins[0]:
         return None
@@ -62,34 +67,37 @@ def _parting(event: Event, runs: Runs) -> Event | None:
     return replace(event, low=(outs[0] + ins[0]) / 2, high=math.inf)
 
 
-def _shows(finding: Finding, event: Event, pair: Pair, play: Player[Step]) -> Generator[Step, None, Event | None]:
+def _shows(finding: Finding, event: Event, pair: Pair, play: PlayPair) -> Generator[None, None, Event | None]:
     gap = (finding.count_in - finding.count_out) / finding.runs_each
     needed, adapted = math.ceil(3 / gap**2), None
-    for pairs in (math.ceil(needed / 3), needed):
+    for duels in (math.ceil(needed / 3), needed):
         try:
-            runs = yield from play(pair, 2 * pairs)
+            runs = yield from play(pair, 2 * duels)
         except InputError:  # the subject does not take so small a table
             return None
-        if runs.failed.any() and finding.aspect != "exception":
+        if runs.failed.any() and finding.aspect != Aspect.EXCEPTION:
             return None
         happened = event.happens(runs)
         rates = happened[0::2].mean(), happened[1::2].mean()
         beyond = 1 - max(rates) < finding.trial.claim.least_fnr(min(rates))
-        if (rates[1] - rates[0]) / gap >= (0.7 if pairs == needed else 0.3) and (beyond or pairs < needed):
+        if (rates[1] - rates[0]) / gap >= (0.7 if duels == needed else 0.3) and (beyond or duels < needed):
             adapted = event
-        elif not (adapted := _parting(event, runs) if abs(gap) == 1 else None):
+            continue
+        adapted = _parting(event, runs) if abs(gap) == 1 else None
+        if not adapted:
             return None
     return adapted
 
 
-def shrink(finding: Finding, play: Player[Step]) -> Generator[Step, None, tuple[Pair, Event]]:
+def shrink(finding: Finding, play: PlayPair) -> Generator[None, None, tuple[Pair, Event]]:
+    """Fewer columns and then fewer rows, with the event as it shows there. `play` gives runs that no test sees."""
     pair, event, gap = finding.trial.pair, finding.event, (finding.count_in - finding.count_out) / finding.runs_each
     # A step was sought at its very size, and real rows must not be shown at any.
     if (
-        event.name.startswith(LEARNED)
-        or gap**2 < 3 / _MOST_PAIRS
-        or pair.real_rows
-        or finding.trial.kind in ("boundary", "threshold")
+        event.feature.kind is LEARNED
+        or gap**2 < 3 / _MOST_DUELS
+        or not disclosure.may_show_rows(pair)
+        or finding.trial.pair_kind in STEPPED_KINDS
     ):
         return pair, event
     for smaller_than in (partial(_fewer_columns, event=event), _fewer_rows):

@@ -3,19 +3,19 @@
 import heapq
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
-from audit_core.hunting.aspects import FILES, aspect_of, channel_of
-from audit_core.observe.names import FINGERPRINT, meaning_of
+from audit_core.observe.aspects import Aspect
+from audit_core.observe.features import Form, kind_of
 from audit_core.observe.runs import Runs
+from audit_core.tables.battery import Family
+from audit_core.tables.pair import Pair
 
-Step = TypeVar("Step")
-PROBE_RUNS = 4
+_PROBE_RUNS = 4
 _MOST_PROBES = 30
 _CLEAR = 6.0  # a jump counts if it is this many times the values' own spread
-_SHAPES = ("row count", "exception", "model shape", "measurement shape")
+_SHAPES = (Aspect.ROW_COUNT, Aspect.EXCEPTION, Aspect.MODEL_SHAPE, Aspect.MEASUREMENT_SHAPE)
 _ABSENT = -1e300
 
 
@@ -27,15 +27,15 @@ class _Probe:
 
     @classmethod
     def of(cls, runs: Runs) -> "_Probe":
-        usable = (meaning_of(name).form != FINGERPRINT and channel_of(name) != FILES for name in runs.names)
+        usable = (kind.form != Form.FINGERPRINT and kind.aspect != Aspect.FILES for kind in map(kind_of, runs.names))
         columns = np.nan_to_num(runs.values, nan=_ABSENT).T.tolist()
         return cls({name: column for name, column, keep in zip(runs.names, columns, usable, strict=True) if keep})
 
     def of_feature(self, name: str) -> list[float]:
-        return self.values.get(name, [_ABSENT] * PROBE_RUNS)
+        return self.values.get(name, [_ABSENT] * _PROBE_RUNS)
 
     def centre(self, name: str) -> float:
-        return sorted(self.of_feature(name))[PROBE_RUNS // 2]
+        return sorted(self.of_feature(name))[_PROBE_RUNS // 2]
 
     def spread(self, name: str) -> float:
         """Of all values but the oddest."""
@@ -43,11 +43,15 @@ class _Probe:
         return min(ordered[-2] - ordered[0], ordered[-1] - ordered[1])
 
 
+def _is_shape(name: str) -> bool:
+    return kind_of(name).aspect in _SHAPES
+
+
 def _jump(name: str, low: _Probe, high: _Probe) -> float:
     jump = abs(high.centre(name) - low.centre(name))
     spreads = low.spread(name), high.spread(name)
     # A shape is a count, which may waver on one side and still step.
-    return jump if jump > (min(spreads) if aspect_of(name) in _SHAPES else _CLEAR * sum(spreads)) else 0.0
+    return jump if jump > (min(spreads) if _is_shape(name) else _CLEAR * sum(spreads)) else 0.0
 
 
 def _steps_here(name: str, low: _Probe, probe: _Probe, high: _Probe) -> bool:
@@ -58,20 +62,20 @@ def _steps_here(name: str, low: _Probe, probe: _Probe, high: _Probe) -> bool:
 
 
 def find_step(
-    probe: Callable[[int], Generator[Step, None, Runs]], least: int, most: int
-) -> Generator[Step, None, int | None]:
+    family: Family, play: Callable[[Pair, int], Generator[None, None, Runs]]
+) -> Generator[None, None, int | None]:
     """A point n such that a released value differs between n and n + 1, by bisecting on every feature at once.
 
     A noisy feature that changes in both halves is taken for a trend, and dropped.
     """
-    probes = {}
+    least, most, probes = family.least, family.most, {}
     for end in (least, most):
-        probes[end] = _Probe.of((yield from probe(end)))
+        probes[end] = _Probe.of((yield from play(family.pair_at(end), _PROBE_RUNS)))
     queue: list[tuple[bool, int, int, int, list[str]]] = []
 
     def consider(low: int, high: int, names: list[str]) -> None:
         if names := [name for name in names if _jump(name, probes[low], probes[high])]:
-            is_shape = any(aspect_of(name) in _SHAPES for name in names)
+            is_shape = any(map(_is_shape, names))
             heapq.heappush(queue, (not is_shape, (high - low).bit_length(), -low, high, names))
 
     consider(least, most, list(probes[least].values | probes[most].values))
@@ -84,7 +88,7 @@ def find_step(
             if ends:
                 return ends[0]
             continue
-        here = probes[middle] = _Probe.of((yield from probe(middle)))
+        here = probes[middle] = _Probe.of((yield from play(family.pair_at(middle), _PROBE_RUNS)))
         if any(_steps_here(name, probes[low], here, probes[high]) for name in names):
             return middle
         names = [name for name in names if not _is_trend(name, probes[low], here, probes[high])]
@@ -95,10 +99,10 @@ def find_step(
 
 def _differs(probe: _Probe, name: str) -> bool:
     outs, ins = probe.of_feature(name)[0::2], probe.of_feature(name)[1::2]
-    return abs(np.mean(ins) - np.mean(outs)) > (np.ptp(outs) + np.ptp(ins)) * (0.4 if aspect_of(name) in _SHAPES else 2)
+    return abs(np.mean(ins) - np.mean(outs)) > (np.ptp(outs) + np.ptp(ins)) * (0.4 if _is_shape(name) else 2)
 
 
 def _is_trend(name: str, low: _Probe, middle: _Probe, high: _Probe) -> bool:
     changes = [abs(middle.centre(name) - end.centre(name)) for end in (low, high)]
-    is_noisy = aspect_of(name) not in _SHAPES and any(each.spread(name) for each in (low, middle, high))
+    is_noisy = not _is_shape(name) and any(each.spread(name) for each in (low, middle, high))
     return is_noisy and min(changes) > max(changes) / 4

@@ -15,6 +15,7 @@ import pandas as pd
 from audit_core.arrays import Array, Floats
 from audit_core.observe import text
 from audit_core.subjects.releases import Release
+from audit_core.tables import disclosure
 from audit_core.tables.pair import Pair
 from audit_core.tables.schema import CATEGORY, DATE, Column, seconds_of
 
@@ -47,6 +48,8 @@ def _plain_numbers(values: Array) -> Floats:
 
 @dataclass
 class Reading:
+    """One release's rows, as far as they could be read."""
+
     values: Floats  # column × row, for the Schema's columns
     features: list[tuple[str, float]] = field(default_factory=list)  # of all that those values leave out
     unread: str = ""
@@ -54,6 +57,8 @@ class Reading:
 
 
 class CellReader:
+    """Reads releases against one Pair's Schema."""
+
     def __init__(self, pair: Pair) -> None:
         self._pair = pair
         self._exact = [{label: at for at, label in enumerate(column.labels)} for column in pair.schema]
@@ -61,6 +66,7 @@ class CellReader:
         self._target_words = text.target_words(pair)
 
     def read(self, release: Release) -> Reading:
+        """The declared columns as numbers, and features of whatever else came with them."""
         pair, names = self._pair, [name for name, _ in release.rows]
         reading = Reading(np.full((len(pair.schema), len(release.rows[0][1]) if names else 0), np.nan))
         places = self._places(names)
@@ -74,8 +80,8 @@ class CellReader:
                 reading.features.append((f"type_of_{column.name} is {release.types[place]}", 1))
         extra = [place for place in range(len(names)) if place not in places]
         for number, place in enumerate(extra[:_MOST_EXTRA_COLUMNS], start=1):
-            # With a private table, a column's name may be somebody's value.
-            name = f"extra column {number}" if pair.private or names.count(names[place]) > 1 else names[place]
+            is_nameable = disclosure.may_quote(pair) and names.count(names[place]) == 1
+            name = names[place] if is_nameable else f"extra column {number}"
             reading.features += [(f"{key}_{name}", value) for key, value in self._foreign(release.rows[place][1])]
         if len(extra) > _MOST_EXTRA_COLUMNS:
             reading.unread = f"over {_MOST_EXTRA_COLUMNS} columns that the table does not have"
@@ -103,9 +109,9 @@ class CellReader:
             )
             places[at] = next(loose, None) if places[at] is None else places[at]
         rest = [place for place in range(len(names)) if place not in places]
-        return (
-            [rest.pop(0) if place is None else place for place in places] if len(rest) == places.count(None) else places
-        )
+        if len(rest) != places.count(None):
+            return places
+        return [rest.pop(0) if place is None else place for place in places]
 
     def _column(self, at: int, column: Column, values: Array, reading: Reading) -> Floats:
         if values.dtype.kind != "O" and (column.kind != CATEGORY or column.is_coded):

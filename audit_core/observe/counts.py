@@ -22,14 +22,17 @@ Named = Iterator[tuple[str, Array]]
 
 @lru_cache(maxsize=1024)
 def cell_names(prefix: str, shape: tuple[int, ...]) -> tuple[str, ...]:
+    """A name for each cell of a table of this shape, in NumPy's order."""
     return tuple(prefix + ("" if max(shape) <= 10 else "_").join(map(str, cell)) for cell in np.ndindex(shape))
 
 
 def measured_names(graph: Graph, clique: Clique) -> tuple[str, ...]:
+    """The features that hold one marginal's noisy counts."""
     return cell_names(WHITE_BOX + graph.label(clique), graph.shape(clique))
 
 
 def has_few_cells(schema: Schema) -> bool:
+    """Whether every possible row can have a count of its own."""
     return schema.is_coded and schema.cells <= MAX_QUERIES
 
 
@@ -43,6 +46,7 @@ def cell_counts(codes: Ints, sizes: Sequence[int], valid: Bools | None = None) -
 
 
 def matched_cliques(scenario: Scenario) -> tuple[Clique, ...]:
+    """The groups of columns on which rows are compared with the target."""
     if graph := scenario.known_graph:
         return graph.cliques
     positions = range(len(scenario.pair.schema))

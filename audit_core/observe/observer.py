@@ -9,15 +9,14 @@ from audit_core.arrays import Floats
 from audit_core.observe import text
 from audit_core.observe.cells import CellReader
 from audit_core.observe.counts import Named, cell_names, lean_counts
-from audit_core.observe.names import BLANK, ROW_COUNT, UNREAD
+from audit_core.observe.features import BLANK, ROW_COUNT, UNREAD
 from audit_core.observe.rows import RowObserver, checksum
-from audit_core.observe.runs import WHITE_BOX, Features, Runs
+from audit_core.observe.runs import RAISED_WORD, WHITE_BOX, Features, Runs
 from audit_core.scenario import Scenario
 from audit_core.subjects.releases import Batch, Release
 from audit_core.tables.pair import Pair
 
 _MOST_MODEL_VALUES = 32
-_MOST_FAILED = 0.75
 
 
 def _cells(measured: Mapping[str, Floats], axes: int) -> Named:
@@ -82,21 +81,21 @@ class Observer:
                 features.put(run, reading.features)
                 self._beside_rows(features, run, release)
                 if not (reading.has_values or release.measured or any(release.files.values())):
-                    features.put(run, [(BLANK, 1)], "")
+                    features.put(run, [(BLANK.key, 1)], "")
             features.put(run, _cells(release.measured, 0), WHITE_BOX)
             if release.files:
                 from audit_core.observe.files import of_files  # it loads pyarrow's readers
 
                 saved, sealed = of_files(release.files, scenario.pair)
                 features.put(run, saved, WHITE_BOX)
-                unread = unread or "a file that is encrypted, too large or packed in an unknown way" * sealed
+                if sealed and not unread:
+                    unread = "a file that is encrypted, too large or packed in an unknown way"
             if unread := unread or reading.unread:
-                features.put(run, [(UNREAD + unread, 1)], "")
+                features.put(run, [(UNREAD.key + unread, 1)], "")
         rows = RowObserver(scenario)
         for group in by_length.values():
             features.put(np.array(list(group)), rows.features(np.array(list(group.values()))))
-        # It starts with a word, so that no spreadsheet takes it for a formula.
-        return features.as_runs(member, np.array([f"raised {each.error}" if each.error else "" for each in releases]))
+        return features.as_runs(member, np.array([RAISED_WORD + each.error if each.error else "" for each in releases]))
 
     @staticmethod
     def _beside_rows(features: Features, run: int, release: Release) -> None:
@@ -106,28 +105,13 @@ class Observer:
             features.put(np.array([run]), _totals(numbers[np.newaxis]), WHITE_BOX)
 
 
-def doubt_about(runs: Runs) -> str:
-    """Why these runs can be no pass, whatever an attack makes of them; empty if they can."""
-    for name in runs.names:
-        if name.startswith(UNREAD) and (count := int(np.nansum(runs.columns([name])))):
-            return f"{count:,} of {len(runs):,} releases could not be read: they hold {name.removeprefix(UNREAD)}."
-    failed, blank = int(runs.failed.sum()), int(np.nansum(runs.columns([BLANK])))
-    if failed + blank <= _MOST_FAILED * len(runs):
-        return ""
-    if blank > failed:
-        return f"{blank:,} of {len(runs):,} releases hold no value at all, so there was next to nothing to test."
-    kinds, counts = np.unique(runs.errors[runs.failed], return_counts=True)
-    commonest = kinds[np.argmax(counts)]
-    return f"{failed:,} of {len(runs):,} runs failed (most {commonest}), so there was next to nothing to test."
-
-
 def shows_row_count(runs: Runs, pair: Pair) -> bool:
     """Whether the releases tell how many rows the table has, which only matters if neighbours differ in that."""
     if pair.substitute is not None:
         return False
     outs, ins = runs.values[~runs.member], runs.values[runs.member]
     lengths = [
-        np.unique(side[~np.isnan(side)]) for side in (runs.columns([ROW_COUNT])[runs.member == m] for m in (0, 1))
+        np.unique(side[~np.isnan(side)]) for side in (runs.columns([ROW_COUNT.key])[runs.member == m] for m in (0, 1))
     ]
     exact = ((outs == len(pair.values) - 1).mean(axis=0) > 0.5) & ((ins == len(pair.values)).mean(axis=0) > 0.5)
     return bool(exact.any() or (all(len(each) == 1 for each in lengths) and lengths[0] != lengths[1]))

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
+from audit_core.tables import disclosure
 from audit_core.tables.pair import Pair
 from audit_core.tables.schema import CATEGORY, DATE, Column, date_of
 
@@ -23,6 +24,7 @@ def fingerprint(content: str | bytes, pair: Pair) -> float:
 
 
 def words_in(text: str) -> Counter[str]:
+    """How often each word or number occurs, whatever its letter case."""
     return Counter(word.removesuffix(".0") for word in _WORD.findall(text.casefold()))
 
 
@@ -46,15 +48,18 @@ def spelled(column: Column, value: float) -> str:
 
 
 def target_words(pair: Pair) -> set[str]:
+    """The words in the target's values."""
     values = zip(pair.schema, pair.target, strict=True)
     return set(words_in(" ".join(spelled(column, value) for column, value in values if not np.isnan(value))))
 
 
 def of_exception(message: str, pair: Pair) -> Iterator[tuple[str, float]]:
+    """Features of an exception's text, which itself is never kept."""
     words = words_in(message)
     yield "error_text", fingerprint(message, pair)
     yield "error_length", len(message)
     yield "error_quotes_target", len(target_words(pair) & set(words))
     yield from ((f"error_words_{name}", count) for name, count in buckets(words, pair))
-    for at, number in enumerate(NUMBER.findall(message)[: 0 if pair.private else 4]):
-        yield f"error_number_{at}", float(number)
+    if disclosure.may_quote(pair):
+        for at, number in enumerate(NUMBER.findall(message)[:4]):
+            yield f"error_number_{at}", float(number)

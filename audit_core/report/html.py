@@ -43,6 +43,7 @@ def report_html(record: Record, *, brief: bool = False) -> str:
 
 
 def survey_html(record: Record) -> str:
+    """The table of a survey, and every row's findings."""
     return (
         _templates()
         .get_template("survey.html.j2")

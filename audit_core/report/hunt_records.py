@@ -1,15 +1,18 @@
 """A hunt as plain data."""
 
-from dataclasses import asdict
 from itertools import groupby
+from typing import NamedTuple
 
-from audit_core.bounds.verdict import INCONCLUSIVE, POWER
-from audit_core.hunting.findings import CONFIDENCE, Finding
+from audit_core.bounds.verdict import POWER
+from audit_core.hunting.false_alarms import CONFIDENCE
+from audit_core.hunting.findings import Finding
 from audit_core.hunting.power import Power
-from audit_core.hunting.script import script_for, shown_value
 from audit_core.hunting.search import Hunt
-from audit_core.report import recipe, wording
+from audit_core.report import leak_words, recipe, wording
 from audit_core.report.records import Record, claim_keys, path_record, plain_data, versions
+from audit_core.report.script import script_for
+from audit_core.subjects.libraries.library import PublicLibrary
+from audit_core.tables import disclosure
 from audit_core.tables.pair import Pair
 from audit_core.version import FORMAT_VERSION
 
@@ -22,39 +25,74 @@ def _rows(pair: Pair) -> list[Record]:
     """Equal neighbours are counted once, and the middle of a long table is left out."""
 
     def row(values: tuple[float, ...], role: str, count: int = 1) -> Record:
-        return {"role": role, "count": count, "values": list(map(shown_value, pair.schema, values))}
+        return {"role": role, "count": count, "values": list(map(disclosure.shown_value, pair.schema, values))}
 
     def shared(part: slice) -> list[Record]:
         groups = [(values, len(list(same))) for values, same in groupby(map(tuple, pair.values[part].tolist()))]
         rows = [row(values, SHARED, count) for values, count in groups[:_MOST_SHOWN_ROWS]]
         more = sum(count for _, count in groups[_MOST_SHOWN_ROWS:])
-        return rows + [{"role": SHARED, "count": more, "values": None}] * bool(more)
+        if more:
+            rows.append({"role": SHARED, "count": more, "values": None})
+        return rows
 
     people = [row(tuple(pair.target), TARGET), *([row(pair.substitute, SUBSTITUTE)] if pair.substitute else [])]
     return [*shared(slice(pair.position)), *people, *shared(slice(pair.position + 1, None))]
 
 
-def shown_tables(finding: Record) -> dict[str, list[tuple[str, list[str]]]]:
-    """Without and with the target: each row's mark and its cells."""
+class ShownRow(NamedTuple):
+    """One line of a finding's table, as text."""
+
+    mark: str
+    cells: list[str]
+    is_target: bool = False
+
+
+def shown_tables(finding: Record) -> dict[str, list[ShownRow]]:
+    """Without the target and with it, by their titles."""
     smallest, marks = finding["smallest"], {TARGET: "target", SUBSTITUTE: "in its place"}
 
-    def line(row: Record) -> tuple[str, list[str]]:
+    def line(row: Record) -> ShownRow:
         if row["values"] is None:
-            return f"{row['count']:,} more", ["…"] * len(smallest["columns"])
+            return ShownRow(f"{row['count']:,} more", ["…"] * len(smallest["columns"]))
         mark = marks.get(row["role"], f"{row['count']:,} ×" if row["count"] > 1 else "")
-        return mark, ["missing" if value is None else str(value) for value in row["values"]]
+        cells = ["missing" if value is None else str(value) for value in row["values"]]
+        return ShownRow(mark, cells, row["role"] == TARGET)
 
     sides = {"Without the target": TARGET, "With the target": SUBSTITUTE}
     return {title: [line(row) for row in smallest["rows"] if row["role"] != absent] for title, absent in sides.items()}
 
 
-def _on_stock(finding: Finding, hunt: Hunt) -> str:
-    if not hunt.subject.untouched():
+def _on_stock(finding: Finding, library: PublicLibrary) -> str:
+    if not library.untouched():
         return "found there"
     if not (seen := finding.on_stock):
         return "not tried"
+    outcome = "not confirmed for lack of time" if seen.out_of_time else "not confirmed"
+    if not seen.runs_each:
+        return outcome
     counts = f"{seen.count_out:,} of {seen.runs_each:,} runs without the target, {seen.count_in:,} with it"
-    return f"{'confirmed' if seen.confirmed else 'not confirmed' + ' for lack of time' * seen.out_of_time} ({counts})"
+    return f"{'confirmed' if seen.confirmed else outcome} ({counts})"
+
+
+def _advice(finding: Finding, hunt: Hunt) -> Record:
+    """The remedy and, for a public library, the cause in its source and what its untouched code showed."""
+    subject, trial = hunt.plan.subject, finding.trial
+    if not isinstance(subject, PublicLibrary):
+        return {"remedy": leak_words.remedy(finding, None), "cause": None, "on_stock": None}
+    cause = subject.cause_of(finding.kind, trial.pair, trial.pair_kind)
+    return {
+        "remedy": leak_words.remedy(finding, cause),
+        "cause": f"{cause.source} {cause.warning}".strip() if cause else "",
+        "on_stock": _on_stock(finding, subject) if finding.breaks_claim else None,
+    }
+
+
+def _smallest(finding: Finding) -> Record | None:
+    pair, event = finding.smallest or (finding.trial.pair, finding.event)
+    if not disclosure.may_show_rows(pair):
+        return None
+    words = leak_words.event_words(event, pair)
+    return {"tables": pair.description, "event": words, "columns": pair.schema.names, "rows": _rows(pair)}
 
 
 def library_lines(finding: Record) -> list[str]:
@@ -66,31 +104,29 @@ def library_lines(finding: Record) -> list[str]:
 
 
 def finding_record(finding: Finding, hunt: Hunt, *, script: bool = True) -> Record:
+    """One finding. Writing its script takes a moment, so that can be left out."""
     trial = finding.trial
-    small, event = finding.smallest or (trial.pair, finding.event)
-    smallest = {"tables": small.description, "event": event.words(private=small.private), "columns": small.schema.names}
     return {
-        "pair": trial.kind,
+        "pair": trial.pair_kind,
         "tables": trial.pair.description,
         "aspect": finding.aspect,
-        "event": finding.event.words(private=trial.pair.private),
-        **{
-            name: getattr(finding, name)
-            for name in ("count_out", "count_in", "runs_each", "mu_at_least", "epsilon_at_least")
-        },
+        "event": leak_words.event_words(finding.event, trial.pair),
+        "count_out": finding.count_out,
+        "count_in": finding.count_in,
+        "runs_each": finding.runs_each,
+        "mu_at_least": finding.mu_at_least,
+        "epsilon_at_least": finding.epsilon_at_least,
         "confidence": CONFIDENCE,
         "found_after": finding.found_after,
-        "relation": hunt.relation,
+        "relation": trial.claim.relation,
         "visible_in": finding.visible_in,
         "outside_domain": trial.pair.outside_domain,
         "breaks_claim": finding.breaks_claim,
         "rests_on_row_count": finding.needs_other_size,
-        "remedy": finding.remedy,
-        "kind": finding.cause,
-        "cause": (cause := hunt.subject.traced(finding.cause)),
-        "on_stock": None if cause is None or not finding.breaks_claim else _on_stock(finding, hunt),
-        "command": recipe.command("hunt", recipe.hunt_settings(hunt) | {"pair": trial.kind}),
-        "smallest": None if small.real_rows else smallest | {"rows": _rows(small)},
+        "kind": finding.kind,
+        **_advice(finding, hunt),
+        "command": recipe.command("hunt", recipe.hunt_settings(hunt) | {"pair": trial.pair_kind}),
+        "smallest": _smallest(finding),
         "script": script_for(finding) if script else None,
     }
 
@@ -115,31 +151,46 @@ def finding_lines(finding: Record, record: Record) -> list[str]:
     if finding["outside_domain"]:
         refusal = "" if finding["breaks_claim"] else " Refusing such a record does not count against the claim."
         lines.append(f"It needs a record outside the declared domain.{refusal}")
-    return lines + [wording.ROW_COUNT_CAVEAT] * finding["rests_on_row_count"]
+    if finding["rests_on_row_count"]:
+        lines.append(wording.ROW_COUNT_CAVEAT)
+    return lines
 
 
-def _summary(hunt: Hunt, verdict: str) -> str:
-    breaking = sum(finding.breaks_claim for finding in hunt.findings)
-    early = "" if hunt.complete else f" {hunt.halt or 'The hunt was stopped before its end.'}"
+def _summary(hunt: Hunt, powers: list[Power]) -> str:
+    claim, breaking = hunt.plan.claim.label, sum(finding.breaks_claim for finding in hunt.findings)
+    early = "" if hunt.complete else hunt.plays.halt or "The hunt was stopped before its end."
     if breaking:
-        return f"{breaking} finding{'s contradict' if breaking > 1 else ' contradicts'} {hunt.claim.label}.{early}"
-    if verdict == INCONCLUSIVE:
-        return f"{early.strip() or hunt.doubt} Nothing so far contradicts {hunt.claim.label}."
-    failed = ", ".join(hunt.unplayable)
-    untested = f" Next to every run failed on these pairs: {failed}." * bool(failed)
-    return f"Nothing in {hunt.runs:,} runs contradicts {hunt.claim.label}. That is not proof that it holds.{untested}"
+        found = f"{breaking} findings contradict" if breaking > 1 else "1 finding contradicts"
+        return f"{found} {claim}. {early}".strip()
+    if early:
+        return f"{early} Nothing so far contradicts {claim}."
+    if doubt := hunt.doubt:
+        return f"{leak_words.doubt_words(doubt, hunt.plays.last_error)} Nothing so far contradicts {claim}."
+    words = f"Nothing in {hunt.runs:,} runs contradicts {claim}. That is not proof that it holds."
+    if failed := [power.kind for power in powers if power.is_unplayable]:
+        words += f" Next to every run failed on these pairs: {', '.join(failed)}."
+    return words
 
 
-def _power_words(power: Power, unplayable: list[str]) -> str:
-    if power.kind in unplayable:
-        return "nothing, since next to every run failed"
-    return wording.catchable(power.mu, power.share) or "nothing for sure"
+def _power_record(power: Power) -> Record:
+    words = wording.catchable(power.mu, power.share) or "nothing for sure"
+    return {
+        "kind": power.kind,
+        "pairs": power.pairs,
+        "planned_pairs": power.planned_pairs,
+        "runs": power.runs,
+        "share": power.share,
+        "mu": power.mu,
+        "words": "nothing, since next to every run failed" if power.is_unplayable else words,
+    }
 
 
 def _paths(hunt: Hunt) -> list[Record]:
     """The tests behind the findings, and then on each other pair the one that came nearest."""
-    tests = {(each.trial.kind, each.channel): each.trial.attacks[each.channel].test for each in hunt.findings}
-    others = [(trial.kind, channel, attack.test) for trial in hunt.trials for channel, attack in trial.attacks.items()]
+    tests = {(each.trial.pair_kind, each.channel): each.trial.attacks[each.channel].test for each in hunt.findings}
+    others = [
+        (trial.pair_kind, channel, attack.test) for trial in hunt.trials for channel, attack in trial.attacks.items()
+    ]
     for kind, channel, test in sorted(others, key=lambda other: -max(stake for _, stake in other[2].path)):
         if any(stake for _, stake in test.path) and not test.decided_at and all(kind != shown for shown, _ in tests):
             tests[kind, channel] = test
@@ -149,48 +200,55 @@ def _paths(hunt: Hunt) -> list[Record]:
     ]
 
 
-def hunt_record(hunt: Hunt, *, scripts: bool = True) -> Record:
-    findings, powers, verdict = list(hunt.findings), hunt.powers, hunt.verdict
-    breaking, unplayable = [finding for finding in findings if finding.breaks_claim], hunt.unplayable
-    notes = [
-        *(caveats := hunt.subject.why_this_claim(hunt.relation)),
-        *hunt.warnings,
-        *hunt.subject.notes(hunt.relation),
-    ]
-    if hunt.timed_out:
+def _notes(hunt: Hunt) -> list[str]:
+    subject, plays = hunt.plan.subject, hunt.plays
+    scope = subject.scope(hunt.plan.claim.relation)
+    notes = [*scope.caveats, *hunt.warnings, *plays.warnings, *scope.notes]
+    if plays.timed_out:
         notes.append("Time ran out before every pair had its runs. Give it more (--minutes) to catch a smaller leak.")
-    if hunt.cached:
-        notes.append(f"{hunt.cached:,} of the runs came from the cache.")
-    for pair in sorted((trial.pair for trial in hunt.trials), key=lambda pair: not pair.private)[:1]:
-        notes += wording.privacy_notes(pair, binned=hunt.subject.takes_codes)
+    if plays.cached:
+        notes.append(f"{plays.cached:,} of the runs came from the cache.")
+    if hunt.trials:
+        most_private = max((trial.pair for trial in hunt.trials), key=lambda pair: pair.private)
+        notes += wording.privacy_notes(most_private, binned=subject.takes_codes)
+    return notes
+
+
+def hunt_record(hunt: Hunt, *, scripts: bool = True) -> Record:
+    """All that is ever shown or saved of a hunt, which may still be under way."""
+    plan, findings, powers = hunt.plan, list(hunt.findings), hunt.powers
+    breaking, scope = [finding for finding in findings if finding.breaks_claim], plan.subject.scope(plan.claim.relation)
+    not_tested = [
+        *scope.not_tested,
+        "Other pairs of tables, and leaks that are fainter or rarer than those that would have been caught.",
+    ]
+    if breaking:
+        not_tested.append("Other leaks that the findings may hide. Hunt again after a fix.")
+    if plan.probe == "none":
+        not_tested.append("The low-order bits of released numbers. The float probe reads those.")
     record = {
         "format_version": FORMAT_VERSION,
-        "verdict": verdict,
-        "summary": _summary(hunt, verdict),
+        "verdict": hunt.verdict,
+        "summary": _summary(hunt, powers),
         "findings": [finding_record(finding, hunt, script=scripts) for finding in findings],
         "mu_emp": max((finding.mu_at_least for finding in breaking), default=0.0),
         "epsilon_emp": max((finding.epsilon_at_least for finding in breaking), default=0.0),
-        **claim_keys(hunt.claim),
-        "engine": hunt.subject.engine,
-        "evidence_about": hunt.subject.evidence_about,
+        **claim_keys(plan.claim),
+        "engine": plan.subject.engine,
+        "evidence_about": scope.evidence_about,
         "runs": hunt.runs,
-        "runs_cached": hunt.cached,
-        "runs_to_verdict": hunt.runs_to_verdict,
+        "runs_cached": hunt.plays.cached,
+        "runs_to_verdict": hunt.judge.runs_to_verdict,
         "provisional": not hunt.complete,
         "pairs": [power.kind for power in powers if power.pairs],
         "detectable_mu": min((power.mu for power in powers if power.mu), default=None),
-        "powers": [asdict(power) | {"words": _power_words(power, unplayable)} for power in powers],
-        "caveats": caveats,
-        "notes": notes,
-        "not_tested": [
-            *hunt.subject.not_tested(),
-            "Other pairs of tables, and leaks that are fainter or rarer than those that would have been caught.",
-            *["Other leaks that the findings may hide. Hunt again after a fix."] * bool(breaking),
-            *["The low-order bits of released numbers. The float probe reads those."] * (hunt.probe == "none"),
-        ],
+        "powers": list(map(_power_record, powers)),
+        "caveats": scope.caveats,
+        "notes": _notes(hunt),
+        "not_tested": not_tested,
         "settings": recipe.hunt_settings(hunt),
         "command": recipe.command("hunt", recipe.hunt_settings(hunt)),
-        "versions": versions(hunt.versions),
+        "versions": versions(hunt.plays.versions),
         "paths": _paths(hunt),
     }
     return plain_data(record)

@@ -55,9 +55,14 @@ def audit_settings(audit: Audit) -> Settings:
 
 
 def hunt_settings(hunt: Hunt) -> Settings:
-    settings = hunt.subject.settings() | hunt.origin | ({"pair": hunt.pair} if hunt.pair else {})
-    settings |= {"probe": hunt.probe} if hunt.probe != "float" else {}
-    return settings | {"relation": hunt.relation, "claim": hunt.claim.kind, "seed": int(hunt.seed)}
+    """The keyword arguments of `hunt`."""
+    plan = hunt.plan
+    settings = plan.subject.settings() | hunt.origin
+    if plan.only_kind:
+        settings["pair"] = plan.only_kind
+    if plan.probe != "float":
+        settings["probe"] = plan.probe
+    return settings | {"relation": plan.claim.relation, "claim": plan.claim.kind, "seed": int(plan.seed)}
 
 
 def _spoken(verb: str, settings: Mapping[str, Any]) -> Settings:
@@ -79,6 +84,7 @@ def _word(value: object) -> str:
 
 
 def quoted(word: str, platform: str = os.name) -> str:
+    """As one word of a command in this platform's shell."""
     if _BARE.fullmatch(word):
         return word
     if _SAFE_IN_DOUBLE_QUOTES.fullmatch(word):
@@ -88,6 +94,7 @@ def quoted(word: str, platform: str = os.name) -> str:
 
 
 def command(verb: str, settings: Mapping[str, Any]) -> str:
+    """The command line for these keyword arguments."""
     words = ["tight-audit", verb]
     for name, value in _spoken(verb, settings).items():
         if name == "path":
@@ -100,7 +107,10 @@ def command(verb: str, settings: Mapping[str, Any]) -> str:
 
 
 def python(record: Mapping[str, Any]) -> str:
-    verb = "hunt" if "findings" in record else "analyze" if record["engine"] == "recorded" else "run"
+    """A program that repeats a result."""
+    verb = "analyze" if record["engine"] == "recorded" else "run"
+    if "findings" in record:
+        verb = "hunt"
     function = "audit" if verb == "run" else verb
     arguments = "".join(f"    {name}={value!r},\n" for name, value in _spoken(verb, record["settings"]).items())
     return f"from audit_core import {function}\n\nresult = {function}(\n{arguments})\nprint(result)\n"

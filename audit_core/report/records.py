@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import asdict
+from enum import Enum
 from typing import Any
 
 import numpy as np
@@ -38,11 +39,14 @@ def plain_data(value: Any) -> Any:
         return {key: plain_data(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [plain_data(item) for item in value]
+    if isinstance(value, Enum):
+        return value.value
     value = value.item() if isinstance(value, np.generic) else value
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def claim_keys(claim: Claim) -> Record:
+    """The claim, as every kind of result states it."""
     figures = {"mu_implied": claim.mu_implied, "mu_direct": claim.mu_direct, "rho": claim.rho}
     return figures | {"claim": claim.kind, "epsilon": claim.epsilon, "delta": claim.delta, "relation": claim.relation}
 
@@ -53,8 +57,9 @@ def versions(of_host: Mapping[str, str]) -> dict[str, str]:
 
 
 def path_record(label: str, test: SequentialTest) -> Record:
-    pairs, stakes = np.array(test.path).T
-    return {"label": label, "runs": (2 * pairs).astype(int).tolist(), "progress": rounded(stakes / test.line)}
+    """How a sequential test's evidence grew, as a share of what decides it."""
+    duels, stakes = np.array(test.path).T
+    return {"label": label, "runs": (2 * duels).astype(int).tolist(), "progress": rounded(stakes / test.line)}
 
 
 def _columns(frame: pd.DataFrame) -> dict[str, list[float]]:
@@ -62,6 +67,7 @@ def _columns(frame: pd.DataFrame) -> dict[str, list[float]]:
 
 
 def threshold_keys(audit: Audit) -> Record:
+    """The paper's threshold and the curve that it was chosen on; None for a bound that needs no threshold."""
     if not (cut := audit.bound and audit.bound.cut):
         return {"threshold": None, "threshold_curve": None}
     curve = empirical.threshold_curve(cut.validation, cut.threshold)[["threshold", "fpr", "fnr", "advantage"]]
@@ -72,6 +78,7 @@ def threshold_keys(audit: Audit) -> Record:
 
 
 def audit_record(audit: Audit) -> Record:
+    """All that is ever shown or saved of an audit, but for its runs."""
     verdict, scores, confidence = audit.verdict, audit.scores, audit.analysis.confidence
     stepwise = audit.runs if audit.scenario and audit.bound and audit.claim.kind == "zcdp" else None
     record = {
@@ -91,7 +98,10 @@ def audit_record(audit: Audit) -> Record:
         "provisional": not audit.complete,
         "summary": wording.headline(audit),
         "verdict_reason": wording.verdict_sentence(audit),
-        "evidence": [{"test": _TESTS[type(item)], "words": str(item), **asdict(item)} for item in verdict.evidence],
+        "evidence": [
+            {"test": _TESTS[type(item)], "words": wording.evidence_words(item), **asdict(item)}
+            for item in verdict.evidence
+        ],
         "detectable_mu": verdict.detectable_mu,
         "detectable_share": verdict.detectable_share,
         "power": wording.power(audit),
@@ -110,7 +120,7 @@ def audit_record(audit: Audit) -> Record:
     return plain_data(record) | {
         **threshold_keys(audit),
         "curve": _columns(empirical.tradeoff_curve(scores, confidence)) if scores else None,
-        "paths": [path_record("The sequential test", audit.test)] if audit.test and audit.test.pairs else [],
+        "paths": [path_record("The sequential test", audit.test)] if audit.test and audit.test.duels else [],
     }
 
 

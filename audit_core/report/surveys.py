@@ -12,27 +12,31 @@ RECORDED = Path(__file__).with_name("survey.json")
 
 
 def recorded_survey() -> Record:
+    """The one that comes with this package."""
     return json.loads(RECORDED.read_bytes())
 
 
 def heading(record: Record) -> str:
-    stopped = " It was stopped early; the same command resumes it." * record["provisional"]
+    """When it was recorded, and at which budget."""
+    stopped = " It was stopped early; the same command resumes it." if record["provisional"] else ""
     budget = f"ε = {record['settings']['epsilon']:.4g}, δ = {record['settings']['delta']:.4g}"
     return f"Recorded on {record['date']} by Tight Audit {record['versions']['tight-audit']}, at {budget}.{stopped}"
 
 
 def row_title(row: Record) -> str:
+    """The algorithm, its version and its settings."""
     return f"{row['library']}:{row['algorithm']} {row['version']}, {row['settings']}"
 
 
 def table_rows(record: Record) -> list[dict[str, str]]:
+    """Each row's cells, by their column's title."""
+
     def catch(row: Record) -> str:
         best = row["would_catch"] if row["verdict"] != "violation" else None
-        return (
-            " or ".join([*([f"μ = {best['mu']:.2g}"] if best["mu"] else []), f"{percent(best['share'])} of runs"])
-            if best
-            else ""
-        )
+        if not best:
+            return ""
+        rare = f"{percent(best['share'])} of runs"
+        return f"μ = {best['mu']:.2g} or {rare}" if best["mu"] else rare
 
     return [
         {
@@ -52,27 +56,32 @@ def table_rows(record: Record) -> list[dict[str, str]]:
 
 
 def finding_words(finding: Record) -> str:
+    """One finding, with its cause and its remedy."""
     counts = (
         f"{finding['count_out']:,} of {finding['runs_each']:,} runs without the target, {finding['count_in']:,} with it"
     )
-    scope = " It needs a record outside the declared domain." * finding["outside_domain"]
+    scope = " It needs a record outside the declared domain." if finding["outside_domain"] else ""
     seen = f"On the {finding['pair']} pair, {finding['event']} ({counts}; visible in the {finding['visible_in']})."
     return " ".join([seen + scope, *library_lines(finding), f"Remedy: {finding['remedy']}"])
 
 
 def row_lines(row: Record) -> list[str]:
+    """All that is said about one row beyond the table."""
     options = ", ".join(f"{name}={str(value).lower()}" for name, value in row["options"].items())
     found = [finding_words(finding) for finding in row["findings"] if finding["breaks_claim"]]
-    return [row["reason"] + f" Options: {options}." * bool(options), *found, *filter(None, [row["caveat"]])]
+    reason = f"{row['reason']} Options: {options}." if options else row["reason"]
+    return [reason, *found, *filter(None, [row["caveat"]])]
 
 
 def markdown(record: Record) -> str:
+    """The table, as the manual has it."""
     rows = table_rows(record)
     lines = [list(rows[0]), ["---"] * len(rows[0]), *(row.values() for row in rows)] if rows else []
     return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
 
 
 def survey_text(record: Record) -> str:
+    """The table and every row's findings, for a terminal."""
     rows = table_rows(record)
     cells = [list(rows[0]), *(list(row.values()) for row in rows)] if rows else []
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]

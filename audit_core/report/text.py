@@ -20,6 +20,7 @@ def _ending(record: Record) -> list[str]:
 
 
 def scope(record: Record) -> dict[str, str]:
+    """The relation, the engine and the tables, which every result must name."""
     about = {
         "Relation": f"{record['relation']} (the tables differ by {RELATIONS[record['relation']]})",
         "Engine": f"{record['engine']}, which is evidence about {record['evidence_about']}",
@@ -28,6 +29,7 @@ def scope(record: Record) -> dict[str, str]:
 
 
 def step_lines(record: Record) -> list[str]:
+    """What each step of MST or AIM spent, and the leak up to it."""
     return [
         f"{number}. {step['step']}: spends {step['rho'] / record['rho']:.1%} of ρ, "
         f"{step['rho_so_far'] / record['rho']:.0%} in all; the leak so far is at least μ = {step['mu_so_far']:.3f}."
@@ -36,13 +38,14 @@ def step_lines(record: Record) -> list[str]:
 
 
 def audit_text(record: Record) -> str:
+    """The verdict first, then the figures, and last what was not tested."""
     return printable(
         [
             f"{VERDICT_TITLES[record['verdict']]} ({record['verdict']}). {record['verdict_reason']}",
             *(f"  {item['words']}" for item in record["evidence"]),
             record["summary"],
             "",
-            *["  These figures are provisional."] * record["provisional"],
+            *(["  These figures are provisional."] if record["provisional"] else []),
             *(f"  {name:<10} {value:<7} {meaning}" for name, value, meaning in figures(record)),
             *(f"  {name:<10} {words}" for name, words in scope(record).items()),
             "",
@@ -54,10 +57,12 @@ def audit_text(record: Record) -> str:
 
 
 def finding_title(finding: Record) -> str:
+    """Where it was found, and its event."""
     return f"On the {finding['pair']} pair: {finding['event']}"
 
 
 def hunt_text(record: Record) -> str:
+    """The verdict, and then each finding or what would have been caught."""
     lines = [f"{VERDICT_TITLES[record['verdict']]} ({record['verdict']}). {record['summary']}"]
     lines += [f"  {name:<10} {words}" for name, words in scope(record).items()]
     for finding in record["findings"]:
@@ -68,5 +73,6 @@ def hunt_text(record: Record) -> str:
 
 
 def bound_text(record: Record) -> str:
+    """The one line of `tight-audit bound`."""
     bound = f"{100 * record['confidence']:.6g}% {record['estimator']} lower bound"
     return printable([f"μ_emp = {record['mu_emp']:.4f} ({bound}); point estimate {record['mu_hat']:.4f}"])

@@ -1,10 +1,12 @@
 """An audit in plain words. All of it is plain text; whoever shows it escapes it."""
 
 from audit_core.auditing import Audit
-from audit_core.bounds.verdict import INCONCLUSIVE, POWER, VIOLATION
+from audit_core.bounds.verdict import INCONCLUSIVE, POWER, VIOLATION, BettingEvidence, Evidence, RankEvidence
 from audit_core.observe.observer import shows_row_count
 from audit_core.privacy import accounting, curves
 from audit_core.privacy.claims import Claim
+from audit_core.report.leak_words import doubt_words
+from audit_core.tables import disclosure
 from audit_core.tables.pair import Pair
 
 VERDICT_TITLES = {"violation": "Violation", "none-found": "No violation found", "inconclusive": "Inconclusive"}
@@ -22,13 +24,15 @@ _SURENESS = {"bayes": "credibility", "chi-squared": "confidence, if the target s
 
 
 def evidence_about(audit: Audit) -> str:
+    """What the result says something about."""
     if audit.scenario:
-        return audit.scenario.subject.evidence_about
+        return audit.scenario.subject.scope(audit.claim.relation).evidence_about
     made = f", which says that they are from the engine {audit.recorded_engine}" if audit.recorded_engine else ""
     return f"the runs in the file{made}, taken to be independent and the score fixed beforehand"
 
 
 def headline(audit: Audit) -> str:
+    """What was measured, beside what was promised."""
     claim, runs = audit.claim, f"{audit.run_count:,} runs"
     if not audit.bound:
         return f"{runs} are too few to measure a leak." if audit.run_count else "No run has finished."
@@ -52,24 +56,48 @@ def headline(audit: Audit) -> str:
 
 
 def percent(share: float) -> str:
+    """To three significant digits."""
     return f"{100 * share:.3g}%"
 
 
 def verdict_sentence(audit: Audit) -> str:
+    """Why the verdict is what it is."""
     claim, verdict = audit.claim, audit.verdict
     if not audit.complete:
         reason = audit.halt or "The game was stopped before its end."
         figures = f" The figures, from {audit.run_count:,} of {audit.planned:,} runs, are provisional."
-        return reason + figures * bool(audit.bound)
+        return reason + figures if audit.bound else reason
+    if audit.doubt:
+        return doubt_words(audit.doubt, audit.last_error)
     if verdict.outcome == INCONCLUSIVE:
-        return verdict.doubt or f"These runs are too few to catch even a total leak against {claim.label}."
+        return f"These runs are too few to catch even a total leak against {claim.label}."
     if verdict.outcome == VIOLATION:
         chance = percent(audit.analysis.false_alarm_rate)
         return f"The runs contradict {claim.label}; the chance of a false alarm is at most {chance}."
     return f"The runs are consistent with {claim.label}. That is not proof that it holds."
 
 
+def evidence_words(found: Evidence) -> str:
+    """What one test saw, beside what the claim allows."""
+    if isinstance(found, RankEvidence):
+        return (
+            f"A run with the target outscores a run without it {found.auc:.1%} of the time; "
+            f"the claim allows {1 - found.auc_allowed:.1%} to {found.auc_allowed:.1%}."
+        )
+    if isinstance(found, BettingEvidence):
+        return (
+            f"After {found.pairs:,} pairs of runs, bets against the claim had multiplied their stake by "
+            f"{found.odds:,.0f}. If the claim holds, they cannot gain on average."
+        )
+    return (
+        f"The score is {found.side} {found.threshold:.4g} in {found.count_out:,} of {found.runs_out:,} runs "
+        f"without the target and {found.count_in:,} of {found.runs_in:,} with it. The higher rate is at "
+        f"least {found.rate_at_least:.2%}, and the claim allows at most {found.rate_allowed:.2%}."
+    )
+
+
 def advertised(audit: Audit) -> str:
+    """What became of the advertised (ε, δ), which is weaker than a claim in ρ or μ."""
     return "shown broken" if audit.verdict.advertised_broken else "not shown broken"
 
 
@@ -92,20 +120,21 @@ def above_claim(audit: Audit) -> str:
 
 
 def catchable(mu: float | None, share: float | None) -> str:
-    leaks = []
-    if mu is not None:
-        leaks.append(f"a leak of μ = {mu:.3g} in every run")
-    if share is not None:
-        leaks.append(f"one that gives the target away in {percent(share)} of its runs")
-    return ", or ".join(leaks) if mu is not None else "".join(leaks).replace("one", "a leak", 1)
+    """The faintest leak in every run, and the rarest total one. Empty if neither would be caught."""
+    if share is None:
+        return "" if mu is None else f"a leak of μ = {mu:.3g} in every run"
+    rare = f"gives the target away in {percent(share)} of its runs"
+    return f"a leak that {rare}" if mu is None else f"a leak of μ = {mu:.3g} in every run, or one that {rare}"
 
 
 def power(audit: Audit) -> str:
+    """What these runs would probably have caught."""
     leaks = catchable(audit.verdict.detectable_mu, audit.verdict.detectable_share)
     return f"With {POWER:.0%} probability these runs would have caught {leaks}, if the score shows it." if leaks else ""
 
 
 def claim_risk(claim: Claim) -> str:
+    """What the promise itself allows an attacker."""
     return (
         f"The claim lets the best attacker be right {claim.best_accuracy:.1%} of the time (a coin: 50%) and find "
         f"{1 - float(claim.least_fnr(0.01)):.1%} of members at 1% false alarms."
@@ -113,6 +142,7 @@ def claim_risk(claim: Claim) -> str:
 
 
 def risk(audit: Audit) -> list[str]:
+    """The promised risk and, under a Gaussian claim, the measured one."""
     claim, mu = audit.claim, audit.mu_emp
     sentences = [claim_risk(claim)]
     if mu and claim.kind == "gdp":
@@ -125,16 +155,18 @@ def risk(audit: Audit) -> list[str]:
 
 
 def method(audit: Audit) -> str:
+    """Which attack and which bound gave the figures."""
     if audit.runs_to_verdict:
         return f"The sequential test decided after {audit.runs_to_verdict:,} runs. Its bounds hold wherever it stops."
     if not (audit.attack and audit.bound):
         return ""
     estimator = ESTIMATOR_NAMES[audit.analysis.estimator]
-    tested = " The verdict is the sequential test's." * bool(audit.test)
+    tested = " The verdict is the sequential test's." if audit.test else ""
     return f"The score is {audit.attack.description}. μ_emp is the {estimator} on {audit.bound.runs:,} runs.{tested}"
 
 
 def privacy_notes(pair: Pair, *, binned: bool) -> list[str]:
+    """What a user must know if the tables came from their own."""
     notes = []
     if pair.schema.from_table:
         what = (
@@ -143,16 +175,19 @@ def privacy_notes(pair: Pair, *, binned: bool) -> list[str]:
             else "The schema (labels, ranges and gaps) is assumed public: it was"
         )
         notes.append(f"{what} read once from your table and given to both sides alike.")
-    return notes + ["The audit itself is not private: its figures depend on real rows."] * pair.private
+    if pair.private:
+        notes.append("The audit itself is not private: its figures, and any runs that you save, depend on real rows.")
+    return notes
 
 
 def caveats(audit: Audit) -> list[str]:
     """What must stand right beside the verdict."""
-    why = audit.scenario.subject.why_this_claim(audit.claim.relation) if audit.scenario else []
+    why = audit.scenario.subject.scope(audit.claim.relation).caveats if audit.scenario else []
     return [*filter(None, [above_claim(audit)]), *why]
 
 
 def notes(audit: Audit) -> list[str]:
+    """The caveats, and then all else that helps to understand the result."""
     found, scenario, runs = [*caveats(audit), *audit.warnings], audit.scenario, audit.runs
     if audit.cut_from:
         found.append(
@@ -175,13 +210,18 @@ def notes(audit: Audit) -> list[str]:
             found.append(
                 "μ-GDP is proven only where every step is Gaussian, so this generator may never have claimed it."
             )
-        found += scenario.subject.notes(audit.claim.relation)
+        found += scenario.subject.scope(audit.claim.relation).notes
         found += privacy_notes(scenario.pair, binned=scenario.subject.takes_codes)
+        if not disclosure.may_save_amounts(scenario.pair):
+            found.append("A released amount could be a real value, so saved runs hold only its rank among the runs.")
     return [note for note in found if note]
 
 
 def not_tested(audit: Audit) -> list[str]:
-    gaps = audit.scenario.subject.not_tested() if audit.scenario else ["How the runs in the file were made."]
+    """Where a leak could still hide."""
+    gaps = ["How the runs in the file were made."]
+    if audit.scenario:
+        gaps = audit.scenario.subject.scope(audit.claim.relation).not_tested
     gaps.append("Other tables and targets, such as those with a rare or missing value. The leak hunt tries many.")
     if audit.analysis.threat == "black-box":
         gaps.append("The noisy marginals, the model and saved files, which a black-box attacker does not see.")
@@ -193,6 +233,7 @@ def not_tested(audit: Audit) -> list[str]:
 
 
 def duration(seconds: float) -> str:
+    """In the largest unit of which there are at least two."""
     for unit, size in (("days", 86_400), ("hours", 3600), ("minutes", 60)):
         if seconds >= 2 * size:
             return f"{seconds / size:.0f} {unit}"

@@ -15,6 +15,7 @@ from audit_core.arrays import Array
 from audit_core.checks import InputError, check_count
 from audit_core.game.streams import Stream, generator_for
 from audit_core.privacy.claims import ADD_REMOVE, REPLACE
+from audit_core.scenario import Scenario
 from audit_core.subjects.base import Subject
 from audit_core.subjects.marginals.evidence import SELECTION
 from audit_core.subjects.marginals.subject import MarginalSubject
@@ -82,7 +83,7 @@ def searched_pair(subject: Subject, *, columns: int = 3, relation: str = ADD_REM
     The same seed finds the same pair. Any subject but the whole of MST or AIM is an InputError.
     """
     check_count("With a searched pair, columns", columns, 2, MOST_COLUMNS)
-    twin = subject.twin(worst_case(columns=columns, relation=relation))
+    twin = Scenario(subject, worst_case(columns=columns, relation=relation)).twin
     if not isinstance(twin, MarginalSubject) or twin.graph != "adaptive":
         raise InputError(
             "A pair can be searched only for the whole of MST or AIM: an adaptive graph, with a given domain."

@@ -1,17 +1,20 @@
-"""What every Subject offers: its settings, its Claim, its scope, its cost and its remedies. And it plays."""
+"""What every Subject offers: its settings, its Claim and its scope. And it plays.
+
+What only some subjects have stands elsewhere: a known algorithm in `marginals/subject.py`, and a public library's
+causes and untouched code in `libraries/library.py`.
+"""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from audit_core.checks import check_between, check_count, check_probability
 from audit_core.option_text import Option
 from audit_core.privacy.accounting import EPSILON_RANGE
-from audit_core.privacy.claims import ADD_REMOVE, Claim
-from audit_core.subjects.marginals.graphs import Graph
+from audit_core.privacy.claims import Claim
 from audit_core.subjects.releases import Batch, Release
 from audit_core.tables.pair import Pair
 
@@ -26,6 +29,25 @@ class Provenance:
     files: Mapping[str, Sequence[int]] = field(default_factory=dict)  # each one's size and time of change
 
 
+@dataclass(frozen=True, kw_only=True)
+class Reuse:
+    """When runs that were played before may stand in for new ones."""
+
+    key: str | None = ""  # what they depend on beside this package's own code; None if they must not be cached
+    only_resumes: bool = False  # they go once a game is finished, because its code may change unseen
+    follows_seed: bool = False  # the same game always gives the same runs
+
+
+@dataclass(kw_only=True)
+class Scope:
+    """What a reader must know about any result on a Subject."""
+
+    evidence_about: str
+    caveats: list[str] = field(default_factory=list)  # why the claim is not simply the budget that it was given
+    notes: list[str] = field(default_factory=list)
+    not_tested: list[str] = field(default_factory=list)
+
+
 class Player(ABC):
     """A Subject set up on a Pair. Making one checks the limits, but loads and starts nothing."""
 
@@ -34,11 +56,16 @@ class Player(ABC):
     seconds_per_run: float | None = None  # rough, and never measured: it sizes chunks, and so decides seeds
 
     @abstractmethod
-    def release(self, member: int, count: int, rng: np.random.Generator) -> Batch | Sequence[Release]: ...
+    def release(self, member: int, count: int, rng: np.random.Generator) -> Batch | Sequence[Release]:
+        """Fit `count` times, to the table with the target if `member` is 1 and to the one without it if 0."""
 
     def rest(self) -> Provenance:
         """Called after each chunk. Whatever holds the tables outside this object must let go of them."""
         return Provenance()
+
+    def is_quicker_than(self, seconds: float) -> bool:
+        """Whether one run is known to take less than this."""
+        return self.seconds_per_run is not None and self.seconds_per_run < seconds
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,18 +93,18 @@ class Subject(ABC):
 
     @property
     @abstractmethod
-    def evidence_about(self) -> str:
-        """What a result says something about."""
-
-    @property
-    @abstractmethod
     def takes_codes(self) -> bool:
         """Whether tables must be binned into integer codes for it."""
 
     @property
     @abstractmethod
     def identity(self) -> tuple[object, ...]:
-        """With the budget and the Pair, this seeds the runs. It is the same on every machine."""
+        """With the budget and the Pair, this seeds the runs and keys the cache. It is the same on every machine."""
+
+    @property
+    @abstractmethod
+    def reuse(self) -> Reuse:
+        """When its earlier runs may be used again."""
 
     @abstractmethod
     def settings(self) -> dict[str, Any]:
@@ -88,10 +115,12 @@ class Subject(ABC):
         """Its promise under `relation`: of that `kind` or, by default, the strongest that its proof gives."""
 
     @abstractmethod
-    def player(self, pair: Pair) -> Player: ...
+    def scope(self, relation: str) -> Scope:
+        """What a result under that relation is about, and what it leaves out."""
 
     @abstractmethod
-    def not_tested(self) -> list[str]: ...
+    def player(self, pair: Pair) -> Player:
+        """Raises InputError if it cannot play these tables."""
 
     @abstractmethod
     def script(self, pair: Pair) -> str:
@@ -100,66 +129,8 @@ class Subject(ABC):
         That returns the synthetic rows, and a dict of arrays with whatever else is released.
         """
 
-    @property
-    def code_key(self) -> str | None:
-        """What keys its cached runs beside this package's own code; None if they must not be cached."""
-        return ""
-
-    @property
-    def only_resumes(self) -> bool:
-        """Whether cached runs go once a game is finished, because its code may change unseen."""
-        return False
-
-    @property
-    def is_quick_to_start(self) -> bool:
-        """Whether a short game is better played here than in worker processes."""
-        return False
-
-    @property
-    def usual_relation(self) -> str:
-        return ADD_REMOVE
-
-    @property
-    def least_rows(self) -> int:
-        """The smallest table that it works on, where a hunt's usual ones are too small."""
-        return 0
-
-    def prepare(self, say: Callable[[str], None]) -> None:  # noqa: B027 (most need nothing)
-        """Fetch what it needs before it can play, after saying what."""
-
-    def why_this_claim(self, relation: str) -> list[str]:
-        """Where the claim is not simply the budget that it was given."""
-        return []
-
-    def notes(self, relation: str) -> list[str]:
-        """What a reader must know to understand a result."""
-        return []
-
-    def remedy(self, cause: str, pair: Pair) -> str | None:
-        """For a finding with this cause, in the subject's own terms; None for the general advice."""
-        return None
-
-    def traced(self, cause: str) -> str | None:
-        """Where in a public library's source such a finding comes from: empty if unknown, None for other subjects."""
-        return None
-
-    def untouched(self) -> "Subject | None":
-        """The public library without our shortcut, on which a hunt confirms its findings."""
-        return None
-
-    def for_hunt(self) -> Self:
-        """Itself, releasing all that it can."""
-        return self
-
-    def known_graph(self, pair: Pair) -> Graph | None:
-        """Its marginals, if they are fixed and a release is their noisy counts and rows drawn from those."""
-        return None
-
-    def twin(self, pair: Pair) -> "Subject | None":
-        """A fast and faultless simulation of it, on which an attack can be trained."""
-        return None
-
     def _budget_and_options(self) -> dict[str, Any]:
-        return {"epsilon": self.epsilon, "delta": self.delta} | (
-            {"options": dict(self.options)} if self.options else {}
-        )
+        settings: dict[str, Any] = {"epsilon": self.epsilon, "delta": self.delta}
+        if self.options:
+            settings["options"] = dict(self.options)
+        return settings

@@ -1,68 +1,112 @@
 """From the settings that a user gives to a Subject. The only place that knows every kind by name."""
 
-from collections.abc import Callable, Mapping
-from functools import partial
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
-from audit_core.checks import InputError, check_choice, given, refuse
+from audit_core.checks import InputError, check_between, check_choice, check_flag, given, refuse
 from audit_core.option_text import Option
 from audit_core.subjects.base import Subject
-from audit_core.subjects.hosted.code import load_code
+from audit_core.subjects.hosted.code import DEFAULT_TIMEOUT, TIMEOUT_RANGE, load_code
 from audit_core.subjects.hosted.subject import Hosted
-from audit_core.subjects.libraries.dpmm import Dpmm
-from audit_core.subjects.libraries.subject import library_subject
+from audit_core.subjects.libraries.catalogue import LIBRARIES
+from audit_core.subjects.libraries.dpmm.subject import AsLibrary, Dpmm
+from audit_core.subjects.libraries.subject import Installed
 from audit_core.subjects.simulated import Simulated
 
+ENGINES = ("simulated", "dpmm", "dpmm-stock")
 
-def _simulated(*, usual_graph: str, interface: str = "model", domain: str = "given", **settings: Any) -> Subject:
+
+def _simulated(interface: str = "model", domain: str = "given", **settings: Any) -> Subject:
     if (interface, domain) != ("model", "given"):
         raise InputError("Pipelines and an inferred domain need dpmm with an adaptive graph.")
     return Simulated(**settings)
 
 
-def _dpmm(*, usual_graph: str, **settings: Any) -> Subject:
-    whole = settings.get("interface") == "pipeline" or settings.get("domain") == "inferred"
-    settings.setdefault("graph", "adaptive" if whole or settings.get("generator") == "privbayes" else usual_graph)
-    return Dpmm(**settings)
+def _dpmm(options: dict[str, Option], *, whole: bool, **settings: Any) -> Dpmm:
+    """Both spellings end here."""
+    is_pipeline = settings.get("interface") == "pipeline"
+    must_be_whole = is_pipeline or settings.get("domain") == "inferred" or settings.get("generator") == "privbayes"
+    settings.setdefault("graph", "adaptive" if whole or must_be_whole else "fixed")
+    if whole and is_pipeline:
+        options = {"store": True} | options
+    return Dpmm(options=tuple(options.items()), **settings)
 
 
-ENGINES: dict[str, Callable[..., Subject]] = {
-    "simulated": _simulated,
-    "dpmm": _dpmm,
-    "dpmm-stock": partial(_dpmm, stock=True),
-}
-
-
-def build_subject(
-    *,
-    mechanism: Any = None,
-    synthesizer: Any = None,
-    library: str | None = None,
-    python: object = None,
-    timeout: float | None = None,
-    epsilon: float = 1.0,
-    delta: float = 0.01,
+def library_subject(
+    named: str,
     options: Mapping[str, Option] | None = None,
-    synthetic_rows: int | None = None,
-    usual_graph: str = "fixed",
-    **built_in: Any,
-) -> Subject:
-    """The arguments are those of `audit`; None stands for one that was not given."""
-    shared = given(epsilon=epsilon, delta=delta, options=tuple((options or {}).items()), synthetic_rows=synthetic_rows)
-    if library is not None:
-        refuse(
-            "with a library, which is named as NAME:ALGORITHM", mechanism=mechanism, synthesizer=synthesizer, **built_in
-        )
-        return library_subject(library, python=str(python or ""), **shared, **given(timeout=timeout))
-    if mechanism is None and synthesizer is None:
-        refuse("without a mechanism, a synthesizer or a library", python=python, timeout=timeout)
-        check_choice("engine", engine := built_in.pop("engine", None) or "dpmm", ENGINES)
-        return ENGINES[engine](**shared, **given(**built_in), usual_graph=usual_graph)
-    style = "synthesizer" if mechanism is None else "mechanism"
-    if mechanism is not None:
-        built_in |= {"synthesizer": synthesizer, "synthetic_rows": synthetic_rows}
-    refuse(f"with a {style}, which decides that for itself", **built_in)
-    source = synthesizer if mechanism is None else mechanism
-    return Hosted(
-        **shared, style=style, code=load_code(style, source, python=str(python or ""), **given(timeout=timeout))
+    *,
+    python: str = "",
+    timeout: float = DEFAULT_TIMEOUT,
+    **settings: Any,
+) -> Dpmm | Installed:
+    """`named` is NAME or NAME:ALGORITHM; the first algorithm is the default."""
+    name, _, algorithm = str(named).casefold().partition(":")
+    check_choice("library", name, LIBRARIES)
+    algorithm, options = algorithm or next(iter(LIBRARIES[name].algorithms)), dict(options or {})
+    check_choice(f"An algorithm of {name}", algorithm, LIBRARIES[name].algorithms)
+    check_between("timeout", timeout, *TIMEOUT_RANGE)
+    if name != "dpmm":
+        settings |= {"python": python, "timeout": timeout, "options": tuple(options.items())}
+        return Installed(name=name, algorithm_name=algorithm, **settings)
+    stock, encodes = options.pop("stock", False), options.pop("public_schema", False)
+    check_flag("stock", stock)
+    check_flag("public_schema", encodes)
+    if encodes:
+        options["public_schema"] = True
+    settings |= {"generator": algorithm, "interface": "model" if encodes else "pipeline", "stock": stock}
+    return _dpmm(options, whole=True, as_library=AsLibrary(python=python, timeout=timeout), **settings)
+
+
+def _is_synthesizer(code: object) -> bool:
+    return isinstance(code, type) or hasattr(code, "fit")
+
+
+@dataclass(frozen=True, kw_only=True)
+class SubjectRequest:
+    """The arguments of `audit` that say what is audited. None stands for one that was not given."""
+
+    mechanism: Any = None
+    synthesizer: Any = None
+    library: str | None = None
+    engine: str | None = None
+    generator: str | None = None
+    graph: str | None = None
+    order: int | None = None
+    interface: str | None = None
+    domain: str | None = None
+    synthetic_rows: int | None = None
+    options: Mapping[str, Option] | None = None
+    python: object = None
+    timeout: float | None = None
+    epsilon: float = 1.0
+    delta: float = 0.01
+
+
+def build_subject(asked: SubjectRequest, *, whole: bool = False) -> Subject:
+    """With `whole`, dpmm has the defaults of a search for leaks: it selects its marginals, and a pipeline is saved."""
+    options = dict(asked.options or {})
+    shared = given(epsilon=asked.epsilon, delta=asked.delta, synthetic_rows=asked.synthetic_rows)
+    hosting = given(python=str(asked.python or ""), timeout=asked.timeout)
+    algorithm = given(
+        generator=asked.generator, graph=asked.graph, order=asked.order, interface=asked.interface, domain=asked.domain
     )
+    own_code = given(mechanism=asked.mechanism, synthesizer=asked.synthesizer)
+    if asked.library is not None:
+        refuse("with a library, which is named as NAME:ALGORITHM", **own_code, engine=asked.engine, **algorithm)
+        return library_subject(asked.library, options, **hosting, **shared)
+    if not own_code:
+        refuse("without a mechanism, a synthesizer or a library", python=asked.python, timeout=asked.timeout)
+        check_choice("engine", asked.engine or "dpmm", ENGINES)
+        if asked.engine == "simulated":
+            return _simulated(options=tuple(options.items()), **shared, **algorithm)
+        return _dpmm(options, whole=whole, stock=asked.engine == "dpmm-stock", **shared, **algorithm)
+
+    style, source = next(iter(own_code.items()))
+    if len(own_code) == 1 and _is_synthesizer(source):  # as when a class is the first argument, and has no name
+        style = "synthesizer"
+    if style == "mechanism":
+        algorithm |= {"synthesizer": asked.synthesizer, "synthetic_rows": asked.synthetic_rows}
+    refuse(f"with a {style}, which decides that for itself", engine=asked.engine, **algorithm)
+    return Hosted(**shared, options=tuple(options.items()), style=style, code=load_code(style, source, **hosting))

@@ -8,6 +8,7 @@ from audit_core.arrays import Array, Floats, Ints
 # Numbers that an attacker who knows both tables can work out from a model's measurements.
 LIKELIHOOD_RATIO = "log_likelihood_ratio"
 SELECTED, SPENT, REVEALED = "selected_", "spent_on_", "revealed_by_"
+LEVELS_OF = "bins or levels of "  # and a column's name: how many a model has for it
 
 
 class Halt(Exception):
@@ -46,6 +47,7 @@ class Batch:
     derived: dict[str, Floats] = field(default_factory=dict)
 
     def take(self, runs: slice | Ints) -> "Batch":
+        """Only these runs."""
         measured, derived = (
             {name: values[runs] for name, values in part.items()} for part in (self.measured, self.derived)
         )

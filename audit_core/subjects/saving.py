@@ -12,6 +12,7 @@ MOST_FILES, MOST_BYTES = 1000, 200 * 2**20
 
 @contextmanager
 def scratch_folder(within: Path | None = None) -> Iterator[Path]:
+    """An empty folder that is removed afterwards, with all that it holds."""
     with tempfile.TemporaryDirectory(prefix="tight-audit-", dir=within, ignore_cleanup_errors=True) as folder:
         yield Path(folder)
 

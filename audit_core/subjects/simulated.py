@@ -7,7 +7,7 @@ import numpy as np
 
 from audit_core.arrays import Floats
 from audit_core.checks import InputError, check_choice, check_count, check_flag
-from audit_core.subjects.base import Player, Subject
+from audit_core.subjects.base import Player, Reuse, Scope, Subject
 from audit_core.subjects.marginals.adaptive import Adaptive, complete_graph, gaussian_noise
 from audit_core.subjects.marginals.graphs import Graph, fixed_graph
 from audit_core.subjects.marginals.sampling import seconds_to_synthesise, synthesise
@@ -26,6 +26,7 @@ FAULTS = {
 }
 _NOISE_ONLY = ("none", "little-noise", "unsplit-budget")
 _MOST_ROUNDS = 1000
+_ADAPTIVE_OPTIONS = {"mst": ["compress"], "aim": ["compress", "rounds"]}
 _SCRIPT = '''def play(table, schema, folder):
     """A stand-in for the simulated engine, with one-way marginals."""
     rng = np.random.default_rng({seed})
@@ -43,6 +44,8 @@ _SCRIPT = '''def play(table, schema, folder):
 
 @dataclass(frozen=True, kw_only=True)
 class Simulated(MarginalSubject):
+    """Our own model of MST or AIM. It is evidence about the mathematics, and about no library."""
+
     def __post_init__(self) -> None:
         super().__post_init__()
         options = {
@@ -51,7 +54,7 @@ class Simulated(MarginalSubject):
         object.__setattr__(self, "options", tuple(options.items()))
         if self.generator == "privbayes":
             raise InputError("PrivBayes needs dpmm with an adaptive graph.")
-        allowed = ["fault"] if self.graph == "fixed" else ["compress", *(["rounds"] if self.generator == "aim" else [])]
+        allowed = ["fault"] if self.graph == "fixed" else _ADAPTIVE_OPTIONS[self.generator]
         if unknown := [key for key in options if key not in allowed]:
             raise InputError(
                 f"Simulated {self.generator} with a {self.graph} graph has no option {unknown[0]!r}; "
@@ -66,19 +69,19 @@ class Simulated(MarginalSubject):
         return "simulated"
 
     @property
-    def evidence_about(self) -> str:
-        return "the mathematics only; no line of dpmm ran"
-
-    @property
-    def is_quick_to_start(self) -> bool:
-        return True
+    def reuse(self) -> Reuse:
+        return Reuse(follows_seed=True)
 
     @property
     def fault(self) -> str:
+        """The planted one, as a key of FAULTS."""
         return str(dict(self.options).get("fault", "none"))
 
-    def not_tested(self) -> list[str]:
-        return ["Any real implementation: the simulated engine is our own model of one.", *super().not_tested()]
+    def scope(self, relation: str) -> Scope:
+        scope = self._algorithms_scope(relation)
+        scope.evidence_about = "the mathematics only; no line of dpmm ran"
+        scope.not_tested.insert(0, "Any real implementation: the simulated engine is our own model of one.")
+        return scope
 
     def player(self, pair: Pair) -> Player:
         return _FixedPlayer(self, pair) if self.graph == "fixed" else _AdaptivePlayer(self, pair)
@@ -90,6 +93,7 @@ class Simulated(MarginalSubject):
         return twin_of(self, pair) if self.fault in _NOISE_ONLY else None
 
     def sigma(self, graph: Graph) -> float:
+        """The noise that it really adds to each count, which a planted fault may make too small."""
         shortfalls = {"little-noise": 2 / 3, "unsplit-budget": len(graph.cliques) ** -0.5}
         return self.due_sigma(graph) * shortfalls.get(self.fault, 1)
 

@@ -7,6 +7,7 @@ from string import ascii_uppercase
 import numpy as np
 
 from audit_core.arrays import Floats
+from audit_core.checks import InputError, check_choice
 from audit_core.privacy.claims import REPLACE
 from audit_core.tables.pair import Pair
 from audit_core.tables.schema import CATEGORY, NUMBER, Column, Schema
@@ -15,7 +16,7 @@ SMALL, LARGE = 24, 10_000
 _PAPER_ROWS = 10
 _OUTLIER_SPANS = 10
 _MOST_SINGLES_FIRST = 4
-_MOST_LEVELS = 8
+MOST_LEVELS = 8
 
 # What is special about each kind of pair. A leak on one kind accounts for those on kinds with the same traits and more.
 TRAITS = {
@@ -31,6 +32,18 @@ TRAITS = {
     "correlated": {"unseen", "constant", "every column", "large"},
     "exposed": {"unseen", "constant", "missing", "position", "large"},
 }
+PAIR_KINDS = tuple(TRAITS)
+STEPPED_KINDS = ("threshold", "boundary")  # their pairs are sought in Families
+
+
+@dataclass(frozen=True)
+class Family:
+    """Tables that grow in one respect. The pair at a point has a table at that point, and one at the next."""
+
+    pair_at: Callable[[int], Pair]
+    least: int
+    most: int
+    usual: int | None  # the point to play if no step is found
 
 
 def step_of(column: int) -> float:
@@ -42,7 +55,7 @@ def step_of(column: int) -> float:
 def _within(column: Column, shares: Floats) -> Floats:
     low, high = column.span
     if column.kind == CATEGORY:
-        return np.floor(shares * min(high + 1, _MOST_LEVELS))
+        return np.floor(shares * min(high + 1, MOST_LEVELS))
     digits = 4 - int(np.floor(np.log10(high - low or 1))) if column.kind == NUMBER and not column.whole else 0
     return np.clip((low + shares * (high - low)).round(digits), low, high)
 
@@ -67,6 +80,8 @@ def usual_schema(*, coded: bool) -> Schema:
 
 @dataclass(frozen=True)
 class Battery:
+    """Each method is named for the kind of pair that it gives."""
+
     schema: Schema
     relation: str
     is_usual: bool = False  # nobody asked for this schema, so a pair may bring one that suits it better
@@ -78,7 +93,8 @@ class Battery:
 
     def _pair(self, rows: Floats, target: Floats, words: str, position: int | None = None) -> Pair:
         substitute = rows[0] if self.relation == REPLACE else None
-        words += "; a copy of an ordinary row replaces it" * (substitute is not None)
+        if substitute is not None:
+            words += "; a copy of an ordinary row replaces it"
         return Pair.around(self.schema, rows, target, words, position=position, substitute=substitute)
 
     @property
@@ -134,6 +150,7 @@ class Battery:
         )
 
     def ordinary(self) -> list[Pair]:
+        """Varied rows, and a target like them."""
         return [
             self._pair(
                 varied(self.schema, self._small), self._target, f"{self._small:,} varied rows, and a target like them"
@@ -141,11 +158,13 @@ class Battery:
         ]
 
     def paper(self) -> list[Pair]:
+        """Identical rows and the opposite target, which is the worst case for noisy counts."""
         own, count = self._binary(3), max(_PAPER_ROWS, self.least_rows)
         words = f"{count:,} identical rows, and a target that differs from them in every column"
         return [own._pair(np.tile(own._lows, (count, 1)), own._highs, words)]
 
     def constant(self) -> list[Pair]:
+        """Only the target keeps a column from being constant."""
         columns, rows = self._columns(lambda c: c.span[0] < c.span[1]), np.tile(self._lows, (self._small, 1))
         return self._changed(columns, "only the target keeps {} from being constant", self._highs, rows)
 
@@ -160,12 +179,14 @@ class Battery:
         return self._changed(columns, "the target has a declared value of {} that no other row has", self._highs, rows)
 
     def missing(self) -> list[Pair]:
+        """The target has a column's only missing value."""
         columns = self._columns(lambda column: column.missing) or range(len(self.schema))
         # Amounts first: a gap among labels can pass for one more label, but among numbers it needs a way of its own.
         columns = sorted(columns, key=lambda at: self.schema.columns[at].kind == CATEGORY)
         return self._changed(columns, "the target has the only missing value in {}", np.full(len(self.schema), np.nan))
 
     def outlier(self) -> list[Pair]:
+        """The target lies far beyond a declared range."""
         reach = _OUTLIER_SPANS * np.maximum(self._highs - self._lows, 1)
         amounts = self._columns(lambda column: column.kind != CATEGORY)
         columns = list(range(len(self.schema))) if self.schema.is_coded else amounts
@@ -173,11 +194,13 @@ class Battery:
         return above + self._changed(amounts, "the target's {} is far below the declared range", self._lows - reach)[:2]
 
     def position(self) -> list[Pair]:
+        """The target stands first, or in the middle."""
         rows = varied(self.schema, self._small)
         places = {"first": 0, "in the middle": len(rows) // 2}
         return [self._pair(rows, self._target, f"the target stands {words}", place) for words, place in places.items()]
 
     def correlated(self) -> list[Pair]:
+        """In a large table, only the target ties two columns together."""
         own = self._binary(8)
         if len(own.schema) < 3:
             return []
@@ -185,7 +208,24 @@ class Battery:
         words = f"{LARGE:,} identical rows; only the target ties {own.schema.names[0]} to {own.schema.names[1]}"
         return [own._pair(np.tile(own._lows, (LARGE, 1)), target, words)]
 
+    def families(self) -> dict[str, list[Family]]:
+        """By kind of pair."""
+        thresholds, fewest = [Family(self.of_count, 1, 200, 4)], max(10, self.least_rows)
+        if any(column.kind != CATEGORY for column in self.schema):
+            thresholds.append(Family(self.of_variety, 2, 120, 20))
+        sizes = [Family(self.of_size, fewest, LARGE, LARGE), Family(self.of_identical_rows, fewest, LARGE, None)]
+        return {"threshold": thresholds, "boundary": sizes}
+
+    def of_identical_rows(self, rows: int) -> Pair:
+        """One more of the same. Where all rows agree, scores and weights are at their most extreme."""
+        target = self._highs if self.relation == REPLACE else self._lows
+        words = f"{rows:,} identical rows against {rows + 1:,}"
+        if self.relation == REPLACE:
+            words = f"{rows:,} identical rows, and a target that differs from them"
+        return self._pair(np.tile(self._lows, (rows, 1)), target, words)
+
     def of_size(self, rows: int) -> Pair:
+        """This many varied rows, and one more."""
         words = f"{rows + 1:,} rows" if self.relation == REPLACE else f"{rows:,} rows against {rows + 1:,}"
         return self._pair(varied(self.schema, rows), self._target, words)
 
@@ -203,9 +243,30 @@ class Battery:
         )
 
     def of_variety(self, distinct: int) -> Pair:
+        """A table of this many different rows, and a target that is a new one."""
         rows = varied(self.schema, distinct + 1)
         return self._pair(
             np.resize(rows[:-1], (max(10 * SMALL, self.least_rows), len(self.schema))),
             rows[-1],
             f"{distinct:,} different rows against {distinct + 1:,}",
         )
+
+
+def pairs_by_kind(battery: Battery, exposed: Sequence[Pair] = (), only_kind: str = "") -> dict[str, list[Pair]]:
+    """Every kind that these columns allow, or only one. A stepped kind has no pair until one is sought.
+
+    `exposed` are the pairs that were made of a user's own rows.
+    """
+    if only_kind:
+        check_choice("pair", only_kind, PAIR_KINDS)
+    found: dict[str, list[Pair]] = {}
+    for kind in [only_kind] if only_kind else PAIR_KINDS:
+        if kind in STEPPED_KINDS:
+            found[kind] = []
+        elif pairs := list(exposed) if kind == "exposed" else getattr(battery, kind)():
+            found[kind] = pairs
+    if found:
+        return found
+    if only_kind == "exposed":
+        raise InputError("There is no exposed pair without data. Give your table.")
+    raise InputError(f"There is no {only_kind} pair for these columns.")

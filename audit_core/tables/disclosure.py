@@ -20,12 +20,12 @@ RARE_BELOW = 10  # a value that fewer rows hold could point to one of them
 
 def may_cache(pair: Pair) -> bool:
     """Whether runs on this Pair may be written to disk unasked, or shown to another visitor."""
-    return not _is_private(pair)
+    return not pair.private
 
 
 def may_quote(pair: Pair) -> bool:
     """Whether a name, a text or an amount that a generator gave on this Pair may be shown, or a threshold on one."""
-    return not _is_private(pair)
+    return not pair.private
 
 
 def may_show_rows(pair: Pair) -> bool:
@@ -36,10 +36,6 @@ def may_show_rows(pair: Pair) -> bool:
 def may_save_amounts(pair: Pair) -> bool:
     """Whether a runs file may hold the amounts that were released. A generator that got only bins knows no value."""
     return pair.own is None
-
-
-def _is_private(pair: Pair) -> bool:
-    return pair.real_rows or pair.schema.from_table
 
 
 def as_ranks(values: Floats) -> Floats:

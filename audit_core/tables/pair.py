@@ -70,15 +70,17 @@ class Pair:
 
     @property
     def private(self) -> bool:
-        """Anything made from a user's table stays off the disk and away from other visitors."""
+        """Whether it holds real rows, or its Schema was read from them. `disclosure.py` says what follows from that."""
         return self.real_rows or self.schema.from_table
 
     @property
     def relation(self) -> str:
+        """How its two tables differ."""
         return ADD_REMOVE if self.substitute is None else REPLACE
 
     @property
     def target(self) -> Floats:
+        """The record that only D_in holds."""
         return self.values[self.position]
 
     @property
@@ -95,6 +97,7 @@ class Pair:
         )
 
     def numbers(self, member: int) -> Floats:
+        """One table by row and column, as its Schema turns it into numbers."""
         if member:
             return self.values
         return self.rows if self.substitute is None else np.insert(self.rows, self.position, self.substitute, axis=0)

@@ -15,6 +15,8 @@ _MOST_SYNTHETIC_ROWS = 1000
 
 @dataclass(frozen=True)
 class Suggestion:
+    """A row that is worth auditing, and why. The reason quotes no value."""
+
     row: int  # counted from 1, below the header
     reason: str
 

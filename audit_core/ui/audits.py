@@ -17,6 +17,7 @@ from audit_core.game.chunks import Game
 from audit_core.game.play import MIN_RUNS, Play, check_runs, finish
 from audit_core.game.workers import Workers
 from audit_core.report.records import Record, audit_record, with_paper
+from audit_core.tables import disclosure
 from audit_core.ui import limits, uploads, work
 
 Value = TypeVar("Value")
@@ -27,11 +28,14 @@ _OVERHEAD_BYTES = 2**19
 
 @dataclass(frozen=True)
 class Judged:
+    """An audit, with the records that were made of it."""
+
     audit: Audit
     _beside: dict[Analysis, Record] = field(default_factory=dict)
 
     @cached_property
     def record(self) -> Record:
+        """All that is shown of it."""
         return audit_record(self.audit)
 
     def beside(self, paper: Analysis) -> Record:
@@ -58,11 +62,13 @@ def remembered(key: Hashable, compute: Callable[[], Value]) -> Value:
 
 
 def is_quick(game: Game, runs: int) -> bool:
+    """Whether it can be played while the page waits. Raises InputError for a number of runs that cannot be played."""
     check_runs(game, runs)
     return (game.seconds(runs) or 0) <= _QUICK_SECONDS
 
 
 def quick_play(game: Game, runs: int) -> Play:
+    """A quick game, played to its end or remembered."""
     return remembered((game, runs), lambda: finish(Play(game, runs).steps(Workers(1), cache=False)))
 
 
@@ -96,6 +102,8 @@ def judged(play: Play, analysis: Analysis, ticket: work.Ticket | None = None, **
             return Judged(replace(audit_play(play, analysis, count), origin=origin))
 
     # A simulated game is the same whenever it is played. dpmm's noise is new each time.
-    repeats = scenario.subject.is_quick_to_start and count == play.planned
+    repeats = scenario.subject.reuse.follows_seed and count == play.planned
     key = (play.game if repeats else play.token, play.planned, count, analysis, play.halt, repr(origin))
-    return uploads.kept(f"audit {analysis.threat}", key, compute) if scenario.pair.private else remembered(key, compute)
+    if disclosure.may_cache(scenario.pair):
+        return remembered(key, compute)
+    return uploads.kept(f"audit {analysis.threat}", key, compute)

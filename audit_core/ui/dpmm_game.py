@@ -5,7 +5,7 @@ import streamlit as st
 from audit_core.game.cache import new_take
 from audit_core.game.play import Play
 from audit_core.report.wording import duration
-from audit_core.subjects.libraries.dpmm import why_absent
+from audit_core.subjects.libraries.dpmm.subject import why_absent
 from audit_core.ui import controls, work
 from audit_core.ui.board import Job, Steps
 from audit_core.ui.games import game_of

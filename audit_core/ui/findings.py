@@ -14,11 +14,11 @@ _MARKED = "background-color: #8B6CE055; font-weight: bold"
 def _show_tables(finding: Record) -> None:
     tables = hunt_records.shown_tables(finding)
     for column, (title, rows) in zip(st.columns(2), tables.items(), strict=True):
-        frame = pd.DataFrame([[mark, *cells] for mark, cells in rows], columns=[" ", *finding["smallest"]["columns"]])
+        frame = pd.DataFrame([[row.mark, *row.cells] for row in rows], columns=[" ", *finding["smallest"]["columns"]])
         column.markdown(f"**{title}**")
-        column.dataframe(
-            frame.style.apply(lambda row: [_MARKED * (row.iloc[0] == "target")] * len(row), axis=1), hide_index=True
-        )
+        targets = [at for at, row in enumerate(rows) if row.is_target]
+        marked = frame.style.map(lambda _: _MARKED, subset=pd.IndexSlice[targets, :])
+        column.dataframe(marked, hide_index=True)
 
 
 def _show_finding(finding: Record, record: Record, number: int) -> None:
@@ -50,6 +50,7 @@ def _show_finding(finding: Record, record: Record, number: int) -> None:
 
 
 def show_hunt(record: Record, *, playing: bool = False, remark: str = "") -> None:
+    """A hunt's record, which may still be `playing`. A `remark` stands under the verdict."""
     verdict, evidence = st.columns([2, 3], gap="medium")
     with verdict:
         results.engine_badge(record["engine"])

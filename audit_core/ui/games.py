@@ -2,19 +2,19 @@
 
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any
 
 from audit_core.analysis import Analysis
+from audit_core.api.requests import Request, game_for
+from audit_core.api.tables import ReadTable, TableRequest
 from audit_core.checks import InputError
 from audit_core.game.chunks import Game
 from audit_core.game.play import check_runs
 from audit_core.option_text import Option
-from audit_core.scenario import Scenario
 from audit_core.studies import worst_pair
-from audit_core.subjects.base import Subject
-from audit_core.subjects.registry import build_subject
-from audit_core.tables.pair import worst_case
+from audit_core.subjects.registry import SubjectRequest
+from audit_core.ui import uploads
 from audit_core.ui.settings import GAME, Values
+from audit_core.ui.tables import Chosen
 
 MOST_STUDY_RUNS = 100_000
 
@@ -23,27 +23,51 @@ def algorithm_controls(current: Callable[[str], str]) -> list[str]:
     """Those that apply to the chosen algorithm."""
     if current("graph") == "fixed":
         return ["graph", "generator", "order"]
-    return ["graph", "generator", "compress", *["rounds"] * (current("generator") == "aim")]
+    if current("generator") == "aim":
+        return ["graph", "generator", "compress", "rounds"]
+    return ["graph", "generator", "compress"]
 
 
-def subject_of(values: Values, engine: str = "simulated", **more: Any) -> Subject:
-    options: dict[str, Option] = {"compress": True} if values["compress"] == "on" else {}
-    options |= {"rounds": values["rounds"]} if values["rounds"] else {}
-    names = ("epsilon", "delta", "generator", "graph", "synthetic_rows")
-    return build_subject(
-        engine=engine, order=int(values["order"]), options=options, **{name: values[name] for name in names} | more
+def subject_of(values: Values, engine: str = "simulated") -> SubjectRequest:
+    """The algorithm that the controls describe."""
+    options: dict[str, Option] = {}
+    if values["compress"] == "on":
+        options["compress"] = True
+    if values["rounds"]:
+        options["rounds"] = values["rounds"]
+    return SubjectRequest(
+        engine=engine,
+        generator=values["generator"],
+        graph=values["graph"],
+        order=int(values["order"]),
+        options=options,
+        synthetic_rows=values["synthetic_rows"],
+        epsilon=values["epsilon"],
+        delta=values["delta"],
+    )
+
+
+def tables_of(chosen: Chosen | None) -> TableRequest:
+    """A visitor's table, as the requests take it."""
+    if not chosen:
+        return TableRequest()
+    return TableRequest(
+        data=uploads.kept("read table", chosen.key, lambda: ReadTable(chosen.raw, chosen.binned, chosen.origin))
     )
 
 
 def is_searched(values: Values) -> bool:
+    """Whether the tables are those on which selection leaks most, and not the paper's."""
     return bool(values["graph"] == "adaptive" and values["tables"] == "searched")
 
 
 def game_of(values: Values, engine: str = "simulated") -> Game:
-    subject, shape = subject_of(values, engine), {"columns": values["columns"], "relation": values["relation"]}
+    """The game that the controls describe, on made-up tables."""
+    tables = TableRequest(columns=values["columns"])
+    request = Request(subject_of(values, engine), tables, values["relation"], values["seed"])
     if is_searched(values):
-        return Game(Scenario(subject, worst_pair.searched_pair(subject, **shape, seed=values["seed"])), values["seed"])
-    return Game(Scenario(subject, worst_case(out_size=values["out_size"], **shape)), values["seed"])
+        return game_for(request, pair="searched").game
+    return game_for(request, out_size=values["out_size"]).game
 
 
 @lru_cache(maxsize=4096)
@@ -64,6 +88,7 @@ def is_playable(values: Values) -> bool:
 
 
 def suits_a_study(values: Values) -> bool:
+    """Whether the game is small enough to be played many times over."""
     return values["runs"] <= MOST_STUDY_RUNS and is_playable(values)
 
 
@@ -78,6 +103,7 @@ def analyses_of(values: Values, claim: str = "", probe: str = "none") -> dict[st
 
 
 def can_be_judged(values: Values) -> bool:
+    """Whether the chosen attack, estimator and probe go together."""
     try:
         analyses_of(values, probe=values["probe"])
     except InputError:

@@ -9,7 +9,6 @@ import streamlit as st
 
 from audit_core.auditing import Audit
 from audit_core.bounds.verdict import INCONCLUSIVE, VIOLATION
-from audit_core.observe.runs_file import write_runs
 from audit_core.report import charts, lesson_charts, recipe, records, text, wording
 from audit_core.report.records import Record
 from audit_core.ui import controls
@@ -24,6 +23,7 @@ _WHAT_MU_IS = "μ is how far apart the releases of the two tables are, in standa
 
 
 def engine_badge(engine: str) -> None:
+    """Say what played the runs."""
     st.badge(
         plain(_ENGINE_BADGES.get(engine, f"Engine: {engine}")), color="blue" if engine.startswith("dpmm") else "gray"
     )
@@ -36,6 +36,7 @@ def verdict_box(verdict: str, words: str) -> None:
 
 
 def show_verdict(record: Record, *, playing: bool = False, about: str = "") -> None:
+    """The verdict, or what can be said while the game is `playing`. `about` names what was audited."""
     if playing and record["provisional"]:
         so_far = f"{about} {record['summary']}" if record["runs_in_bound"] else "The first runs are being played."
         st.info(f"**Provisional.** {plain(so_far)} The verdict comes at the end.")
@@ -48,6 +49,7 @@ def show_verdict(record: Record, *, playing: bool = False, about: str = "") -> N
 
 
 def show_figures(record: Record) -> None:
+    """The measured leak beside the promised one."""
     with st.container(horizontal=True):
         for name, value, meaning in records.figures(record, digits=3):
             st.metric(name, value, help=plain(f"{name} is {meaning}."))
@@ -56,6 +58,7 @@ def show_figures(record: Record) -> None:
 
 
 def show_tradeoff(record: Record) -> None:
+    """The measured curve and the promised ones, with the choice of axes."""
     if not record["curve"]:
         return
     log_axes = controls.current("axes") == "log"
@@ -75,6 +78,7 @@ def show_tradeoff(record: Record) -> None:
 
 
 def show_evidence(record: Record) -> None:
+    """How each sequential test's evidence grew, if there was one."""
     if record["paths"]:
         words = "Each pair of runs is a bet against the claim. If the claim holds, the bets cannot gain on average."
         st.markdown("**The evidence.** A curve that reaches the line is a violation.", help=words)
@@ -82,6 +86,7 @@ def show_evidence(record: Record) -> None:
 
 
 def show_budget(record: Record) -> None:
+    """The budget spent and the leak measured, step by step, for a whole algorithm."""
     if not record["steps"]:
         return
     spent = record["steps"][-1]["rho_so_far"] / record["rho"]
@@ -91,6 +96,7 @@ def show_budget(record: Record) -> None:
 
 
 def show_steps(record: Record) -> None:
+    """The same as a table, beside how often each marginal is selected."""
     if not record["steps"]:
         return
     steps, selected = st.columns(2)
@@ -112,6 +118,7 @@ def show_steps(record: Record) -> None:
 
 
 def show_scope(record: Record) -> None:
+    """The relation, the engine, the tables and the notes."""
     notes = [
         *(f"{name}: {words}." for name, words in text.scope(record).items()),
         *record["notes"][len(record["caveats"]) :],
@@ -135,8 +142,8 @@ def show_details(record: Record, audit: Audit | None = None) -> None:
 
 
 def _runs_csv(audit: Audit) -> bytes:
-    assert audit.runs
-    write_runs(file := io.BytesIO(), audit.runs, audit.attack.scores if audit.attack else None, audit.stated)
+    file = io.BytesIO()
+    audit.write_runs(file)
     return file.getvalue()
 
 
@@ -154,6 +161,7 @@ def _picture(record: Record, form: str) -> bytes:
 
 
 def show_take_away(record: Record, audit: Audit | None = None) -> None:
+    """The downloads, and the command and the Python that repeat the result."""
     st.subheader("Take it away", anchor=False)
     downloads: list[tuple[str, str, str, Callable[[], str | bytes]]] = [
         ("Report (HTML)", "report.html", "One file that opens offline.", partial(_report, record)),

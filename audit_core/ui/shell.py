@@ -27,6 +27,7 @@ _routing = threading.local()
 
 
 def navigate(pages: Path) -> None:
+    """Draw the navigation, and run the page that the address names."""
     icon = str(Path(__file__).with_name("icon.svg"))
     st.set_page_config("Tight Audit", icon, layout="wide", initial_sidebar_state=_SIDEBAR_PIXELS)
     sections = {

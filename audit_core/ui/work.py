@@ -34,6 +34,7 @@ def _is_present(visitor: str) -> bool:
 
 @st.cache_resource(show_spinner=False)
 def board() -> Board:
+    """The one that all visitors of this server share."""
     return Board(
         most_queued=limits.most_queued(),
         memory_bytes=limits.memory_bytes(),
@@ -43,6 +44,7 @@ def board() -> Board:
 
 
 def visitor() -> str:
+    """Who this script is running for."""
     context = get_script_run_ctx()
     assert context
     return context.session_id
@@ -58,14 +60,17 @@ class Ticket:
 
     @property
     def job(self) -> Job | None:
+        """None once the board has dropped it to make room."""
         return board().find(self.number)
 
     @property
     def live(self) -> bool:
+        """Whether the job is going on, and this visitor has not stopped it."""
         job = self.job
         return bool(job and not job.ended.is_set() and self.stopped_at is None)
 
     def stop(self, *, holding: bool = True) -> None:
+        """Stop watching. A visitor who is `holding` the job still sees what it has done."""
         if job := self.job:
             if self.live:
                 self.stopped_at = getattr(job.latest, "done", 0)
@@ -73,10 +78,12 @@ class Ticket:
 
 
 def held(slot: str) -> Ticket | None:
+    """This visitor's ticket in that slot, if any."""
     return st.session_state.get(f"ticket:{slot}")
 
 
 def release(slot: str) -> None:
+    """Give up the job in that slot. It ends unless others are watching it."""
     if ticket := st.session_state.pop(f"ticket:{slot}", None):
         ticket.stop(holding=False)
 

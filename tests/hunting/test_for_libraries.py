@@ -1,11 +1,12 @@
 """What a hunt does for a public library, tried on simulated stand-ins."""
 
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import SimpleNamespace
 
 import pytest
 
+from audit_core.api.requests import Request, hunt_for
 from audit_core.game.chunks import Game, plan
 from audit_core.game.play import finish
 from audit_core.game.streams import Stream
@@ -14,25 +15,31 @@ from audit_core.hunting import confirming
 from audit_core.hunting.search import Hunt
 from audit_core.report.hunt_records import hunt_record
 from audit_core.scenario import Scenario
-from audit_core.subjects.libraries.subject import library_subject
+from audit_core.subjects.libraries.library import PublicLibrary
+from audit_core.subjects.registry import SubjectRequest, library_subject
 from audit_core.subjects.simulated import Simulated
 from audit_core.tables.battery import Battery, usual_schema
+from tests.helpers import simulated_hunt
 
 
 @dataclass(frozen=True, kw_only=True)
-class WithShortcut(Simulated):
+class WithShortcut(Simulated, PublicLibrary):
     stock_fault: str
+    library = algorithm = prepare = None
 
     def untouched(self):
         return Simulated(options=(("fault", self.stock_fault),))
 
-    def traced(self, cause):
-        return ""
+    def cause_of(self, kind, pair, pair_kind):
+        return None
 
 
-def finding_of(fault, stock_fault, pair, **settings):
+def finding_of(fault, stock_fault, pair, confirm_seconds=0):
     subject = WithShortcut(options=(("fault", fault),), stock_fault=stock_fault)
-    record = hunt_record(finish(Hunt(subject=subject, pair=pair, **settings).steps(Workers(1))), scripts=False)
+    search = Hunt(replace(simulated_hunt(pair=pair).plan, subject=subject))
+    if confirm_seconds:
+        search.confirming = confirming.Confirming(subject.untouched(), confirm_seconds)
+    record = hunt_record(finish(search.steps(Workers(1))), scripts=False)
     return record["findings"][0]
 
 
@@ -60,16 +67,14 @@ def test_each_pair_of_a_confirmation_can_go_to_another_worker():
 
 
 def test_every_kind_of_pair_can_show_a_total_leak_before_any_goes_deep():
-    steps = (search := Hunt(subject=Simulated())).steps(Workers(1))
-    while max((trial.pairs for trial in next(steps).trials), default=0) < 50:
+    steps = (search := simulated_hunt()).steps(Workers(1))
+    while max((trial.duels for trial in next(steps).trials), default=0) < 50:
         pass
     steps.close()
     assert all(power.share for power in search.powers)
 
 
 def test_no_table_is_smaller_than_the_subject_can_take():
-    class NeedsRows(Simulated):
-        least_rows = 300
-
-    search = finish(Hunt(subject=NeedsRows(), most_runs=100).steps(Workers(1)))
-    assert min(len(trial.pair.rows) for trial in search.trials) == 300
+    plan = hunt_for(Request(SubjectRequest(library="smartnoise:pacsynth"))).plan
+    sought = [family.pair_at(family.least) for families in plan.families.values() for family in families]
+    assert min(len(pair.rows) for pairs in (sought, *plan.pairs.values()) for pair in pairs) == 1000

@@ -10,11 +10,9 @@ import pytest
 from audit_core import InputError, hunt
 from audit_core.game.play import finish
 from audit_core.game.workers import Workers
-from audit_core.hunting.search import KINDS, Hunt
-from audit_core.subjects.simulated import Simulated
-from audit_core.tables.battery import Battery, usual_schema
+from audit_core.tables.battery import PAIR_KINDS, Battery, usual_schema
 from audit_core.tables.schema_source import fitted_to, read_schema
-from tests.helpers import ROOT, cli_json, long_case, mechanism, synthesizer
+from tests.helpers import ROOT, cli_json, long_case, mechanism, simulated_hunt, synthesizer
 
 
 def found(result):
@@ -44,12 +42,12 @@ def test_a_table_of_one_repeated_row_is_not_blamed_on_row_order():
 
 
 def test_the_simulated_control_is_clean_spends_its_false_alarms_once_and_uses_no_run_twice():
-    result = finish(Hunt(subject=Simulated(), most_runs=4000).steps(Workers(1)))
+    result = finish(simulated_hunt(runs=4000).steps(Workers(1)))
     assert (result.verdict, result.findings) == ("none-found", [])
-    assert {trial.kind for trial in result.trials} == set(KINDS) - {"exposed"}
+    assert {trial.pair_kind for trial in result.trials} == set(PAIR_KINDS) - {"exposed"}
     tests = [attack.test for trial in result.trials for attack in trial.attacks.values()]
     assert 0.0005 < sum(math.exp(-test.line) for test in tests) <= 0.001 + 1e-15
-    noise = np.concatenate([play.runs().columns(["measured_A0", "measured_B0"]) for play in result._plays])
+    noise = np.concatenate([play.runs().columns(["measured_A0", "measured_B0"]) for play in result.plays.started])
     assert len(np.unique(noise, axis=0)) == len(noise) == result.runs
 
 
@@ -150,7 +148,7 @@ def test_a_number_that_only_one_table_has_is_said_to_exist():
 
 def test_a_stopped_hunt_keeps_its_findings_and_without_any_is_no_pass():
     for fault, verdict in (("none", "inconclusive"), ("true-row-count", "violation")):
-        steps = (search := Hunt(subject=Simulated(options=(("fault", fault),)))).steps(Workers(1))
+        steps = (search := simulated_hunt(fault)).steps(Workers(1))
         while next(steps).runs < 100 and not search.findings:
             pass
         steps.close()
@@ -211,9 +209,39 @@ def test_every_pair_is_a_pair_of_neighbours_whose_other_rows_keep_to_the_schema(
         "k": {"labels": ["a", "b", "c"]},
     }
     battery = Battery(schema := read_schema(declared | {"day": {"min": "2020-01-01", "max": "2020-03-01"}}), relation)
-    pairs = [pair for kind in set(KINDS) - {"exposed", "threshold", "boundary"} for pair in getattr(battery, kind)()]
-    for pair in (*pairs, battery.of_size(50), battery.of_count(3), battery.of_variety(5)):
+    pairs = [
+        pair for kind in set(PAIR_KINDS) - {"exposed", "threshold", "boundary"} for pair in getattr(battery, kind)()
+    ]
+    for pair in (
+        *pairs,
+        battery.of_size(50),
+        battery.of_identical_rows(50),
+        battery.of_count(3),
+        battery.of_variety(5),
+    ):
         without, within = pair.table(0), pair.table(1)
         assert fitted_to(schema, without)
         shared = without.drop(index=pair.position) if relation == "replace" else without
         assert shared.to_numpy().tolist() == within.drop(index=pair.position).to_numpy().tolist()
+
+
+def test_a_step_in_the_number_of_identical_rows_is_found():
+    (finding,) = hunt(mechanism("fails_on_many_equal_rows"), pair="boundary", jobs=1).findings
+    assert finding["tables"] == "640 identical rows against 641"
+
+
+@pytest.mark.parametrize(
+    ("name", "kinds"), [("small_noise_rounded", ["noise"]), ("small_noise_unrounded", ["noise", "float bits"])]
+)
+def test_low_order_bits_are_a_finding_only_if_they_tell_more_than_the_numbers_size(name, kinds):
+    findings = hunt(mechanism(name), pair="paper", delta=0, runs=3000, jobs=1).findings
+    assert [finding["kind"] for finding in findings] == kinds
+
+
+def test_the_later_shared_cases(shared_data):
+    cases = shared_data.parent / "cases"
+    (finding,) = hunt(f"{cases}/more_mechanisms.py:median_underflows", pair="boundary", jobs=1).findings
+    assert finding["event"] == "the run raises ValueError"
+    settings = {"data": cases / "tables" / "one_outlier.csv", "delta": 0, "pair": "paper", "jobs": 1}
+    (finding,) = hunt(synthesizer=f"{cases}/more_mechanisms.py:counts_the_top", **settings).findings
+    assert not re.search(r"\b(97|950000)\b", finding["script"] + str(finding["smallest"]))

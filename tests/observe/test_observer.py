@@ -93,6 +93,12 @@ def test_a_class_or_a_function_can_be_passed_itself(given):
     assert audit(synthesizer=given, data=TABLE, synthetic_rows=60, runs=160, jobs=1).verdict == "violation"
 
 
+def test_a_class_may_be_the_first_argument():
+    assert audit(synthesizers.Resampler, data=TABLE, runs=160, jobs=1).engine == "synthesizer"
+    with pytest.raises(InputError, match="give it as the synthesizer"):
+        audit(synthesizer("Resampler"), runs=20, jobs=1)
+
+
 def test_a_declared_schema_is_not_called_assumed_and_must_fit():
     schema = {
         "job": {"labels": ["clerk", "cook", "nurse", "astronaut"]},

@@ -96,7 +96,7 @@ def test_a_saved_runs_file_opens_whole(tmp_path):
         ("run --mechanism noisy_counts.py:synthesize --runs 200 --claim gdp", 0),
         ("hunt --mechanism noisy_counts.py:synthesize --claim gdp --pair unseen --runs 200", 0),
         ("hunt --engine simulated --option fault=fixed-seed", 3),
-        ("hunt --interface pipeline --pair missing", 3),
+        ("hunt --interface pipeline --pair missing --confirm-minutes 0", 3),
         ("hunt --domain inferred --pair unseen", 3),
     ],
 )

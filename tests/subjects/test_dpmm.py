@@ -7,7 +7,7 @@ from scipy import stats
 
 from audit_core import InputError, audit
 from audit_core.observe.observer import Observer
-from audit_core.subjects.libraries import dpmm as adapter
+from audit_core.subjects.libraries.dpmm import subject as adapter
 from tests.helpers import scenario as dpmm_scenario
 
 RNG = np.random.default_rng

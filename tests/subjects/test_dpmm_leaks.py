@@ -1,18 +1,22 @@
 """Each of dpmm 0.1.9's leaks is found, and each remedy removes its finding. Its noise has no seed."""
 
 import logging
+import sys
 
 import pandas as pd
 import pytest
 
 from audit_core import audit, hunt
+from audit_core.api.requests import Request, hunt_for
+from audit_core.subjects.leaks import LeakKind
+from audit_core.subjects.registry import SubjectRequest
 from tests.helpers import long_case
 
 PIPELINE = {"interface": "pipeline", "options": {"store": False}}
 
 
 def aspects(**settings):
-    return {finding["aspect"]: finding for finding in hunt(**settings, jobs=1).findings}
+    return {finding["aspect"]: finding for finding in hunt(**settings, confirm_minutes=0, jobs=1).findings}
 
 
 @pytest.mark.parametrize(
@@ -44,6 +48,38 @@ def test_a_leak_is_found_and_its_remedy_removes_it(settings, pair, expected, rem
     assert any(remedy in found[aspect]["remedy"] for aspect in expected & found.keys()), found.keys()
     if mended is not None:
         assert not aspects(**mended, pair=pair, probe="none", runs=100)
+
+
+def test_both_spellings_are_one_route():
+    hunts = [
+        hunt_for(Request(SubjectRequest(**spelling)), pair="missing")
+        for spelling in ({"interface": "pipeline", "generator": "aim"}, {"library": "dpmm:aim"})
+    ]
+    first, second = (each.plan for each in hunts)
+    assert first.claim == second.claim and first.claim.epsilon == 1.1
+    assert (first.subject.identity, first.subject.script(None)) == (
+        second.subject.identity,
+        second.subject.script(None),
+    )
+    assert [each.confirming.stock.engine for each in hunts] == ["dpmm-stock", "dpmm:aim-stock"]
+
+
+def test_a_leak_that_no_known_cause_fits_is_blamed_on_none():
+    plan = hunt_for(Request(SubjectRequest(interface="pipeline"))).plan
+    for kind in (LeakKind.VALUES, LeakKind.ROW_ORDER, LeakKind.MODEL_SHAPE, LeakKind.TOO_LITTLE_NOISE):
+        assert plan.subject.cause_of(kind, plan.pairs["ordinary"][0], "ordinary") is None
+    assert "constant" in plan.subject.cause_of(LeakKind.VALUES, plan.pairs["constant"][0], "constant").source
+
+
+@pytest.mark.parametrize("options", [{}, {"public_schema": True}])
+def test_dpmm_in_another_interpreter_makes_the_same_call(options):
+    table = pd.DataFrame({"x": [1.5, 2.5, 9.0] * 4, "k": list("ab") * 6})
+    settings = {"library": "dpmm:mst", "options": options, "data": table, "runs": 20, "jobs": 1}
+    here, there = audit(**settings), audit(**settings, python=sys.executable)
+    assert here.to_dict()["epsilon"] == there.to_dict()["epsilon"] == (1 if options else 1.1)
+    for result in (here, there):
+        assert result.engine == "dpmm:mst" and "raised an exception" not in str(result)
+        assert any("file_holds" in name for name in result._audit.runs.names) == (not options)
 
 
 def test_noise_that_is_added_in_floating_point():

@@ -3,15 +3,20 @@
 import ast
 import json
 import subprocess
+import tempfile
 from dataclasses import replace
 
+import pandas as pd
 import pytest
 
 from audit_core import InputError, audit, libraries, load_result, survey
+from audit_core.game.cache import ChunkCache
+from audit_core.game.chunks import Game
 from audit_core.report import surveys
+from audit_core.scenario import Scenario
 from audit_core.subjects.libraries import environments
 from audit_core.subjects.libraries.catalogue import LIBRARIES
-from audit_core.subjects.libraries.subject import library_subject
+from audit_core.subjects.registry import library_subject
 from tests.helpers import ROOT
 
 
@@ -19,7 +24,8 @@ def test_the_registry(here):
     listed = json.loads(here("libraries", "--json")[1])["libraries"]
     assert len(listed) >= 6 and sum(len(each["algorithms"]) for each in listed) >= 12
     for each in listed:
-        assert not each["installed"] and all("==" in pin and "torch" not in pin for pin in each["requirements"])
+        assert each["installed"] == (each["name"] == "dpmm")  # which this environment has
+        assert all("==" in pin and "torch" not in pin for pin in each["requirements"])
         script = library_subject(each["name"]).script(None)
         assert ast.parse(script) and "audit_core" not in script and "import " + "shortcuts" not in script
 
@@ -40,15 +46,34 @@ def test_bad_settings_are_refused_before_anything_is_installed(cache, settings, 
     assert not cache.exists()
 
 
-def test_a_library_is_installed_once_played_and_surveyed(capsys, tmp_path):
-    result = audit(library="privsyn", runs=20, jobs=1).to_dict()
+def test_a_librarys_options_key_its_cached_runs():
+    def key(options):
+        return ChunkCache(Game(Scenario(library_subject(name, options))), 10, take=1)._folder
+
+    for name, option in (
+        ("dpart", "public_schema"),
+        ("smartnoise", "stock"),
+        ("dpmm", "public_schema"),
+        ("dpmm", "stock"),
+    ):
+        assert key({}) == key({}) != key({option: True})
+
+
+def test_a_library_is_installed_once_played_and_surveyed(capsys, tmp_path, monkeypatch):
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setenv("TMPDIR", str(scratch))
+    monkeypatch.setattr(tempfile, "tempdir", None)
+    table = pd.DataFrame({"a": list("xy") * 10, "b": list("uvvv") * 5})
+    result = audit(library="privsyn", data=table, runs=20, jobs=1).to_dict()
+    assert not [path for path in scratch.rglob("*") if path.is_file() and path.suffix != ".lock"]  # uv's own
     assert (
         "privsyn-core==" in capsys.readouterr().err
         and result["versions"]["privsyn-core"] == LIBRARIES["privsyn"].version
     )
     assert (result["engine"], result["claim"], result["runs"]) == ("privsyn:privsyn-stock", "zcdp", 20)
     assert "raised an exception" not in str(result) and [each["name"] for each in libraries() if each["installed"]] == [
-        "privsyn"
+        "dpmm",
+        "privsyn",
     ]
     first = survey(["privsyn"], minutes=0.05, jobs=1)
     assert "Installing" not in capsys.readouterr().err and first.rows[0]["runs"] > 0

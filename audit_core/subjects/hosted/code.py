@@ -16,6 +16,7 @@ import numpy as np
 from audit_core.checks import InputError, check_between
 
 DEFAULT_TIMEOUT = 300.0
+TIMEOUT_RANGE = (0.1, 86_400)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,7 +46,7 @@ class _Reseeding(cloudpickle.Pickler):  # type: ignore[misc]
 
 def load_code(what: str, source: Any, *, python: str = "", timeout: float = DEFAULT_TIMEOUT) -> Code:
     """`source` is FILE.py:NAME or the object itself. `what` is the option that gave it, for messages."""
-    check_between("timeout", timeout, 0.1, 86_400)
+    check_between("timeout", timeout, *TIMEOUT_RANGE)
     form = "FILE.py:FUNCTION" if what == "mechanism" else "FILE.py:NAME"
     interpreter = python and shutil.which(str(Path(python).expanduser()))
     if python and not interpreter:

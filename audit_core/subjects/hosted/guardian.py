@@ -13,6 +13,7 @@ import psutil
 
 
 def main(pid: int, folder: str) -> None:
+    """Wait until standard input closes; then kill the process `pid` and its children, and remove `folder`."""
     family = []
     with suppress(psutil.Error):
         family = [psutil.Process(pid)]

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from audit_core.privacy.claims import Claim
-from audit_core.subjects.base import Player, Provenance, Subject
+from audit_core.subjects.base import Player, Provenance, Reuse, Scope, Subject
 from audit_core.subjects.hosted import wire
 from audit_core.subjects.hosted.code import Code
 from audit_core.subjects.hosted.process import Host, Lost, hosts
@@ -44,16 +44,14 @@ _CALL_SYNTHESIZER = """\
 
 @dataclass(frozen=True, kw_only=True)
 class Hosted(Subject):
+    """Code that runs in a host, with its options as keyword arguments."""
+
     code: Code
     style: str  # "mechanism" or "synthesizer"
 
     @property
     def engine(self) -> str:
         return self.style
-
-    @property
-    def evidence_about(self) -> str:
-        return f"your own {'function' if self.takes_codes else 'synthesizer'}, as it was called"
 
     @property
     def takes_codes(self) -> bool:
@@ -64,14 +62,12 @@ class Hosted(Subject):
         return self.style, self.options, self.code.name, 0 if self.takes_codes else self.synthetic_rows
 
     @property
-    def code_key(self) -> str | None:
-        """A live object has no file to key its runs by."""
+    def reuse(self) -> Reuse:
         code = self.code
-        return hashlib.sha256(repr((code.content, code.path, code.python)).encode()).hexdigest() if code.path else None
-
-    @property
-    def only_resumes(self) -> bool:
-        return True
+        if not code.path:  # a live object has no file to key its runs by
+            return Reuse(key=None)
+        key = hashlib.sha256(repr((code.content, code.path, code.python)).encode()).hexdigest()
+        return Reuse(key=key, only_resumes=True)
 
     def settings(self) -> dict[str, Any]:
         code = self.code
@@ -83,9 +79,14 @@ class Hosted(Subject):
     def claim(self, relation: str, kind: str = "") -> Claim:
         return Claim(kind=kind or "approx", epsilon=self.epsilon, delta=self.delta, relation=relation)
 
-    def not_tested(self) -> list[str]:
-        files = "files" if self.takes_codes else "files written outside the folder that it was given"
-        return [f"Side channels such as printed text, timing and {files}."]
+    def scope(self, relation: str) -> Scope:
+        what, files = "function", "files"
+        if not self.takes_codes:
+            what, files = "synthesizer", "files written outside the folder that it was given"
+        return Scope(
+            evidence_about=f"your own {what}, as it was called",
+            not_tested=[f"Side channels such as printed text, timing and {files}."],
+        )
 
     def script(self, pair: Pair) -> str:
         call = _CALL_MECHANISM if self.takes_codes else _CALL_SYNTHESIZER

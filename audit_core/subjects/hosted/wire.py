@@ -48,6 +48,7 @@ def _encode_array(array: Any) -> dict[str, Any]:
 
 
 def encode_column(values: pd.Series) -> dict[str, Any]:
+    """Numbers and dates as their bytes; anything else as its distinct values and their codes."""
     dtype = values.dtype
     if isinstance(dtype, np.dtype) and dtype.kind in "biufMm":
         return {"type": str(dtype), **_encode_array(values.to_numpy())}
@@ -74,6 +75,7 @@ def decode_values(column: dict[str, Any]) -> Any:
 
 
 def decode_column(column: dict[str, Any]) -> pd.Series:
+    """The reverse of `encode_column`, in the column's own type."""
     values = decode_values(column).copy()
     if "zone" in column:
         return pd.Series(values).dt.tz_localize("UTC").dt.tz_convert(column["zone"])
@@ -87,8 +89,10 @@ def decode_column(column: dict[str, Any]) -> pd.Series:
 
 
 def encode_table(table: pd.DataFrame) -> list[tuple[str, dict[str, Any]]]:
+    """Each column with its name, which need not be unique."""
     return [(str(name), encode_column(values)) for name, values in table.items()]
 
 
 def decode_table(columns: list[tuple[str, dict[str, Any]]]) -> pd.DataFrame:
+    """The reverse of `encode_table`."""
     return pd.DataFrame({name: decode_column(column) for name, column in columns})

@@ -5,24 +5,21 @@ import re
 import uuid
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from audit_core.checks import InputError, check_choice, check_flag
+from audit_core.checks import InputError, check_flag
 from audit_core.option_text import Option
 from audit_core.privacy.claims import RELATIONS, Claim
-from audit_core.subjects.base import Player, Provenance, Subject
-from audit_core.subjects.hosted.code import DEFAULT_TIMEOUT, load_code
+from audit_core.subjects.base import Player, Reuse, Scope, Subject
+from audit_core.subjects.hosted.code import DEFAULT_TIMEOUT
 from audit_core.subjects.hosted.subject import Hosted
+from audit_core.subjects.leaks import LeakKind
 from audit_core.subjects.libraries.catalogue import LIBRARIES
 from audit_core.subjects.libraries.environments import python_for
-from audit_core.subjects.libraries.library import Cause, Library
+from audit_core.subjects.libraries.hosting import IN_HOST, HostedOnFirstUse, hosted_adapter
+from audit_core.subjects.libraries.library import Algorithm, Cause, Library, PublicLibrary
 from audit_core.tables.pair import Pair
 
-_SHARED = Path(__file__).with_name("in_host")
 _SCRIPT = """{code}
 
 def play(table, schema, folder):
@@ -37,50 +34,51 @@ _NOT_IN_A_SCRIPT = re.compile(
 
 
 @dataclass(frozen=True, kw_only=True)
-class Installed(Subject):
+class Installed(Subject, PublicLibrary):
+    """One algorithm of a library that is called through its adapter."""
+
     name: str
-    algorithm: str
+    algorithm_name: str
     python: str = ""  # in place of the environment that would be built
     timeout: float = DEFAULT_TIMEOUT
     load_id: str = field(default_factory=lambda: uuid.uuid4().hex, repr=False)  # each audit gets a new host
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_choice(f"An algorithm of {self.name}", self.algorithm, self.library.algorithms)
-        allowed = [*self.library.defaults, *["stock"] * self.library.algorithms[self.algorithm].has_shortcut]
+        allowed = list(self.library.defaults)
+        if self._facts.has_shortcut:
+            allowed.append("stock")
         for name, value in self.options:
             if name not in allowed:
-                raise InputError(
-                    f"{self.name}:{self.algorithm} has no option {name!r}; it takes {', '.join(allowed) or 'none'}."
-                )
+                raise InputError(f"{self._full_name} has no option {name!r}; it takes {', '.join(allowed) or 'none'}.")
             check_flag(name, value)
-        if self.delta == 0 and self._kind != "pure":
-            raise InputError(f"{self.name}:{self.algorithm} cannot give δ = 0. Choose a δ between 0 and 1.")
+        if self.delta == 0 and self._facts.claim != "pure":
+            raise InputError(f"{self._full_name} cannot give δ = 0. Choose a δ between 0 and 1.")
 
     @property
     def library(self) -> Library:
         return LIBRARIES[self.name]
 
     @property
-    def _kind(self) -> str:
-        return self.library.algorithms[self.algorithm].claim
+    def algorithm(self) -> str:
+        return self.algorithm_name
+
+    @property
+    def _facts(self) -> Algorithm:
+        return self.library.algorithms[self.algorithm]
+
+    @property
+    def _full_name(self) -> str:
+        return f"{self.name}:{self.algorithm}"
 
     @property
     def is_stock(self) -> bool:
-        return not self.library.algorithms[self.algorithm].has_shortcut or bool(dict(self.options).get("stock"))
+        """Whether all of the library's own code runs, with no shortcut."""
+        return not self._facts.has_shortcut or bool(dict(self.options).get("stock"))
 
     @property
     def engine(self) -> str:
-        return f"{self.name}:{self.algorithm}" + "-stock" * self.is_stock
-
-    @property
-    def evidence_about(self) -> str:
-        what = self.library.distribution + ("" if self.python else f" {self.library.version}")
-        return (
-            f"{what} end to end, untouched"
-            if self.is_stock
-            else f"{what}: its own preprocessing, calibration, selection, noise and sampling"
-        )
+        return f"{self._full_name}-stock" if self.is_stock else self._full_name
 
     @property
     def takes_codes(self) -> bool:
@@ -91,62 +89,48 @@ class Installed(Subject):
         return self.engine, self.options, self.synthetic_rows
 
     @property
-    def code_key(self) -> str:
+    def reuse(self) -> Reuse:
         adapter = (self.library.folder / "adapter.py").read_bytes()
-        return hashlib.sha256(repr((self.library.pins, adapter, self.python)).encode()).hexdigest()
-
-    @property
-    def only_resumes(self) -> bool:
-        return bool(self.python)
+        key = hashlib.sha256(repr((self.library.pins, adapter, self.python)).encode()).hexdigest()
+        return Reuse(key=key, only_resumes=bool(self.python))
 
     def settings(self) -> dict[str, Any]:
         host = {"python": self.python} if self.python else {}
-        library = {"library": f"{self.name}:{self.algorithm}", **host, "timeout": self.timeout}
+        library = {"library": self._full_name, **host, "timeout": self.timeout}
         return library | self._budget_and_options() | {"synthetic_rows": self.synthetic_rows}
 
     def claim(self, relation: str, kind: str = "") -> Claim:
-        usual = "zcdp" if self._kind == "zcdp" else "approx"
-        return Claim(
-            kind=kind or usual,
-            epsilon=self.epsilon,
-            delta=0.0 if self._kind == "pure" else self.delta,
-            relation=relation,
+        usual = "zcdp" if self._facts.claim == "zcdp" else "approx"
+        delta = 0.0 if self._facts.claim == "pure" else self.delta
+        return Claim(kind=kind or usual, epsilon=self.epsilon, delta=delta, relation=relation)
+
+    def scope(self, relation: str) -> Scope:
+        library = self.library
+        what = library.distribution if self.python else f"{library.distribution} {library.version}"
+        calibration = f"{self.name} is calibrated for {RELATIONS[library.relation]}: {library.claim_source}"
+        if relation != library.relation:
+            calibration += f" It makes no such claim for {RELATIONS[relation]}, which was tested here."
+        scope = Scope(
+            evidence_about=f"{what} end to end, untouched",
+            notes=[calibration],
+            not_tested=[f"Timing, printed text and objects in memory. {library.saves}"],
         )
+        if not self.is_stock:
+            scope.evidence_about = f"{what}: its own preprocessing, calibration, selection, noise and sampling"
+            shortcut = "Its own inference: ours stood in. Option stock=true plays the untouched library."
+            scope.not_tested.insert(0, shortcut)
+        return scope
 
-    @property
-    def usual_relation(self) -> str:
-        return self.library.relation
-
-    @property
-    def least_rows(self) -> int:
-        return self.library.algorithms[self.algorithm].least_rows
-
-    def notes(self, relation: str) -> list[str]:
-        own = self.library.relation
-        other = f" It makes no such claim for {RELATIONS[relation]}, which was tested here." * (relation != own)
-        return [f"{self.name} is calibrated for {RELATIONS[own]}: {self.library.claim_source}{other}"]
-
-    def not_tested(self) -> list[str]:
-        shortcut = ["Its own inference: ours stood in. Option stock=true plays the untouched library."] * (
-            not self.is_stock
-        )
-        return [*shortcut, f"Timing, printed text and objects in memory. {self.library.saves}"]
-
-    def _known(self, cause: str) -> Cause | None:
-        return self.library.cause_of(cause, {"algorithm": self.algorithm, **dict(self.options)})
-
-    def remedy(self, cause: str, pair: Pair | None = None) -> str | None:
-        return known.remedy if (known := self._known(cause)) else None
-
-    def traced(self, cause: str) -> str:
-        # Another environment may hold another version.
-        return f"{known.source} {known.warning}".strip() if (known := self._known(cause)) and not self.python else ""
+    def cause_of(self, kind: LeakKind, pair: Pair, pair_kind: str) -> Cause | None:
+        if self.python:
+            return None  # another environment may hold another version
+        return self.library.cause_of(kind, {"algorithm": self.algorithm, **dict(self.options)})
 
     def untouched(self) -> "Installed | None":
         return None if self.is_stock else replace(self, options=(*self.options, ("stock", True)))
 
     def _arguments(self, *, stock: bool) -> dict[str, Option]:
-        claim = self.claim(self.usual_relation)
+        claim = self.claim(self.library.relation)
         budget = {"epsilon": self.epsilon, "delta": claim.delta, "rho": claim.rho if claim.delta else None}
         return {
             **budget,
@@ -158,7 +142,7 @@ class Installed(Subject):
         }
 
     def script(self, pair: Pair) -> str:
-        files = (_SHARED / "public_schema.py", self.library.folder / "adapter.py")
+        files = (IN_HOST / "public_schema.py", self.library.folder / "adapter.py")
         code = "\n\n".join(_NOT_IN_A_SCRIPT.sub("", path.read_text(encoding="utf-8")) for path in files)
         return _SCRIPT.format(
             code=code, arguments=", ".join(f"{key}={value!r}" for key, value in self._arguments(stock=True).items())
@@ -169,36 +153,9 @@ class Installed(Subject):
             python_for(self.library, say)
 
     def hosted(self) -> Hosted:
-        """On this machine, which on a cluster is a worker's."""
-        python = self.python or str(python_for(self.library))
-        code = load_code(
-            "synthesizer", f"{self.library.folder / 'adapter.py'}:synthesize", python=python, timeout=self.timeout
-        )
-        code = replace(code, search_path=(str(_SHARED),), load_id=self.load_id, is_pinned=not self.python)
-        options = tuple(self._arguments(stock=self.is_stock).items())
-        return Hosted(epsilon=self.epsilon, delta=self.delta, options=options, code=code, style="synthesizer")
+        """Its adapter, as code for a host."""
+        arguments = self._arguments(stock=self.is_stock)
+        return hosted_adapter(self.library, arguments, python=self.python, timeout=self.timeout, load_id=self.load_id)
 
     def player(self, pair: Pair) -> Player:
-        return _LibraryPlayer(self, pair)
-
-
-class _LibraryPlayer(Player):
-    def __init__(self, subject: Installed, pair: Pair) -> None:
-        self._subject, self._pair = subject, pair
-
-    @cached_property
-    def _hosted(self) -> Player:
-        return self._subject.hosted().player(self._pair)
-
-    def release(self, member: int, count: int, rng: np.random.Generator) -> Any:
-        return self._hosted.release(member, count, rng)
-
-    def rest(self) -> Provenance:
-        return self._hosted.rest()
-
-
-def library_subject(named: str, **settings: Any) -> Installed:
-    """`named` is NAME or NAME:ALGORITHM; the first algorithm is the default."""
-    name, _, algorithm = str(named).casefold().partition(":")
-    check_choice("library", name, LIBRARIES)
-    return Installed(name=name, algorithm=algorithm or next(iter(LIBRARIES[name].algorithms)), **settings)
+        return HostedOnFirstUse(self.hosted, pair)

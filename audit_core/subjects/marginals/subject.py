@@ -1,13 +1,14 @@
 """What the simulator and dpmm have in common: the algorithm's settings, and the accounting that they imply."""
 
 import math
+from abc import abstractmethod
 from dataclasses import dataclass
 from typing import Any
 
 from audit_core.checks import InputError, check_choice, check_count
 from audit_core.privacy import accounting
 from audit_core.privacy.claims import REPLACE, Claim
-from audit_core.subjects.base import Subject
+from audit_core.subjects.base import Scope, Subject
 from audit_core.subjects.marginals.graphs import Graph, fixed_graph
 from audit_core.tables.pair import Pair
 
@@ -20,6 +21,8 @@ _SELECTION_SHARE = {"mst": 1 / 3, "aim": 1 / 10}
 
 @dataclass(frozen=True, kw_only=True)
 class MarginalSubject(Subject):
+    """A Subject whose algorithm is known, so that an attack need not learn it from the audited runs."""
+
     generator: str = "mst"
     graph: str = "fixed"
     order: int = 1
@@ -48,6 +51,7 @@ class MarginalSubject(Subject):
 
     @property
     def compresses(self) -> bool:
+        """Whether values that look rare are merged after the first marginals."""
         return bool(dict(self.options).get("compress"))
 
     @property
@@ -76,42 +80,49 @@ class MarginalSubject(Subject):
                 epsilon = accounting.epsilon_from_rho(rho=self._stretch * self.rho, delta=delta)
             if epsilon > accounting.EPSILON_RANGE[1] or delta >= 1:
                 raise InputError("For a replaced record this budget promises next to nothing. Lower ε or δ.")
-        usual = "approx" if pure else "gdp" if self.graph == "fixed" else "zcdp"
-        return Claim(
-            kind=kind or usual, epsilon=max(epsilon, accounting.EPSILON_RANGE[0]), delta=delta, relation=relation
-        )
+        epsilon = max(epsilon, accounting.EPSILON_RANGE[0])
+        return Claim(kind=kind or self._strongest_claim, epsilon=epsilon, delta=delta, relation=relation)
+
+    @property
+    def _strongest_claim(self) -> str:
+        if self._pure_budget():
+            return "approx"
+        return "gdp" if self.graph == "fixed" else "zcdp"
 
     @property
     def _stretch(self) -> float:
         return 2 + 2 * (_SELECTION_SHARE[self.generator] if self.graph == "adaptive" else 0)
 
-    def why_this_claim(self, relation: str) -> list[str]:
-        notes = []
+    def _algorithms_scope(self, relation: str) -> Scope:
+        """What holds whichever engine plays it."""
+        scope = Scope(evidence_about="the algorithm")
         if relation == REPLACE:
             claim = self.claim(relation)
             how = "two such steps" if self._pure_budget() else f"{self._stretch:.3g} times the ρ"
-            notes.append(
+            scope.caveats.append(
                 f"The noise is calibrated for adding or removing a record. A replaced record costs {how}, so the "
                 f"claim tested is what follows from that: ε = {claim.epsilon:.3g} at δ = {claim.delta:.3g}."
             )
-        return notes
-
-    def notes(self, relation: str) -> list[str]:
-        notes = []
-        if self.graph == "adaptive" and not self.compresses and "compress" not in dict(self.options):
-            notes.append("Domain compression is off here, but on by default in dpmm. Option compress=true turns it on.")
-        return notes
-
-    def not_tested(self) -> list[str]:
         if self.graph == "fixed":
-            return [
+            scope.not_tested.append(
                 "MST's and AIM's own selection, budget splitting and domain compression (compress, which dpmm turns "
                 "on by default): the graph was fixed and ρ split equally."
-            ]
-        return [] if self.compresses else ["Domain compression, which was off."]
+            )
+        elif not self.compresses:
+            scope.not_tested.append("Domain compression, which was off.")
+            if "compress" not in dict(self.options):
+                scope.notes.append(
+                    "Domain compression is off here, but on by default in dpmm. Option compress=true turns it on."
+                )
+        return scope
 
     def known_graph(self, pair: Pair) -> Graph | None:
+        """Its marginals, if they are fixed and a release is their noisy counts and rows drawn from those."""
         return fixed_graph(pair.schema, self.generator, self.order) if self.graph == "fixed" else None
+
+    @abstractmethod
+    def twin(self, pair: Pair) -> Subject | None:
+        """A fast and faultless simulation of it, on which an attack can be trained; None if there is none."""
 
     def due_sigma(self, graph: Graph) -> float:
         """The noise on each count when ρ is split equally among the marginals."""

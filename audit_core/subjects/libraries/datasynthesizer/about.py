@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from audit_core.privacy.claims import REPLACE
-from audit_core.subjects.libraries.library import DOMAIN_KINDS, Algorithm, Cause, Library
+from audit_core.subjects.leaks import DOMAIN_KINDS, LeakKind
+from audit_core.subjects.libraries.library import Algorithm, Cause, Library
 
 LIBRARY = Library(
     name="datasynthesizer",
@@ -18,13 +19,13 @@ LIBRARY = Library(
     safe={"fresh_seed": True, "public_schema": True, "release_description": False},
     causes=(
         Cause(
-            kinds=["repeated output"],
+            kinds=[LeakKind.REPEATED_OUTPUT],
             source="Describing and generating both seed NumPy with their argument seed, which is 0 by default.",
             remedy="Pass a fresh, secret seed to both (--option fresh_seed=true).",
             when={"fresh_seed": [False]},
         ),
         Cause(
-            kinds=[*DOMAIN_KINDS, "files"],
+            kinds=[*DOMAIN_KINDS, LeakKind.SAVED_VALUES],
             source="infer_domain takes labels and bounds from the data, and the description holds them without noise.",
             remedy="Encode the table from a public schema first (--option public_schema=true).",
             when={"public_schema": [False]},

@@ -16,6 +16,7 @@ from public_schema import decode, encode, plain_table
 def synthesize(
     table: pd.DataFrame, schema: dict[str, Any], folder: Path, rng: np.random.Generator, **given: Any
 ) -> Any:
+    """Fit once and sample. `given` has the budget, the algorithm, the number of rows and the library's options."""
     seeds = [{"seed": int(seed)} if given["fresh_seed"] else {} for seed in rng.integers(2**32, size=2)]
     mode = {"independent": "independent_attribute_mode", "privbayes": "correlated_attribute_mode"}[given["algorithm"]]
     with TemporaryDirectory(dir=folder.parent) as private:

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from audit_core.privacy.claims import REPLACE
-from audit_core.subjects.libraries.library import DOMAIN_KINDS, Algorithm, Cause, Library
+from audit_core.subjects.leaks import DOMAIN_KINDS, LeakKind
+from audit_core.subjects.libraries.library import Algorithm, Cause, Library
 
 LIBRARY = Library(
     name="dpart",
@@ -26,7 +27,7 @@ LIBRARY = Library(
             when={"public_schema": [False]},
         ),
         Cause(
-            kinds=["exception"],
+            kinds=[LeakKind.EXCEPTION],
             source="scikit-learn refuses the empty range of a constant number column, and a missing number.",
             remedy="Encode the table from a public schema first (--option public_schema=true).",
             when={"public_schema": [False]},

@@ -16,6 +16,7 @@ ENGINES = {"independent": Independent, "privbayes": PrivBayes}
 def synthesize(
     table: pd.DataFrame, schema: dict[str, Any], folder: Path, rng: np.random.Generator, **given: Any
 ) -> Any:
+    """Fit once and sample. `given` has the budget, the algorithm, the number of rows and the library's options."""
     bounds = None
     if given["public_schema"]:
         codes, sizes = encode(table, schema)

@@ -1,4 +1,4 @@
-"""dpmm, as its README calls it."""
+"""The same fit as anywhere, for an environment that has dpmm but not this package."""
 
 from __future__ import annotations
 
@@ -7,50 +7,32 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from dpmm import models, pipelines
-from public_schema import decode, encode, plain_table, span
-
-NAMES = {"mst": "MST", "aim": "AIM", "privbayes": "PrivBayes"}
-
-
-def _shorten(given: dict[str, Any]) -> Any:
-    from dpmm.models.base.mbi import Dataset
-    from shortcuts import load_auditor
-
-    load_auditor()
-    from audit_core.subjects.libraries.dpmm import shortcuts
-    from audit_core.subjects.libraries.dpmm.about import subject_for
-    from audit_core.subjects.libraries.dpmm.converged import Fits
-
-    fitted = shortcuts.constructed_once(subject_for(given))
-    shortcuts.speed_up((fitted if given["public_schema"] else fitted.gen).generator, Fits(), Dataset)
-    return fitted
+from public_schema import span
+from shortcuts import load_auditor
 
 
 def synthesize(
     table: pd.DataFrame, schema: dict[str, Any], folder: Path, rng: np.random.Generator, **given: Any
 ) -> Any:
-    name, budget = NAMES[given["algorithm"]], {"epsilon": given["epsilon"], "delta": given["delta"], "n_jobs": 1}
-    if given["public_schema"]:
-        model = getattr(models, f"{name}GM")(**budget) if given["stock"] else _shorten(given)
-        codes, sizes = encode(table, schema)
-        model.set_domain(sizes)
-        model.fit(codes)
-        return decode(model.generate(given["rows"]), schema)
-    # The pipeline spends a tenth more on binning, so it is given that much less.
-    pipeline = (
-        getattr(pipelines, f"{name}Pipeline")(
-            **budget | {"epsilon": given["epsilon"] / 1.1, "proc_epsilon": given["epsilon"] / 11}
+    """`given` has the Subject's settings, and then its options."""
+    load_auditor()
+    from audit_core.subjects.libraries.dpmm.fitting import fit_once
+    from audit_core.subjects.libraries.dpmm.subject import Dpmm
+    from audit_core.tables.schema import CATEGORY, Column, Schema
+
+    settings = {name: given.pop(name) for name in ("epsilon", "delta", "interface", "stock")}
+    settings |= {"generator": given.pop("algorithm"), "synthetic_rows": given.pop("rows")}
+    subject = Dpmm(**settings, graph="adaptive", options=tuple(given.items()))
+    columns = []
+    for name, column in schema.items():
+        low, high = (0.0, 0.0) if column["type"] == CATEGORY else span(column)
+        labels = tuple(column.get("labels", ()))
+        columns.append(
+            Column(name=name, kind=column["type"], labels=labels, low=low, high=high, missing=column["missing"])
         )
-        if given["stock"]
-        else _shorten(given)
-    )
-    domain = {
-        name: {"categories": list(map(str, column["labels"]))}
-        if column["type"] == "category"
-        else dict(zip(("lower", "upper"), span(column), strict=True))
-        for name, column in schema.items()
-    }
-    pipeline.fit(plain_table(table, schema), domain=domain)
-    pipeline.store(folder)
-    return pipeline.generate(given["rows"])
+    fit = fit_once(subject, Schema(tuple(columns)), table, rng)
+    if subject.stores:
+        fit.fitted.store(folder)
+    if subject.encodes:
+        return fit.rows
+    return fit.rows, np.concatenate([values.ravel() for values in fit.measured().values()])

@@ -5,8 +5,8 @@ from typing import Any
 import pandas as pd
 from dpmm import models, pipelines
 
-from audit_core.subjects.libraries.dpmm import Dpmm
-from audit_core.tables.pair import Pair
+from audit_core.subjects.libraries.dpmm.subject import Dpmm
+from audit_core.subjects.marginals.graphs import fixed_graph
 from audit_core.tables.schema import CATEGORY, DATE, Schema, date_of
 
 
@@ -16,19 +16,20 @@ def construct(subject: Dpmm) -> Any:
     return getattr(pipelines if subject.is_pipeline else models, name)(**arguments)
 
 
-def prepare(model: Any, subject: Dpmm, pair: Pair) -> None:
+def prepare(model: Any, subject: Dpmm, schema: Schema) -> None:
     """Give a model its domain and, for a fixed graph, its cliques: it then spends all of ρ on those."""
     if subject.domain == "given":
-        model.set_domain(dict(zip(pair.schema.names, pair.schema.sizes, strict=True)))
-    if graph := subject.known_graph(pair):
+        model.set_domain(dict(zip(schema.names, schema.sizes, strict=True)))
+    if subject.graph == "fixed":
+        graph = fixed_graph(schema, subject.generator, subject.order)
         model.generator.cliques = [graph.names(clique) for clique in graph.cliques]
         model.generator.fit_state = "pretrained"
 
 
-def pipeline_table(pair: Pair, member: int) -> pd.DataFrame:
-    """Pipelines know NumPy's types only, and crash on categories that are held as numbers."""
-    table = pair.table(member)
-    for column in pair.schema:
+def pipeline_table(table: pd.DataFrame, schema: Schema) -> pd.DataFrame:
+    """A copy. Pipelines know NumPy's types only, and crash on categories that are held as numbers."""
+    table = table.copy()
+    for column in schema:
         values = table[column.name]
         if column.kind == CATEGORY:
             table[column.name] = values.astype(object).where(values.notna())
@@ -40,6 +41,7 @@ def pipeline_table(pair: Pair, member: int) -> pd.DataFrame:
 
 
 def pipeline_domain(schema: Schema) -> dict[str, dict[str, Any]]:
+    """Each column's categories or bounds, as a pipeline's `fit` takes them."""
     domain: dict[str, dict[str, Any]] = {}
     for column in schema:
         low, high = map(date_of, column.span) if column.kind == DATE else column.span

@@ -72,6 +72,7 @@ class Fits:
         return self.made[len(measures)]
 
     def engine(self, domain: Any, *, final: bool = False, **settings: Any) -> Any:
+        """Stands in for dpmm's FactoredInference. The `final` model is turned into one of dpmm's own."""
         theirs = FactoredInference(domain, **settings)
 
         def estimate(measures: list[Measure]) -> Any:

@@ -33,12 +33,19 @@ PIPELINE_OPTIONS: dict[str, Check] = {
 }
 
 
+# Those that steer how dpmm is called, and are not passed on to it.
+OUR_OPTIONS = ("store", "public_schema")
+
+
 def check_options(options: Mapping[str, Option], *, generator: str, graph: str, pipeline: bool, stock: bool) -> None:
+    """Refuse an option that this way of calling dpmm does not have, or a value that it cannot take."""
     allowed: dict[str, Check] = {}
     if graph == "adaptive":
         allowed |= _SHARED | _BY_GENERATOR[generator]
     if pipeline:
         allowed |= PIPELINE_OPTIONS | {"store": check_flag}
+    elif graph == "adaptive":
+        allowed["public_schema"] = check_flag
     if stock:
         allowed["n_iters"] = _positive
     for name, value in options.items():

@@ -14,9 +14,9 @@ import pandas as pd
 from dpmm.models.base.mbi import Dataset
 
 from audit_core.arrays import Floats
-from audit_core.subjects.libraries.dpmm import Dpmm
 from audit_core.subjects.libraries.dpmm.construct import construct
 from audit_core.subjects.libraries.dpmm.converged import Fits
+from audit_core.subjects.libraries.dpmm.subject import Dpmm
 
 
 class CountedOnce(Dataset):  # type: ignore[misc]
@@ -28,12 +28,14 @@ class CountedOnce(Dataset):  # type: ignore[misc]
         self._counts: dict[bool, Floats] = {}
 
     def project(self, cols: Any) -> "CountedOnce":
+        """As dpmm's, once for each list of columns."""
         if (key := repr(cols)) not in self._projections:
             projection = super().project(cols)
             self._projections[key] = CountedOnce(projection.df, projection.domain)
         return self._projections[key]
 
     def datavector(self, flatten: bool = True) -> Floats:
+        """As dpmm's, but counted only once."""
         if flatten not in self._counts:
             self._counts[flatten] = super().datavector(flatten)
         return self._counts[flatten].copy()

@@ -15,6 +15,8 @@ from audit_core.subjects.marginals.graphs import Clique, Graph
 
 
 class Steps:
+    """Books one fit's steps in `ledger`."""
+
     def __init__(self, mechanism: Any, tables: Sequence[pd.DataFrame], fits: Fits) -> None:
         """`tables` are D_out and D_in as the model would be given them."""
         self._mechanism, self._fits, self._domain = mechanism, fits, mechanism.model.domain
@@ -30,6 +32,7 @@ class Steps:
         return tuple(sorted(map(self._graph.columns.index, clique)))
 
     def true(self, clique: Clique) -> list[Floats]:
+        """A marginal's exact counts in D_out and in D_in."""
         return [self._graph.count(codes, clique) for codes in self._codes]
 
     def _measured(self, at: int, step: str, noise: float, turn: int = 0) -> None:
@@ -50,6 +53,7 @@ class Steps:
         return list(zip(*map(self.true, cliques), strict=True)), counts
 
     def of_mst(self) -> None:
+        """The first marginals, the selection of the tree, and its marginals."""
         measures, columns = self._mechanism.measures, len(self._graph.columns)
         edges, rho, ratio = evidence.edges(columns), self._mechanism.rho / 3, np.zeros(1)
         for at in range(columns):
@@ -64,6 +68,7 @@ class Steps:
             self._measured(at, MEASUREMENT, columns**0.5, turn=1)
 
     def of_aim(self) -> None:
+        """The first marginals, and then each round's selection and measurement."""
         measures, columns = self._mechanism.measures, len(self._graph.columns)
         candidates = evidence.aim_candidates(columns)
         usual = self._mechanism.degree == 2 and self._mechanism.num_marginals is None

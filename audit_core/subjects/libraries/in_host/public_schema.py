@@ -25,6 +25,7 @@ def _plain(values: pd.Series, column: dict[str, Any]) -> pd.Series:
 
 
 def span(column: dict[str, Any]) -> tuple[float, float]:
+    """A number's or a date's declared range as floats, widened if it is a single value."""
     low, high = (
         pd.Timestamp(column[end]).timestamp() if column["type"] == "date" else column[end] for end in ("min", "max")
     )
@@ -34,8 +35,10 @@ def span(column: dict[str, Any]) -> tuple[float, float]:
 def levels(column: dict[str, Any]) -> list[Any]:
     """Labels, or the middles of equal bins; and None, if values may be missing."""
     if column["type"] == "category":
-        return [*column["labels"], *[None] * column["missing"]]
-    return [*np.linspace(*span(column), 2 * BINS + 1)[1::2].tolist(), *[None] * column["missing"]]
+        present = list(column["labels"])
+    else:
+        present = np.linspace(*span(column), 2 * BINS + 1)[1::2].tolist()
+    return [*present, None] if column["missing"] else present
 
 
 def encode(table: pd.DataFrame, schema: dict[str, Any]) -> tuple[pd.DataFrame, dict[str, int]]:

@@ -70,6 +70,7 @@ def _weighed(released: Any, sizes: dict[str, int]) -> Any:
 def synthesize(
     table: pd.DataFrame, schema: dict[str, Any], folder: Path, rng: np.random.Generator, **given: Any
 ) -> Any:
+    """Fit once and sample. `given` has the budget, the algorithm, the number of rows and the library's options."""
     codes, sizes = encode(table, schema)
     measure = _measurement(tuple(sizes.items()), given["rho"], given["algorithm"], given["stock"])
     released = measure(pl.LazyFrame(codes.to_dict("list")))

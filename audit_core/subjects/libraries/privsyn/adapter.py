@@ -14,6 +14,7 @@ from public_schema import decode, encode
 def synthesize(
     table: pd.DataFrame, schema: dict[str, Any], folder: Path, rng: np.random.Generator, **given: Any
 ) -> Any:
+    """Fit once and sample. `given` has the budget, the algorithm, the number of rows and the library's options."""
     steps = {"update_iterations": 5, "consist_iterations": 25}
     model = PrivSynModel(epsilon=given["epsilon"], delta=given["delta"], artifact_root=str(folder), extra_params=steps)
     return decode(model.fit(*encode(table, schema)).sample(given["rows"]), schema)

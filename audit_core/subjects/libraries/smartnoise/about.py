@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from audit_core.privacy.claims import ADD_REMOVE
-from audit_core.subjects.libraries.library import DOMAIN_KINDS, Algorithm, Cause, Library
+from audit_core.subjects.leaks import DOMAIN_KINDS
+from audit_core.subjects.libraries.library import Algorithm, Cause, Library
 
 LIBRARY = Library(
     name="smartnoise",

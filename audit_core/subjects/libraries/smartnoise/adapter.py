@@ -28,6 +28,7 @@ def _shorten() -> None:
 def synthesize(
     table: pd.DataFrame, schema: dict[str, Any], folder: Path, rng: np.random.Generator, **given: Any
 ) -> Any:
+    """Fit once and sample. `given` has the budget, the algorithm, the number of rows and the library's options."""
     if not given["stock"]:
         _shorten()
     delta = {"delta": given["delta"]} if given["delta"] else {}

@@ -1,0 +1,95 @@
+"""A Plan: which pairs a hunt will play, and how many runs and false alarms each gets. It plays nothing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from audit_core.analysis import FALSE_ALARMS, PROBES
+from audit_core.checks import check_choice, check_count
+from audit_core.game.chunks import Game
+from audit_core.game.play import Play
+from audit_core.hunting.false_alarms import DEEP, share_of_false_alarms
+from audit_core.hunting.trial import Trial
+from audit_core.privacy.claims import Claim
+from audit_core.scenario import Scenario
+from audit_core.subjects.base import Subject
+from audit_core.tables.battery import Battery, Family, pairs_by_kind
+from audit_core.tables.pair import Pair
+
+DEFAULT_RUNS = 40_000
+RUNS_RANGE = (100, 100_000)
+_DEEP_WEIGHT = 16
+_MOST_FULLY_PLAYED = 6  # pairs of one kind; with more, all but the first get fewer runs
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Plan:
+    """Making one raises InputError if there is no pair to play, or the subject cannot play them."""
+
+    subject: Subject
+    claim: Claim
+    battery: Battery
+    exposed: Sequence[Pair] = field(default=(), repr=False)  # from the user's own rows
+    only_kind: str = ""  # of pair; empty for all
+    probe: str = "float"
+    most_runs: int = DEFAULT_RUNS  # on one pair
+    seed: int = 0
+    false_alarm_rate: float = FALSE_ALARMS
+
+    def __post_init__(self) -> None:
+        check_choice("probe", self.probe, PROBES)
+        check_count("runs", self.most_runs, *RUNS_RANGE)
+        assert self.pairs
+        Game(Scenario(self.subject, self.battery.ordinary()[0]), self.seed)
+
+    @cached_property
+    def pairs(self) -> dict[str, list[Pair]]:
+        """By kind. A kind whose pairs must first be sought in `families` has none here."""
+        return pairs_by_kind(self.battery, self.exposed, self.only_kind)
+
+    @cached_property
+    def families(self) -> dict[str, list[Family]]:
+        """By kind of pair: the growing tables in which a step is sought."""
+        return {kind: families for kind, families in self.battery.families().items() if kind in self.pairs}
+
+    def count_of(self, pair_kind: str) -> int:
+        """The most pairs of this kind that may be played."""
+        return len(self.pairs[pair_kind] or self.families[pair_kind])
+
+    @property
+    def usual_seconds(self) -> float:
+        """A rough CPU time for a hunt that finds nothing; 0 if the subject's cost is unknown."""
+        return sum(
+            Game(Scenario(self.subject, pair)).seconds(2 * self._usual_duels(kind)) or 0
+            for kind, pairs in self.pairs.items()
+            for pair in pairs or self.battery.ordinary()
+        )
+
+    def trial(self, pair_kind: str, play: Play, *, first_of_kind: bool) -> Trial:
+        """The tests for one pair, with its shares of the false alarms and of the runs."""
+        count, usual_duels, weight = self.count_of(pair_kind), self._usual_duels(pair_kind), 1.0
+        if pair_kind == DEEP:
+            weight = _DEEP_WEIGHT
+        elif not first_of_kind:
+            weight = 1 / count
+        if not first_of_kind and count > _MOST_FULLY_PLAYED:
+            usual_duels = max(100, usual_duels * _MOST_FULLY_PLAYED // count)
+        return Trial(
+            pair_kind=pair_kind,
+            play=play,
+            claim=self.claim,
+            share=share_of_false_alarms(pair_kind, self.pairs, count),
+            false_alarm_rate=self.false_alarm_rate,
+            weight=weight,
+            first_of_kind=first_of_kind,
+            usual_duels=usual_duels,
+            most_duels=self.most_runs // 2,
+            probe=self.probe == "float",
+        )
+
+    def _usual_duels(self, pair_kind: str) -> int:
+        """What a pair gets if nothing on it looks promising."""
+        most = self.most_runs // 2
+        if pair_kind == DEEP:
+            return max(most // 4, min(most, 2000))
+        return max(most // (16 if self.only_kind else 64), min(most, 100))

@@ -1,0 +1,60 @@
+"""What a reader must know about a result on dpmm 0.1.9."""
+
+from typing import TYPE_CHECKING
+
+from audit_core.subjects.base import Scope
+
+if TYPE_CHECKING:
+    from audit_core.subjects.libraries.dpmm.subject import Dpmm
+
+
+def of_dpmm(subject: "Dpmm", of_algorithm: Scope) -> Scope:
+    """What holds for the algorithm in any implementation, and what dpmm's adds to that."""
+    notes = [*of_algorithm.notes, "No seed fixes dpmm's noise, so the figures vary when these runs are played afresh."]
+    if subject.domain == "inferred":
+        notes.append("dpmm was given no domain. Its own log warns that it then reads one from the data.")
+    return Scope(
+        evidence_about=_evidence_about(subject),
+        caveats=[*_about_binning(subject), *of_algorithm.caveats],
+        notes=notes,
+        not_tested=[*of_algorithm.not_tested, *_not_tested(subject)],
+    )
+
+
+def _evidence_about(subject: "Dpmm") -> str:
+    if subject.stock:
+        return "dpmm end to end, untouched"
+    steps = "preprocessing, calibration" if subject.is_pipeline else "calibration"
+    return f"dpmm's privacy-critical code: its {steps}, counting, noise and, on an adaptive graph, selection"
+
+
+def _about_binning(subject: "Dpmm") -> list[str]:
+    if not subject.is_pipeline:
+        return []
+    if subject.binning_epsilon is None:
+        return [
+            "proc_epsilon=none makes dpmm bin without privacy, so this pipeline has no proof of any ε. The claim "
+            "tested is its model's alone, and finding nothing does not make the binning private."
+        ]
+    return [
+        f"The pipeline is allowed ε = {subject.epsilon + subject.binning_epsilon:g}: dpmm spends the "
+        f"{subject.epsilon:g} that it is given on the model, and proc_epsilon = {subject.binning_epsilon:g} more "
+        "on binning."
+    ]
+
+
+def _not_tested(subject: "Dpmm") -> list[str]:
+    gaps = []
+    if not subject.stock and subject.graph == "fixed":
+        gaps.append("dpmm's own inference and sampling: ours stood in, and they only post-process noisy values.")
+    elif not subject.stock:
+        gaps.append("dpmm's own inference: ours stood in. Both only post-process noisy values.")
+    if subject.is_pipeline and not subject.stores:
+        gaps.append(
+            "The files that store() saves. They hold raw values, which the hunt or option store=true will show."
+        )
+    if subject.encodes:
+        gaps.append("The fitted generator and its raw measurements: only the rows were read.")
+    elif subject.is_elsewhere:
+        gaps.append("The bins and the selected marginals, which are read only where dpmm is installed beside us.")
+    return gaps
