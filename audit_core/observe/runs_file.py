@@ -14,9 +14,8 @@ from audit_core.arrays import Bools, Floats
 from audit_core.checks import InputError
 from audit_core.observe.runs import BLACK_BOX, MAX_VALUES, WHITE_BOX, Runs
 from audit_core.privacy.claims import CLAIMS, RELATIONS
-from audit_core.tables.numbers import NumberReader, is_missing, readings
+from audit_core.tables.numbers import NumberReader, is_missing
 from audit_core.tables.sheet import Limits, Sheet, read_sheet
-from audit_core.tables.totals import refuse_totals
 
 LIMITS = Limits(megabytes=400, rows=2_000_000, columns=6_000, cells=MAX_VALUES)
 # What a file may say about its runs, with the pattern of each text. The others are numbers.
@@ -34,6 +33,8 @@ _NO_ERROR = r"(?i)^(0([.,]0*)?|false|no|none)$"
 
 @dataclass(frozen=True)
 class Recorded:
+    """What a runs file holds."""
+
     runs: Runs = field(repr=False)
     warnings: list[str]  # about whatever in the file was not used
     stated: dict[str, Any]  # those of STATED that the file has
@@ -56,7 +57,10 @@ def _is_whole(values: pd.Series) -> bool:
 
 
 def read_runs(data: bytes, *, decimal: str = "") -> Recorded:
+    """From the bytes of a CSV file. `decimal` is needed only where the file leaves the decimal mark open."""
     sheet = read_sheet(data, LIMITS)
+    if sheet.ragged:
+        raise InputError(sheet.ragged_problem(min(sheet.ragged)))
     named = {name.casefold(): name for name in sheet.columns}
     if "member" not in named:
         raise InputError(f"A runs file needs a member column. This one has: {_listed(list(sheet.columns))}.")
@@ -66,6 +70,8 @@ def read_runs(data: bytes, *, decimal: str = "") -> Recorded:
         for prefix in (BLACK_BOX, WHITE_BOX)
         if name.casefold().replace(" ", "_").startswith(prefix)
     }
+    # A run's numbers may be anything, so only `member` can tell that a line is no run.
+    member = _membership(sheet, named["member"])
     numbers = NumberReader(sheet, decimal)
     score = numbers.read(named["score"]) if "score" in named else None
     if score is not None and np.isnan(score).all():
@@ -80,9 +86,6 @@ def read_runs(data: bytes, *, decimal: str = "") -> Recorded:
         text = sheet.columns[named["error"]]
         failed = ~is_missing(text) & ~pc.match_substring_regex(text, _NO_ERROR).to_numpy()
         errors = np.where(failed, text.to_numpy(), errors)
-    # A run may be anything, so only `member` can tell of a total.
-    refuse_totals(readings(sheet.columns[named["member"]])[:1], sheet.lines)
-    member = _membership(sheet, named["member"])
     used = {*features.values(), *(named.get(name) for name in ("member", "score", "error", *STATED))}
     unused = [name for name in sheet.columns if name not in used]
     warnings = [f"These columns were not used: {_listed(unused)}."] if unused else []
@@ -112,7 +115,8 @@ def _listed(names: list[str], most: int = 20) -> str:
 def _membership(sheet: Sheet, name: str) -> Bools:
     ins, outs = (pc.match_substring_regex(sheet.columns[name], form).to_numpy() for form in (_MEMBER, _NON_MEMBER))
     if (neither := np.flatnonzero(~ins & ~outs)).size:
-        raise sheet.complain(name, neither[0], "must be 1 or 0 (or True or False). Remove a row of totals or notes.")
+        advice = "Remove a row of totals, a row of units or a note."
+        raise sheet.complain(name, neither[0], f"must be 1 or 0 (or True or False). {advice}")
     if ins.all() or outs.all():
         raise InputError(f"Every run has member {int(ins.all())}. An audit needs runs of both sides.")
     return ins

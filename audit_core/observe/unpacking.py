@@ -1,6 +1,7 @@
 """The bytes inside saved files. Nothing is unpickled: a pickle is only read as a list of instructions."""
 
 import base64
+import copy
 import io
 import lzma
 import pickletools
@@ -14,40 +15,79 @@ from functools import partial
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.feather
-import pyarrow.parquet
 
 from audit_core.arrays import Floats
 from audit_core.observe.text import NUMBER
 from audit_core.subjects.saving import MOST_BYTES
+from audit_core.tables.columnar import TooLarge, read_arrow, read_parquet
 
 _DEEPEST = 6
 _SCANNED_BYTES = 2**18  # for numbers; the target's own values are sought everywhere
 _LEAST_SEALED_BYTES = 200
+_MOST_NUMBERS = MOST_BYTES // 4  # in one array
 _BASE64 = re.compile(rb"[A-Za-z0-9+/_-]{40,}={0,2}")
 
 
-def _stream(codec: str, blob: bytes) -> list[bytes]:
-    return [pa.CompressedInputStream(pa.BufferReader(blob), codec).read(MOST_BYTES + 1)]
+class _Unreadable(Exception):
+    """The bytes are surely of a known format, and still cannot be opened."""
 
 
-def _zip(blob: bytes) -> list[bytes]:
+# Each opener takes the bytes, and the room that is left for what is inside. It never expands much more than that.
+def _stream(codec: str, blob: bytes, room: int) -> list[bytes]:
+    return [pa.CompressedInputStream(pa.BufferReader(blob), codec).read(room + 1)]
+
+
+def _xz(blob: bytes, room: int) -> list[bytes]:
+    return [lzma.LZMADecompressor().decompress(blob, room + 1)]
+
+
+def _zlib(blob: bytes, room: int) -> list[bytes]:
+    return [zlib.decompressobj().decompress(blob, room + 1)]
+
+
+def _zip(blob: bytes, room: int) -> list[bytes]:
     archive = zipfile.ZipFile(io.BytesIO(blob))
-    if sum(member.file_size for member in archive.infolist()) > MOST_BYTES:
-        raise ValueError
-    return [" ".join(archive.namelist()).encode(), *map(archive.read, archive.infolist())]
+    if sum(member.file_size for member in archive.infolist()) > room:
+        raise TooLarge
+    inside = [" ".join(archive.namelist()).encode()]
+    for member in archive.infolist():
+        inside.append(_zipped(archive, member, room))
+        room -= len(inside[-1])
+        if room < 0:
+            raise TooLarge
+    return inside
 
 
-def _table(read: Callable[[pa.BufferReader], pa.Table], blob: bytes) -> list[bytes]:
-    table = read(pa.BufferReader(blob))
-    return [repr(table.to_pydict()).encode(), *(table.schema.metadata or {}).values()]
+def _zipped(archive: zipfile.ZipFile, member: zipfile.ZipInfo, room: int) -> bytes:
+    """zipfile expands a member in full before it compares the stated size, so it is asked for the packed bytes."""
+    stored = copy.copy(member)
+    stored.compress_type, stored.file_size = zipfile.ZIP_STORED, member.compress_size
+    del stored.CRC  # which is that of the expanded bytes
+    packed = archive.read(stored)
+    if member.compress_type == zipfile.ZIP_DEFLATED:
+        return zlib.decompressobj(-zlib.MAX_WBITS).decompress(packed, room + 1)
+    if member.compress_type == zipfile.ZIP_BZIP2:
+        return _stream("bz2", packed, room)[0]
+    if member.compress_type == zipfile.ZIP_LZMA:  # as an .lzma file: its properties, an unknown size, its data
+        return _xz(packed[4:9] + b"\xff" * 8 + packed[9:], room)[0]
+    if member.compress_type != zipfile.ZIP_STORED:
+        raise _Unreadable
+    return packed
 
 
-def _xz(blob: bytes) -> list[bytes]:
-    return [lzma.LZMADecompressor().decompress(blob, MOST_BYTES + 1)]
+def _table(read: Callable[[bytes, int], pa.Table], blob: bytes, room: int) -> list[bytes]:
+    try:
+        table = read(blob, room // 2)  # as Python's objects and then as text, it takes more
+        return [repr(table.to_pydict()).encode(), *(table.schema.metadata or {}).values()]
+    except TooLarge:
+        raise
+    except Exception as error:
+        if blob.endswith((b"PAR1", b"ARROW1")):
+            raise _Unreadable from error
+        raise
 
 
-_OPENERS: dict[bytes, Callable[[bytes], list[bytes]]] = {
+_OPENERS: dict[bytes, Callable[[bytes, int], list[bytes]]] = {
     b"\x1f\x8b": partial(_stream, "gzip"),
     b"BZh": partial(_stream, "bz2"),
     b"\x28\xb5\x2f\xfd": partial(_stream, "zstd"),
@@ -55,12 +95,9 @@ _OPENERS: dict[bytes, Callable[[bytes], list[bytes]]] = {
     b"\xfd7zXZ": _xz,
     b"\x5d\x00\x00": _xz,
     b"PK\x03\x04": _zip,
-    b"PAR1": partial(_table, pyarrow.parquet.read_table),
-    b"ARROW1": partial(_table, pyarrow.feather.read_table),
-    **dict.fromkeys(
-        (b"\x78\x01", b"\x78\x5e", b"\x78\x9c", b"\x78\xda"),
-        lambda blob: [zlib.decompressobj().decompress(blob, MOST_BYTES + 1)],
-    ),
+    b"PAR1": partial(_table, read_parquet),
+    b"ARROW1": partial(_table, read_arrow),
+    **dict.fromkeys((b"\x78\x01", b"\x78\x5e", b"\x78\x9c", b"\x78\xda"), _zlib),
 }
 
 
@@ -74,33 +111,59 @@ def _plausible_numbers(blob: bytes) -> Floats:
 
 @dataclass
 class Contents:
+    """All that could be read from a run's files: their unpacked bytes, and the numbers among those."""
+
     blobs: list[bytes] = field(default_factory=list)
     numbers: list[Floats] = field(default_factory=list)
     sealed: bool = False  # some of it is encrypted, too large, or packed in a way that is not known here
+    _room: int = MOST_BYTES  # for all that is still to be unpacked
 
     def add(self, blob: bytes, depth: int = 0, *, guessed: bool = False) -> None:
-        """`guessed` bytes may be no content at all, as when a long word is taken for base64."""
+        """Take in a file and all that is packed in it.
+
+        `guessed` bytes may be no content at all, as when a long word is taken for base64.
+        """
         if depth > _DEEPEST or len(blob) + sum(map(len, self.blobs)) > MOST_BYTES:
             self.sealed = True
             return
-        for start, open_it in _OPENERS.items():
-            # Each library raises errors of its own, and all mean that the first bytes matched by chance.
-            with suppress(Exception):
-                if blob.startswith(start):
-                    for inner in open_it(blob):
-                        self.add(inner, depth + 1)
-                    return
+        if (inside := self._opened(blob)) is not None:
+            for inner in inside:
+                self.add(inner, depth + 1)
+            return
         self.blobs.append(blob)
         with np.errstate(invalid="ignore"):
             inner_blobs = list(self._scan(blob, guessed))
         for inner, is_guess in inner_blobs:
             self.add(inner, depth + 1, guessed=is_guess)
 
+    def _opened(self, blob: bytes) -> list[bytes] | None:
+        """What is packed in these bytes, or None if they are to be read as they are."""
+        open_it = next((opener for start, opener in _OPENERS.items() if blob.startswith(start)), None)
+        if open_it is None:
+            return None
+        try:
+            inside = open_it(blob, self._room)
+            size = sum(map(len, inside))
+            if size > self._room:
+                self._room = 0  # or each of a thousand such files would be expanded as far
+                raise TooLarge
+        except (TooLarge, MemoryError, _Unreadable):
+            self.sealed = True
+            return None
+        except Exception:  # each library has errors of its own, and all mean that the first bytes matched by chance
+            return None
+        self._room -= size
+        return inside
+
     def _scan(self, blob: bytes, guessed: bool) -> Iterator[tuple[bytes, bool]]:
         head = blob[:_SCANNED_BYTES]
         if head.startswith(b"\x93NUMPY"):
-            with suppress(ValueError, TypeError, EOFError):
-                self.numbers.append(np.load(io.BytesIO(blob), allow_pickle=False).astype(float).ravel())
+            with suppress(ValueError, TypeError, EOFError, MemoryError):  # its header may state any size
+                array = np.load(io.BytesIO(blob), allow_pickle=False)
+                if array.size > _MOST_NUMBERS:
+                    self.sealed = True
+                else:
+                    self.numbers.append(array.astype(float).ravel())
                 return
         if b"\0" not in head and (text := head.decode(errors="replace")).count("\ufffd") < 4:
             self.numbers.append(np.array(NUMBER.findall(text), dtype=float))

@@ -9,7 +9,9 @@ import pyarrow.compute as pc
 
 from audit_core.arrays import Bools, Floats
 from audit_core.checks import check_choice
-from audit_core.tables.sheet import MISSING, Sheet
+from audit_core.tables.currencies import split_currency, without_currency
+from audit_core.tables.header import MISSING
+from audit_core.tables.sheet import Sheet
 
 DECIMAL_MARKS = {"point": (".", ","), "comma": (",", ".")}  # and the thousands mark that goes with each
 _SAMPLE = 2000
@@ -17,6 +19,7 @@ _BEFORE_UNIT = r"^([-+−]?[\d.,\s]*\d)[\s\x{a0}]*([\pL°][\pL/²³.]*)$"
 
 
 def is_missing(text: pa.ChunkedArray) -> Bools:
+    """Which cells are empty, or hold a usual mark for a missing value."""
     return pc.is_in(pc.utf8_lower(text), pa.array(MISSING)).to_numpy()
 
 
@@ -25,15 +28,18 @@ def _read_as(text: pa.ChunkedArray, mark: str) -> Floats:
     decimal, thousands = DECIMAL_MARKS[mark]
     percent = pc.ends_with(text, "%").to_numpy()
     for pattern, replacement in (
-        (r"[\s\x{a0}\x{202f}]*[$€£¥%][\s\x{a0}]*|^'", ""),
+        (r"[\s\x{a0}\x{202f}]*%[\s\x{a0}]*|^'", ""),
+        (r"(\d)[.,][-–—]+$", r"\1"),  # 120.– is a price without cents
         (r"[\s\x{a0}\x{202f}'’](\d{3})", rf"{thousands}\1"),
         (r"^−|^–", "-"),
         (r"^\((.*)\)$|^(.*\d)-$", r"-\1\2"),
         (r"(?i)^([-+]?)inf(inity)?$", r"\11e999"),  # group 1, then a number too large to be finite
     ):
         text = pc.replace_substring_regex(text, pattern, replacement)
-    whole = rf"(\d+|[1-9]\d{{0,2}}(\{thousands}\d{{3}})+)"
-    valid = pc.match_substring_regex(text, rf"^[-+]?({whole}(\{decimal}\d*)?|\{decimal}\d+)([eE][-+]?\d+)?$")
+    whole = rf"\d+|[1-9]\d{{0,2}}(\{thousands}\d{{3}})+"
+    if mark == "point":
+        whole += r"|[1-9]\d?(,\d\d)+,\d{3}"  # 12,34,567, as in India
+    valid = pc.match_substring_regex(text, rf"^[-+]?(({whole})(\{decimal}\d*)?|\{decimal}\d+)([eE][-+]?\d+)?$")
     plain = pc.replace_substring(pc.replace_substring(text, thousands, ""), decimal, ".")
     values = pc.cast(pc.if_else(valid, plain, "nan"), pa.float64()).to_numpy()
     return np.where(percent, values / 100, values)
@@ -47,19 +53,32 @@ def _may_be_thousands(text: pa.ChunkedArray) -> bool:
     return bool(len(dotted) < np.sum(~is_missing(text)) or pc.all(pc.ends_with(dotted, "0")).as_py())
 
 
-def readings(text: pa.ChunkedArray) -> list[Floats]:
-    """With each decimal mark, and NaN for whatever is no number."""
-    return [_read_as(text, mark) for mark in DECIMAL_MARKS]
+def rough_numbers(text: pa.ChunkedArray, delimiter: str) -> Floats:
+    """The likelier reading of a column, whatever its units, with NaN for all but finite numbers.
+
+    It serves to tell what kind of line a cell stands on. The values that are audited come from `NumberReader`.
+    """
+    is_plain = pc.match_substring_regex(text, r"^-?\d+(\.\d+)?$")
+    if (is_plain.to_numpy() | is_missing(text)).all() and not _may_be_thousands(text):
+        values = pc.cast(pc.if_else(is_plain, text, "nan"), pa.float64()).to_numpy()
+    else:
+        bare = pc.replace_substring_regex(split_currency(text)[0], _BEFORE_UNIT, r"\1")
+        marks = ("point", "comma") if delimiter == "," and not _may_be_thousands(bare) else ("comma", "point")
+        values = min((_read_as(bare, mark) for mark in marks), key=lambda reading: np.isnan(reading).sum())
+    return np.where(np.isfinite(values), values, np.nan)
 
 
 def without_unit(text: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Drop a unit that follows every number of a column, as in "4.2 cm". Mixed units stay as they are."""
+    """Drop a column's currency, or a unit that follows every number, as in "4.2 cm". Mixed ones stay as they are."""
+    text = without_currency(text)
     units = pc.replace_substring_regex(text.filter(~is_missing(text)), _BEFORE_UNIT, r"\2").unique()
     stripped = pc.replace_substring_regex(text, _BEFORE_UNIT, r"\1")
     return stripped if len(units) == 1 else text
 
 
 class NumberReader:
+    """Reads a sheet's columns with one decimal mark: `decimal`, or else the one that the file shows."""
+
     def __init__(self, sheet: Sheet, decimal: str = "") -> None:
         if decimal:
             check_choice("decimal", decimal, DECIMAL_MARKS)
@@ -80,6 +99,7 @@ class NumberReader:
         return marks.pop() if len(marks) == 1 else ""
 
     def share_of_numbers(self, name: str) -> float:
+        """How many of a column's values, as a share of those that are not missing, could be numbers."""
         text = self._sheet.columns[name]
         readable = ~np.isnan(_read_as(text, "point")) | ~np.isnan(_read_as(text, "comma"))
         return float(readable.sum() / max(1, np.sum(~is_missing(text))))

@@ -1,8 +1,7 @@
 """A user's table, from CSV, Parquet or a DataFrame, with its own labels, types and missing values."""
 
-import io
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
 from typing import TypeAlias
@@ -11,50 +10,81 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from audit_core.arrays import Floats
-from audit_core.checks import InputError, check_count
-from audit_core.tables.dates import UnclearDates, read_dates
-from audit_core.tables.numbers import NumberReader, is_missing, readings, without_unit
+from audit_core.checks import InputError, check_count, refuse
+from audit_core.tables.columnar import TooLarge, parquet_shape, read_parquet
+from audit_core.tables.dates import FarDate, UnclearDates, read_dates
+from audit_core.tables.line_choice import records_of
+from audit_core.tables.line_numbers import Lines
+from audit_core.tables.numbers import NumberReader, is_missing, without_unit
 from audit_core.tables.pair import MAX_COLUMNS, MAX_ROWS
 from audit_core.tables.schema import CATEGORY, Column, Schema
-from audit_core.tables.schema_source import fitted_to, schema_of_table
+from audit_core.tables.schema_source import far_date, fitted_to, schema_of_table
 from audit_core.tables.sheet import Limits, Sheet, read_file, read_sheet
-from audit_core.tables.totals import LAST_ROWS, refuse_totals
 
 Data: TypeAlias = str | PathLike[str] | pd.DataFrame
 Source: TypeAlias = Sheet | pd.DataFrame  # a table whose columns are not chosen yet
 LIMITS = Limits(megabytes=50, rows=MAX_ROWS, columns=500, cells=10_000_000)
-_MOST_SUMMED_COLUMNS = 12
+MOST_EXPANDED_BYTES = 250 * 2**20  # of a Parquet file, once it is read
 _FEW_VALUES = 4
 
 
 @dataclass(frozen=True, eq=False)
 class OwnTable:
+    """The chosen columns of a user's table, their Schema, and what the user should know of how they were read."""
+
     frame: pd.DataFrame = field(repr=False)
     schema: Schema = field(repr=False)
     warnings: tuple[str, ...] = ()
 
     @cached_property
     def numbers(self) -> Floats:
+        """Its values as floats, by row and column."""
         return self.schema.numbers(self.frame)
 
 
-def open_table(data: Data | bytes) -> Source:
+def open_table(data: Data | bytes, *, keep_lines: Lines | None = None, drop_lines: Lines | None = None) -> Source:
+    """Read a CSV or Parquet file, given by its path or its bytes, or check a DataFrame.
+
+    Lines of a CSV file that may be no records raise `DoubtfulLines`, until each is among `keep_lines` or `drop_lines`.
+    Both take text such as "42,45-47", or numbers, and count lines as the file does. Every row of a DataFrame or a
+    Parquet file is a record.
+    """
     if isinstance(data, pd.DataFrame):
+        refuse("with a DataFrame, whose rows are all records", keep_lines=keep_lines, drop_lines=drop_lines)
         return _checked(data)
     content = data if isinstance(data, bytes) else read_file(data, LIMITS)
-    return _checked(_read_parquet(content)) if content.startswith(b"PAR1") else _read_csv(content)
+    if content.startswith(b"PAR1"):
+        refuse("with a Parquet file, whose rows are all records", keep_lines=keep_lines, drop_lines=drop_lines)
+        return _checked(_read_parquet(content))
+    sheet = records_of(read_sheet(content, LIMITS), keep_lines=keep_lines, drop_lines=drop_lines)
+    if len(sheet.lines) < 2:
+        raise InputError("The table needs at least 2 rows: the target and one other.")
+    return sheet
 
 
 def _read_parquet(content: bytes) -> pd.DataFrame:
+    LIMITS.check_size(len(content))
     try:
-        file = pq.ParquetFile(io.BytesIO(content))
-        _check_shape(file.metadata.num_rows, file.metadata.num_columns)
-        return file.read().to_pandas()
-    except (pa.ArrowException, OSError) as error:
+        _check_shape(*parquet_shape(content))
+        table = read_parquet(content, MOST_EXPANDED_BYTES)
+    except InputError:
+        raise
+    except TooLarge:
+        raise InputError(
+            f"The Parquet file expands to over {MOST_EXPANDED_BYTES // 2**20} MB, the limit. Use a sample, or leave "
+            "out columns of long texts or lists."
+        ) from None
+    except (pa.ArrowException, OSError, ValueError) as error:
         raise InputError("The Parquet file is damaged or cut short. Save it again.") from error
+    try:
+        return table.to_pandas()
+    except (pa.ArrowException, ValueError, OverflowError, TypeError, KeyError) as error:
+        raise InputError(
+            "The Parquet file holds something that pandas cannot, such as a date beyond the year 9999. Clear such "
+            "values, or save the file again."
+        ) from error
 
 
 def _check_shape(rows: int, columns: int) -> None:
@@ -67,24 +97,7 @@ def _checked(table: pd.DataFrame) -> pd.DataFrame:
     table = table.set_axis([str(name) for name in table.columns], axis=1).reset_index(drop=True)
     if table.columns.has_duplicates:
         raise InputError(f"Two columns are named {table.columns[table.columns.duplicated()][0]!r}. Rename one.")
-    amounts = [
-        values.to_numpy(dtype=float, na_value=np.nan)
-        for _, values in table.select_dtypes(["integer", "floating"]).items()
-    ]
-    refuse_totals(amounts, np.arange(1, len(table) + 1), "Row")
     return table
-
-
-def _read_csv(content: bytes) -> Sheet:
-    sheet = read_sheet(content, LIMITS)
-    if len(sheet.lines) < 2:
-        raise InputError("The table needs at least 2 rows: the target and one other.")
-    ends = sorted({0, *range(len(sheet.lines))[-LAST_ROWS:]})
-    summable = [text for text in sheet.columns.values() if np.isfinite(readings(without_unit(text.take(ends)))).any()]
-    refuse_totals(
-        [values for text in summable[:_MOST_SUMMED_COLUMNS] for values in readings(without_unit(text))], sheet.lines
-    )
-    return sheet
 
 
 def choose_columns(names: Sequence[str], wanted: Sequence[str]) -> list[str]:
@@ -115,13 +128,13 @@ def own_table(
     warnings: list[str] = []
     if isinstance(source, Sheet):
         declared = dict(zip(schema.names, schema, strict=True)) if schema else {}
-        bare = Sheet(
-            {name: without_unit(text) for name, text in source.columns.items()}, source.lines, source.delimiter
-        )
+        bare = replace(source, columns={name: without_unit(text) for name, text in source.columns.items()})
         numbers, typed = NumberReader(bare, decimal), {}
         for name in names:
             try:
                 typed[name] = _typed(source.columns[name], name, numbers, declared.get(name), few)
+            except FarDate as far:
+                raise far_date(f"Line {source.lines[far.row]}", name) from None
             except UnclearDates:
                 typed[name] = _as_text(source.columns[name])
                 warnings.append(f"{name} was read as text: its dates do not show which is the day. Write 2024-01-31.")

@@ -12,7 +12,9 @@ import pandas as pd
 from audit_core.arrays import Floats
 
 CATEGORY, NUMBER, DATE = "category", "number", "date"
-_LATEST_SECONDS = 9e9  # pandas holds dates up to the year 2262
+YEARS = range(1679, 2262)  # with a year to spare for a rounded bound, those that every pandas can hold
+LARGEST_NUMBER = 1e300  # made-up rows lie far beyond a bound, and must still be finite
+_LATEST_SECONDS = 9.22e9  # from 1970 to the spring of 2262, or back to the autumn of 1677
 
 
 def seconds_of(dates: Any) -> Floats:
@@ -22,7 +24,16 @@ def seconds_of(dates: Any) -> Floats:
 
 
 def date_of(seconds: float) -> pd.Timestamp:
-    return pd.Timestamp(round(seconds), unit="s")
+    """The reverse of `seconds_of`. A date that pandas cannot hold becomes the nearest that it can, as in a table."""
+    return pd.Timestamp(round(np.clip(seconds, -_LATEST_SECONDS, _LATEST_SECONDS)), unit="s")
+
+
+def _held_by(dtype: np.dtype[Any]) -> tuple[float, float]:
+    """The least and the greatest float that a type of numbers can hold."""
+    if dtype.kind == "f":
+        return float(np.finfo(dtype).min), float(np.finfo(dtype).max)
+    least, greatest = np.iinfo(dtype).min, np.iinfo(dtype).max
+    return least, greatest if float(greatest) == greatest else math.nextafter(greatest, 0)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +52,7 @@ class Column:
 
     @classmethod
     def of_codes(cls, name: str, size: int) -> Self:
+        """A column whose labels are the whole numbers below `size`."""
         return cls(name=name, kind=CATEGORY, labels=tuple(range(size)), dtype=np.dtype(np.int64))
 
     @cached_property
@@ -65,12 +77,7 @@ class Column:
     def series(self, numbers: Floats) -> pd.Series:
         """The reverse of `numbers`, in the column's own type wherever that can hold the values."""
         if self.kind == DATE:
-            dates = pd.Series(pd.to_datetime(np.clip(numbers, -_LATEST_SECONDS, _LATEST_SECONDS).round(), unit="s"))
-            if zone := getattr(self.dtype, "tz", None):
-                return dates.dt.tz_localize("UTC").dt.tz_convert(zone).astype(self.dtype)
-            return (
-                dates.dt.date if pd.api.types.is_object_dtype(self.dtype) else dates.astype(self.dtype or dates.dtype)
-            )
+            return self._dates(numbers)
         if self.kind == CATEGORY and not self.is_coded:
             values = pd.Series([math.nan if math.isnan(at) else self.labels[int(at)] for at in numbers], dtype=object)
         else:
@@ -78,9 +85,17 @@ class Column:
         plain = self.dtype if isinstance(self.dtype, np.dtype) else getattr(self.dtype, "numpy_dtype", None)
         if isinstance(self.dtype, np.dtype) and self.dtype.kind in "iub" and (self.missing or values.isna().any()):
             return values
-        if plain is not None and plain.kind in "iu" and self.kind == NUMBER:
-            values = values.clip(np.iinfo(plain).min, np.iinfo(plain).max)
+        if plain is not None and plain.kind in "iuf" and self.kind == NUMBER:
+            values = values.clip(*_held_by(plain))
         return values.infer_objects() if self.dtype is None else values.astype(self.dtype)
+
+    def _dates(self, seconds: Floats) -> pd.Series:
+        dates = pd.Series(pd.to_datetime(np.clip(seconds, -_LATEST_SECONDS, _LATEST_SECONDS).round(), unit="s"))
+        if zone := getattr(self.dtype, "tz", None):
+            return dates.dt.tz_localize("UTC").dt.tz_convert(zone).astype(self.dtype)
+        if pd.api.types.is_object_dtype(self.dtype):
+            return dates.dt.date
+        return dates.astype(self.dtype or dates.dtype)
 
     def described(self) -> dict[str, Any]:
         """As a schema file has it, and as a synthesizer is given it."""
@@ -96,11 +111,14 @@ class Column:
 
 @dataclass(frozen=True)
 class Schema:
+    """The columns of a table, in its order."""
+
     columns: tuple[Column, ...]
     from_table: bool = False  # read from private rows, and only assumed to be public
 
     @classmethod
     def of_codes(cls, sizes: Mapping[str, int], *, from_table: bool = False) -> Self:
+        """Columns of integer codes, given how many each has."""
         return cls(tuple(Column.of_codes(name, size) for name, size in sizes.items()), from_table)
 
     def __iter__(self) -> Iterator[Column]:
@@ -111,10 +129,12 @@ class Schema:
 
     @cached_property
     def names(self) -> tuple[str, ...]:
+        """The names of the columns, in order."""
         return tuple(column.name for column in self)
 
     @cached_property
     def is_coded(self) -> bool:
+        """Whether every column holds integer codes."""
         return all(column.is_coded for column in self)
 
     @cached_property
@@ -124,15 +144,19 @@ class Schema:
 
     @property
     def cells(self) -> int:
+        """How many different rows its labels allow."""
         return math.prod(self.sizes)
 
     def numbers(self, table: pd.DataFrame) -> Floats:
+        """A table as floats, by row and column. See `Column.numbers`."""
         return np.column_stack([column.numbers(table[column.name]) for column in self])
 
     def table(self, numbers: Floats) -> pd.DataFrame:
+        """The reverse of `numbers`: a table as a user would hold it."""
         return pd.DataFrame(
             {column.name: column.series(values) for column, values in zip(self, numbers.T, strict=True)}
         )
 
     def described(self) -> dict[str, dict[str, Any]]:
+        """As a schema file has it."""
         return {column.name: column.described() for column in self}

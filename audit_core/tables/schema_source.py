@@ -1,6 +1,9 @@
 """Where a Schema comes from: the user's declaration, or one reading of their table."""
 
+import datetime
 import json
+import re
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from os import PathLike
@@ -12,7 +15,7 @@ import pandas as pd
 
 from audit_core.checks import InputError, check_between, check_choice, check_count
 from audit_core.tables import disclosure
-from audit_core.tables.schema import CATEGORY, DATE, NUMBER, Column, Schema, date_of, seconds_of
+from audit_core.tables.schema import CATEGORY, DATE, LARGEST_NUMBER, NUMBER, YEARS, Column, Schema, date_of, seconds_of
 from audit_core.tables.sheet import Limits, read_file
 
 Declaration = str | PathLike[str] | Mapping[str, Any]
@@ -22,6 +25,44 @@ _KINDS = {
     **dict.fromkeys(("integer", "floating", "mixed-integer-float", "decimal"), NUMBER),
     **dict.fromkeys(("datetime64", "datetime", "date"), DATE),
 }
+_SMALLEST_NUMBER = 1e-300
+_YEARS = f"the years {YEARS[0]} to {YEARS[-1]}"
+
+
+def far_date(place: str, name: str) -> InputError:
+    """The error for a date in column `name`, at a `place` such as "Row 7", that cannot be audited."""
+    return InputError(
+        f'{place}, column {name!r}: the date lies outside {_YEARS}. If it stands for "never" or "unknown", '
+        "clear it. Or leave the column out."
+    )
+
+
+def _kind_of(values: pd.Series) -> str:
+    present = values.dropna()
+    return _KINDS.get(pd.api.types.infer_dtype(present), CATEGORY) if len(present) else CATEGORY
+
+
+def _year_of(date: datetime.date | np.datetime64) -> int:
+    return int(date.astype("datetime64[Y]").astype(int)) + 1970 if isinstance(date, np.datetime64) else date.year
+
+
+def _check_extent(name: str, values: pd.Series) -> None:
+    """Refuse the dates and numbers that are too far out to compute with."""
+    kind, rows, present = _kind_of(values), np.flatnonzero(values.notna()) + 1, values.dropna()
+    if kind == DATE:
+        years = present.map(_year_of) if pd.api.types.is_object_dtype(present) else present.dt.year
+        if (far := ~years.isin(YEARS).to_numpy(dtype=bool)).any():
+            raise far_date(f"Row {rows[far][0]:,}", name)
+    if kind == NUMBER:
+        # Python's integers and decimals may be too large to become floats, so they are compared as they are.
+        sizes = np.abs(present.to_numpy(dtype=object if pd.api.types.is_object_dtype(present) else float))
+        if (huge := sizes > LARGEST_NUMBER).any():
+            raise InputError(
+                f"Row {rows[huge][0]:,}, column {name!r}: the number is infinite, or beyond ±{LARGEST_NUMBER:g}. "
+                "Replace it, or leave the column out."
+            )
+        if 0 < sizes.max() < _SMALLEST_NUMBER:
+            raise InputError(f"Column {name!r} holds only numbers below {_SMALLEST_NUMBER:g}. Scale them up.")
 
 
 def _plain(label: Any) -> Any:
@@ -32,9 +73,10 @@ def _plain(label: Any) -> Any:
 
 
 def _column_of(name: str, values: pd.Series) -> Column:
+    _check_extent(name, values)
     present = values.dropna()
     shared: dict[str, Any] = {"name": name, "missing": len(present) < len(values), "dtype": values.dtype}
-    kind = _KINDS.get(pd.api.types.infer_dtype(present), CATEGORY) if len(present) else CATEGORY
+    kind = _kind_of(values)
     if kind == DATE:
         seconds = seconds_of(present)
         first, last = date_of(seconds.min()).year, date_of(seconds.max()).year
@@ -44,8 +86,6 @@ def _column_of(name: str, values: pd.Series) -> Column:
         return Column(kind=DATE, low=low, high=high, **shared)
     if kind == NUMBER:
         numbers = present.to_numpy(dtype=float)
-        if not np.isfinite(numbers).all():
-            raise InputError(f"Column {name!r} holds an infinite number. Replace it, or leave the column out.")
         low, high = disclosure.public_range(numbers)
         return Column(kind=NUMBER, low=low, high=high, whole=bool((numbers % 1 == 0).all()), **shared)
     try:
@@ -66,11 +106,34 @@ def schema_of_table(table: pd.DataFrame) -> Schema:
     return Schema(tuple(_column_of(name, values) for name, values in table.items()), from_table=True)
 
 
+def _implied_kind(entry: Mapping[str, Any]) -> str:
+    if "labels" in entry:
+        return CATEGORY
+    return DATE if isinstance(entry.get("min"), str) else NUMBER
+
+
+def _is_label(label: object) -> bool:
+    return isinstance(label, str) or (isinstance(label, int | float) and abs(label) <= LARGEST_NUMBER)
+
+
+def _declared_dates(where: str, low: object, high: object) -> tuple[float, float]:
+    """The bounds as seconds. They may stand on the first day beyond the years that a table may hold."""
+    texts = [str(bound) if isinstance(bound, str | datetime.date | np.datetime64) else "" for bound in (low, high)]
+    for text in texts:
+        is_far = re.match(r"\d{4}-\d", text) and not f"{YEARS[0] - 1}" <= text[:10] <= f"{YEARS[-1] + 1}-01-01"
+        if is_far:
+            raise InputError(f"{where}: min and max must lie within {_YEARS}; got {text[:30]}.")
+    first, last = seconds_of(pd.to_datetime(texts, format="ISO8601", errors="coerce", utc=True))
+    if not first <= last:
+        raise InputError(f"{where}: min and max must be unquoted numbers, or dates such as 2024-01-31 in order.")
+    return first, last
+
+
 def _declared_column(name: str, entry: Any) -> Column:
     where = f"In the schema, column {name!r}"
     if not isinstance(entry, Mapping):
         raise InputError(f'{where} must look like {{"labels": ["a", "b"]}} or {{"min": 0, "max": 9}}.')
-    kind = entry.get("type", CATEGORY if "labels" in entry else DATE if isinstance(entry.get("min"), str) else NUMBER)
+    kind = entry.get("type", _implied_kind(entry))
     check_choice(f"{where}: type", kind, _KEYS)
     for key in entry:
         check_choice(f"{where}: each key", key, ("type", *_KEYS[kind], "missing"))
@@ -79,22 +142,22 @@ def _declared_column(name: str, entry: Any) -> Column:
         raise InputError(f"{where}: missing and whole must be true or false.")
     if kind == CATEGORY:
         labels = entry.get("labels")
-        usable = isinstance(labels, list | tuple) and all(isinstance(each, str | int | float) for each in labels)
+        usable = isinstance(labels, list | tuple) and all(map(_is_label, labels))
         if not (usable and labels and len(set(labels)) == len(labels)):
             raise InputError(f'{where}: labels must be a list of different texts or numbers. For gaps, say "missing".')
-        dtype = np.dtype(np.int64) if all(type(label) is int for label in labels) else None
+        dtype = np.dtype(np.int64) if all(type(label) is int and abs(label) < 2**63 for label in labels) else None
         return Column(name=name, kind=kind, labels=tuple(labels), dtype=dtype, **flags)
     low: Any = entry.get("min")
     high: Any = entry.get("max")
     if kind == DATE:
-        low, high = seconds_of(pd.to_datetime([str(low), str(high)], format="ISO8601", errors="coerce", utc=True))
-        if not low <= high:
-            raise InputError(f"{where}: min and max must be unquoted numbers, or dates such as 2024-01-31 in order.")
-    check_between(f"{where}: min", low, -1e300, 1e300)
-    check_between(f"{where}: max", high, low, 1e300)
+        low, high = _declared_dates(where, low, high)
+    check_between(f"{where}: min", low, -LARGEST_NUMBER, LARGEST_NUMBER)
+    check_between(f"{where}: max", high, low, LARGEST_NUMBER)
+    if 0 < high - low < _SMALLEST_NUMBER:
+        raise InputError(f"{where}: min and max must be equal, or at least {_SMALLEST_NUMBER:g} apart.")
     if flags["whole"] and (low % 1 or high % 1):
         raise InputError(f"{where}: with whole, min and max must be whole numbers too.")
-    dtype = np.dtype(np.int64) if flags["whole"] else None
+    dtype = np.dtype(np.int64) if flags["whole"] and max(-low, high) < 2**63 else None
     return Column(name=name, kind=kind, low=float(low), high=float(high), dtype=dtype, **flags)
 
 
@@ -105,10 +168,21 @@ def read_schema(declaration: Declaration) -> Schema:
     return parse_schema(read_file(declaration, _LIMITS), Path(declaration).name)
 
 
+def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """JSON lets a later key replace an earlier one in silence."""
+    for key, count in Counter(key for key, _ in pairs).items():
+        if count > 1:
+            raise InputError(f"The schema has the key {key!r} {count} times in one object. Keep one.")
+    return dict(pairs)
+
+
 def parse_schema(content: bytes, name: str) -> Schema:
+    """From the bytes of a JSON file, which messages call `name`."""
     _LIMITS.check_size(len(content))
     try:
-        entries = json.loads(content)
+        entries = json.loads(content, object_pairs_hook=_without_duplicates)
+    except InputError:
+        raise
     except (ValueError, RecursionError) as error:
         raise InputError(f"{name} is not valid JSON: {error}.") from error
     return _declared(entries)
@@ -118,7 +192,8 @@ def _declared(entries: Any) -> Schema:
     if not isinstance(entries, Mapping):
         raise InputError("A schema must be one JSON object, with a key for each column.")
     check_count("The schema's number of columns", len(entries), 1, _LIMITS.columns)
-    return Schema(tuple(_declared_column(str(name), entry) for name, entry in entries.items()))
+    named = _without_duplicates([(str(name), entry) for name, entry in entries.items()])
+    return Schema(tuple(_declared_column(name, entry) for name, entry in named.items()))
 
 
 def fitted_to(schema: Schema, table: pd.DataFrame) -> Schema:
@@ -131,6 +206,7 @@ def fitted_to(schema: Schema, table: pd.DataFrame) -> Schema:
         found = _KINDS.get(pd.api.types.infer_dtype(values.dropna()), CATEGORY)
         if found != (NUMBER if column.is_coded else column.kind) and (column.kind != CATEGORY or column.is_coded):
             raise InputError(f"Column {name!r} does not hold what the schema declares: it is read as a {found}.")
+        _check_extent(name, values)
         numbers, (low, high) = column.numbers(values), column.span
         outside = np.where(np.isnan(numbers), not column.missing, (numbers < low) | (numbers > high))
         if outside.any():

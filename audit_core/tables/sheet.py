@@ -3,8 +3,8 @@
 import csv
 import io
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
@@ -15,9 +15,8 @@ import pyarrow.compute as pc
 
 from audit_core.arrays import Ints
 from audit_core.checks import InputError
-from audit_core.tables.header import Row, column_names, filled, header_position, refuse_units
+from audit_core.tables.header import Row, column_names, filled, header_position
 
-MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "?", "-", "–", "—", ".")
 _DELIMITERS = ";\t|,"  # the comma last: in a tie it is more likely a decimal mark
 _HEAD_ROWS = 200
 _BLOCK_CELLS = 500_000
@@ -26,28 +25,63 @@ _RULE = " -–—=_"
 
 @dataclass(frozen=True)
 class Limits:
+    """The most that one kind of file may hold."""
+
     megabytes: int
     rows: int
     columns: int
     cells: int
 
     def check_size(self, size: int) -> None:
+        """Refuse a file of `size` bytes if that is too many."""
         if size > self.megabytes * 2**20:
             raise InputError(f"The file has {size / 2**20:,.0f} MB; the limit is {self.megabytes} MB. Use a sample.")
 
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
+    """The rows of a file below its header, not yet read as numbers or dates."""
+
     columns: dict[str, pa.ChunkedArray]  # text, with no space at either end
     lines: Ints  # where each row stands in the file
     delimiter: str
+    header_line: int
+    last_line: int
+    width: int  # of the header, with an unnamed index
+    ragged: dict[int, int]  # the lines of another width, with their numbers of cells. They were padded or cut
+
+    @property
+    def overlong(self) -> set[int]:
+        """The lines with more cells than there are columns, which cannot be read as records."""
+        return {line for line, cells in self.ragged.items() if cells > self.width}
+
+    def cells_on(self, line: int) -> list[str]:
+        """The cells of the row that starts on this line of the file."""
+        row = int(np.searchsorted(self.lines, line))
+        return [text[row].as_py() for text in self.columns.values()]
+
+    def without(self, lines: Collection[int]) -> "Sheet":
+        """The rows that do not stand on these lines of the file."""
+        kept = ~np.isin(self.lines, list(lines))
+        columns = {name: text.filter(kept) for name, text in self.columns.items()}
+        ragged = {line: cells for line, cells in self.ragged.items() if line not in lines}
+        return replace(self, columns=columns, lines=self.lines[kept], ragged=ragged)
+
+    def ragged_problem(self, line: int) -> str:
+        """What is wrong with one of the `ragged` lines."""
+        return (
+            f"Line {line} has {self.ragged[line]} cells, but the header on line {self.header_line} names {self.width} "
+            f"columns. A record needs a cell for each, and quotes round values that contain {self.delimiter!r}."
+        )
 
     def complain(self, name: str, row: int, problem: str) -> InputError:
+        """An error that names one cell, and says what its `problem` is."""
         value = self.columns[name][row].as_py()
         return InputError(f"Line {self.lines[row]:,}, column {name!r}: {value[:60]!r} {problem}")
 
 
 def read_file(path: str | PathLike[str], limits: Limits) -> bytes:
+    """A file's bytes, if it is within the limits."""
     if not isinstance(path, str | PathLike):  # its text may be a table's rows, so it is not quoted
         raise InputError(f"Give the path of a file, not a {type(path).__name__}.")
     try:
@@ -58,12 +92,13 @@ def read_file(path: str | PathLike[str], limits: Limits) -> bytes:
 
 
 def read_sheet(data: bytes, limits: Limits) -> Sheet:
+    """Find the delimiter and the header, and pass over titles, blank rows and repeats of the header."""
     limits.check_size(len(data))
     try:
         delimiter, width = _layout(data)
         if width > limits.columns:
             raise InputError(f"The file has {width:,} columns; the limit is {limits.columns:,}. Remove some.")
-        return _read(_rows(data, delimiter), delimiter, limits)
+        return _read(data, delimiter, limits)
     except UnicodeDecodeError as error:
         raise InputError('The file is not UTF-8 text. Save it as "CSV UTF-8".') from error
 
@@ -95,24 +130,21 @@ def _layout(data: bytes) -> tuple[str, int]:
     return (delimiter, width) if rows else (",", 1)
 
 
-def _read(rows: Iterator[Row], delimiter: str, limits: Limits) -> Sheet:
+def _read(data: bytes, delimiter: str, limits: Limits) -> Sheet:
+    rows = _rows(data, delimiter)
     head = list(islice(rows, _HEAD_ROWS))
     position = header_position(head)
     header_line, header = head[position]
     names = column_names(head[position], head[position + 1 :])
-    if len(head) > position + 2:
-        refuse_units(head[position + 1], head[position + 2 :], MISSING)
     width = len(names)
     most_rows = min(limits.rows, limits.cells // width)
     body = (row for row in chain(head[position + 1 :], rows) if row[1] != header)  # joined files repeat it
-    blocks, lines = [], []
+    blocks, lines, ragged = [], [], {}
     while block := list(islice(body, _BLOCK_CELLS // width + 1)):
         for line, cells in block:
             if len(cells) != width and (len(cells) < width or filled(cells[width:])):
-                raise InputError(
-                    f"Line {line:,} has {len(cells)} cells, but the header on line {header_line} names {width} "
-                    f"columns. Remove notes from the table, and put quotes round values that contain {delimiter!r}."
-                )
+                ragged[line] = len(cells)
+                cells.extend([""] * (width - len(cells)))
             lines.append(line)
         if len(lines) > most_rows:
             raise InputError(f"The file has over {most_rows:,} rows, the limit at this width. Use a sample.")
@@ -122,4 +154,6 @@ def _read(rows: Iterator[Row], delimiter: str, limits: Limits) -> Sheet:
         raise InputError("The file has a header but no rows.")
     # An unnamed first column is the row index that pandas and R write.
     by_name = {name: pa.chunked_array(parts) for name, *parts in zip(names, *blocks, strict=True) if name}
-    return Sheet(by_name, np.array(lines), delimiter)
+    breaks = data.count(b"\n") + data.count(b"\r") - data.count(b"\r\n")
+    last_line = breaks if data.endswith((b"\n", b"\r")) else breaks + 1
+    return Sheet(by_name, np.array(lines), delimiter, header_line, last_line, width, ragged)

@@ -118,7 +118,7 @@ def test_a_dated_title_and_a_row_of_dashes_are_no_runs(text):
     ("text", "message"),
     [
         ("member,score\n1,1.300\n0,950\n", "thousands mark"),
-        ("member,score\n" + "1,2\n0,1\n" * 4 + "4,12\n", "Line 10 is the total"),
+        ("member,score\n" + "1,2\n0,1\n" * 4 + "4,12\n", "Line 10.*row of totals"),
         ("member,score\n" + "1,2\n0,1\n" * 4 + "Summe,12\n", "Line 10.*row of totals"),
         ("member,score\n-,points\n" + "1,2\n0,1\n" * 4, "row of units"),
     ],

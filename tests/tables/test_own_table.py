@@ -26,7 +26,7 @@ CLEAN = "petal length (cm),kind,price\n" + "".join(
         "\ufeffTrees;;\r\n\r\n"
         + CLEAN.replace(",", ";").replace(".", ",").replace("1200", "1.200").replace("\n", "\r\n"),
         CLEAN.replace("2.5,oak", "2.5, OAK ").replace("\n,oak", "\nN/A,oak"),
-        CLEAN.replace("1200", '"$1,200"').replace("2500", "2 500 €"),
+        CLEAN.replace("1200", '"$1,200"').replace("2500", "2 500 $"),
         CLEAN.replace(".5,", ".5 cm,"),
     ],
 )
@@ -64,7 +64,7 @@ def test_the_target_leaves_d_out_and_the_rarest_is_suggested_first():
     ("text", "settings", "message"),
     [
         (CLEAN.replace("4.5", "4.5cm"), {}, "Line 5.*'4.5cm'"),
-        (CLEAN + "Total,,4600\n", {}, "summary row"),
+        (CLEAN + "Total,,4600\n", {}, "Line 10 does not fit"),
         (CLEAN, {"columns": ["height"]}, "no column 'height'"),
         (CLEAN, {"bins": 1}, "from 2 to 20"),
         (CLEAN, {"target_row": 9}, "from 1 to 8"),
@@ -140,12 +140,12 @@ def test_years_and_dates_can_be_names(header):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (HEADER + BODY + "{},{},Gesamt\n".format(*TOTALS), "Line 22 is the total"),
-        (HEADER + BODY + f"{TOTALS[0]},,合计\n1500,3,Moyenne\n", "Line 22 is the total"),
-        (HEADER + "{},{},\n".format(*TOTALS) + BODY, "Line 2 is the total"),
-        ("job;rate\n" + "a;1,25\nb;2,5\nc;0,33\n" * 3 + "Summe;12,2\n", "Line 11 is the total"),
-        (HEADER + "EUR,years,-\n" + BODY, "Line 2 looks like a row of units"),
-        (HEADER + "[€],[a],[-]\n" + BODY, "Line 2 looks like a row of units"),
+        (HEADER + BODY + "{},{},Gesamt\n".format(*TOTALS), "Line 22 does not fit"),
+        (HEADER + BODY + f"{TOTALS[0]},,合计\n{TOTALS[0] / 20:.0f},3,Moyenne\n", "Lines 22-23 do not fit"),
+        (HEADER + "{},{},\n".format(*TOTALS) + BODY, "Line 2 does not fit"),
+        ("job;rate\n" + "a;1,25\nb;2,5\nc;0,33\n" * 3 + "Summe;12,2\n", "Line 11 does not fit"),
+        (HEADER + "EUR,years,-\n" + BODY, "Line 2 does not fit.*row of units"),
+        (HEADER + "[€],[a],[-]\n" + BODY, "Line 2 does not fit.*row of units"),
         (HEADER + BODY.replace("1020,", "1.020,"), "'1.020' may have a decimal mark or a thousands mark"),
         ("loan,job\n1.300,a\n2.500,b\n12.000,a\n", "thousands mark"),
         ("1999,2000,a\n2004,2001,b\n2010,1998,c\n", "only if that line is a record"),

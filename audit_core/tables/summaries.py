@@ -1,0 +1,119 @@
+"""Whether an amount was computed from other lines. It is known by arithmetic, and so in any language."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from audit_core.arrays import Bools, Floats, Ints
+
+_MOST_DECIMALS = 6
+_MOST_REPEATS = 3  # a value that more lines hold is an ordinary one, whatever it equals
+_MOST_ROUNDING = 0.01  # as a share of the total
+_LEAST_STEPS_OF_A_SUM = 20  # 3 is 1 + 1 + 1 by chance too often
+_LEAST_STEPS_OF_A_MEAN = 100
+_MOST_GROUPS = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Amounts:
+    """A column of numbers, with NaN wherever a line has none."""
+
+    values: Floats
+
+    @cached_property
+    def _step(self) -> Floats:
+        """For each value, one unit of its last decimal."""
+        step = np.full(len(self.values), 10.0**-_MOST_DECIMALS)
+        for decimals in reversed(range(_MOST_DECIMALS)):
+            step[self.values.round(decimals) == self.values] = 10.0**-decimals
+        return step
+
+    @cached_property
+    def repeats(self) -> Ints:
+        """For each line, how many lines hold its value."""
+        _, places, counts = np.unique(self.values, return_inverse=True, return_counts=True)
+        return counts[places]
+
+    @cached_property
+    def _is_large(self) -> Bools:
+        sizes = np.abs(self.values)
+        return sizes > 2 * np.quantile(sizes[sizes >= 0], 0.75)
+
+    def rounds(self, exact: Floats | float) -> Bools:
+        """Whether each value is `exact`, as far as it is written."""
+        return np.abs(self.values - exact) <= 0.501 * self._step
+
+    def _is_sum(self, sums: Floats | float, parts: Floats | float) -> Bools:
+        """A spreadsheet adds exact amounts, and then rounds both the parts and the sum."""
+        rounding = np.minimum(self._step * (parts + 1) / 2, _MOST_ROUNDING * np.abs(self.values))
+        return (np.abs(self.values - sums) <= rounding) & (self.values != 0) & (self.repeats <= _MOST_REPEATS)
+
+    def _running(self, among: Bools) -> tuple[Floats, Floats]:
+        """The sum and the count of those values above each line, and lastly of all of them."""
+        counted = among & ~np.isnan(self.values)
+        return np.append(0, np.cumsum(np.where(counted, self.values, 0))), np.append(0, np.cumsum(counted))
+
+    def subtotals(self, families: Ints, groupings: Sequence[Ints]) -> Bools:
+        """The lines that sum a block or a group of others.
+
+        Lines of one family look alike, and a block reaches from one to the next. Some lines equal a block's sum by
+        chance, so it counts only in a family of which at least half do. A group is the lines that share a label.
+        """
+        sums, counts = self._running(np.ones(len(families), dtype=bool))
+        lines = np.arange(len(families))
+        relatives = pd.Series(lines).groupby(families)
+        start = relatives.shift(1, fill_value=-1).to_numpy() + 1
+        end = relatives.shift(-1, fill_value=len(lines)).to_numpy()
+        found = np.zeros(len(lines), dtype=bool)
+        has_relatives = np.bincount(families)[families] > 1
+        for first, last in ((start, lines), (lines + 1, end)):
+            parts = counts[last] - counts[first]
+            found |= self._is_sum(sums[last] - sums[first], parts) & ((parts > 1) | has_relatives)
+        for groups in groupings:
+            sizes, group_sums = np.bincount(groups), np.bincount(groups, np.nan_to_num(self.values))
+            if np.count_nonzero(sizes > 1) <= _MOST_GROUPS:
+                for group in np.flatnonzero(sizes > 1):
+                    found |= self._is_sum(group_sums[group], sizes[group]) & (groups != group) & self._is_large
+        found &= np.abs(self.values) >= _LEAST_STEPS_OF_A_SUM * self._step
+        return mostly_in_family(found, families) & (found | self._is_large)
+
+    def totals_and_means(self, among: Bools, captioned: Bools) -> tuple[Bools, Bools]:
+        """The lines that hold the sum, and those that hold the mean, of the lines `among`: above, below or all.
+
+        A small sum counts only on a line that is `captioned` by something that no record has.
+        """
+        sums, counts = self._running(among)
+        above, below = (sums[:-1], counts[:-1]), (sums[-1] - sums[1:], counts[-1] - counts[1:])
+        totals, means = np.zeros((2, len(among)), dtype=bool)
+        for total, parts in (above, below, (above[0] + below[0], above[1] + below[1])):
+            enough = (parts > 1) & (2 * parts > counts[-1])
+            roughly = self._is_large & (np.abs(self.values - total) <= _MOST_ROUNDING * np.abs(total))
+            totals |= enough & (roughly | self._is_sum(total, parts))
+            means |= enough & self.rounds(total / np.maximum(parts, 1))
+        steps, is_rare = np.abs(self.values) / self._step, self.repeats <= _MOST_REPEATS
+        totals &= is_rare & ((steps >= _LEAST_STEPS_OF_A_SUM) | captioned)
+        return totals, means & is_rare & (steps >= _LEAST_STEPS_OF_A_MEAN)
+
+    def statistics(self, among: Bools) -> Bools:
+        """By statistic and line: whether the value is the mean, median, least, greatest, count or deviation."""
+        known = self.values[among & ~np.isnan(self.values)]
+        if len(known) < 2:
+            known = self.values[~np.isnan(self.values)]
+        figures = (known.mean(), np.median(known), known.min(), known.max(), len(known), known.std(), known.std(ddof=1))
+        return np.array([self.rounds(figure) for figure in figures])
+
+    def far_from(self, among: Bools) -> Bools:
+        """The values that lie beyond those of the lines `among` by over half of their range."""
+        known = self.values[among & ~np.isnan(self.values)]
+        if not known.size:
+            return ~np.isnan(self.values)
+        margin = np.ptp(known) / 2
+        return (self.values < known.min() - margin) | (self.values > known.max() + margin)
+
+
+def mostly_in_family(found: Bools, families: Ints) -> Bools:
+    """For each line, whether at least half of the lines of its family are `found`."""
+    return (2 * np.bincount(families, found) >= np.bincount(families))[families]
