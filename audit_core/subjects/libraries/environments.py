@@ -2,17 +2,18 @@
 
 import hashlib
 import os
+import re
 import shutil
-import subprocess
 from collections.abc import Callable
 from contextlib import suppress
+from importlib.metadata import distributions
 from pathlib import Path
 
 import psutil
-from uv import find_uv_bin
 
 from audit_core.checks import InputError
 from audit_core.outputs import cache_root
+from audit_core.subjects.libraries.installer import UvFailed, run_uv
 from audit_core.subjects.libraries.library import Library
 
 _UNFINISHED = ".unfinished-"
@@ -28,26 +29,46 @@ def _python_in(folder: Path) -> Path:
 
 
 def is_installed(library: Library) -> bool:
+    """Whether the library's environment is in the cache, with exactly today's pins."""
     return os.path.exists(_python_in(_folder_of(library)))  # noqa: PTH110 (it must never raise)
 
 
-def _uv(library: Library, *words: object) -> None:
-    done = subprocess.run(
-        [find_uv_bin(), *map(str, words), "--quiet", "--color=never"],
-        capture_output=True,
-        encoding="utf-8",
-        errors="replace",
-    )
-    if done.returncode:
-        cause = " ".join(done.stderr[max(0, done.stderr.find("error:")) :].split())[:400]
-        raise InputError(
-            f"Cannot install {library.name}, which needs Python {library.python}, and nothing was kept. To use an "
-            f"environment of your own, give --python. uv said: {cause}"
-        )
+def _plain_name(name: str) -> str:
+    return re.sub(r"[-_.]+", "-", name).lower()
+
+
+def _check_pins(library: Library, folder: Path) -> None:
+    """The user's own uv.toml is obeyed, for its index, and it may hold an override too."""
+    sites = [*folder.glob("lib/*/site-packages"), *folder.glob("Lib/site-packages")]
+    installed = {_plain_name(each.name): each.version for each in distributions(path=list(map(str, sites)))}
+    for pin in library.pins:
+        name, _, version = pin.partition("==")
+        found = installed.get(_plain_name(name))
+        if found != version:
+            raise InputError(
+                f"Cannot install {library.name}, and nothing was kept: for {pin}, uv installed {found or 'nothing'}. "
+                "Remove what overrides it from your uv.toml, or give an environment of your own with --python."
+            )
+
+
+def _build(library: Library, folder: Path) -> None:
+    run_uv("venv", "--no-project", "--relocatable", "--python", library.python, folder, building=folder)
+    # The pins are complete, and leave out what only a library's GPU models need.
+    options = ("--no-deps", "--compile-bytecode", "--python", _python_in(folder))
+    run_uv("pip", "install", *options, *library.pins, building=folder)
+    _check_pins(library, folder)
+
+
+def _remove_abandoned(environments: Path) -> None:
+    """What an install left when the whole machine stopped."""
+    for left in environments.glob(f"{_UNFINISHED}*"):
+        owner = left.name.rpartition("-")[2]
+        if owner.isdecimal() and not psutil.pid_exists(int(owner)):
+            shutil.rmtree(left, ignore_errors=True)
 
 
 def python_for(library: Library, say: Callable[[str], None] = lambda _: None) -> Path:
-    """`say` is told what will be downloaded, before it is."""
+    """The library's interpreter, installed first if need be. `say` is told what will be downloaded, before it is."""
     folder = _folder_of(library)
     if is_installed(library):
         return _python_in(folder)
@@ -57,27 +78,20 @@ def python_for(library: Library, say: Callable[[str], None] = lambda _: None) ->
     )
     unfinished = folder.with_name(f"{_UNFINISHED}{library.name}-{os.getpid()}")
     try:
-        for left in folder.parent.glob(f"{_UNFINISHED}*"):  # by an install that was killed
-            if not psutil.pid_exists(int(left.name.rpartition("-")[2])):
-                shutil.rmtree(left, ignore_errors=True)
-        _uv(library, "venv", "--no-project", "--relocatable", "--python", library.python, unfinished)
-        # The pins are complete, and leave out what only a library's GPU models need.
-        _uv(
-            library,
-            "pip",
-            "install",
-            "--no-deps",
-            "--compile-bytecode",
-            "--python",
-            _python_in(unfinished),
-            *library.pins,
-        )
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        _remove_abandoned(folder.parent)
+        _build(library, unfinished)
         if not is_installed(library):  # or else another process was quicker
             shutil.rmtree(folder, ignore_errors=True)  # its Python may have been removed since
             with suppress(FileExistsError):
                 unfinished.rename(folder)
     except KeyboardInterrupt:
         raise InputError(f"Installing {library.name} was interrupted, and nothing was kept.") from None
+    except UvFailed as error:
+        raise InputError(
+            f"Cannot install {library.name}, which needs Python {library.python}, and nothing was kept. To use an "
+            f"environment of your own, give --python. uv said: {error}"
+        ) from None
     except OSError as error:
         if not is_installed(library):
             raise InputError(f"Cannot install {library.name} into {folder.parent}: {error.strerror}.") from error
