@@ -24,6 +24,8 @@ FROM_FILE = "file"
 
 @dataclass(frozen=True)
 class Number:
+    """A slider. It takes whole numbers if its default is one."""
+
     label: str
     help: str
     default: float
@@ -31,6 +33,7 @@ class Number:
     check: Callable[[str, object], None]
 
     def parse(self, text: str) -> float:
+        """The value that was typed or linked. Raises InputError if it is not allowed."""
         value: object = text
         try:
             grouped = isinstance(self.default, int) and re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", text)
@@ -45,15 +48,19 @@ class Number:
 
 @dataclass(frozen=True)
 class Choice:
+    """One of several options, each with its name in a link and its label."""
+
     label: str
     help: str
     options: Mapping[str, str]  # the first is the default
 
     @property
     def default(self) -> str:
+        """The first option."""
         return next(iter(self.options))
 
     def parse(self, text: str) -> str:
+        """The option that a link names. Raises InputError if there is none such."""
         check_choice(self.label, text, self.options)
         return text
 
@@ -66,13 +73,16 @@ class Pins:
     names: tuple[str, ...] = ()
 
     def parse(self, text: str) -> str:
+        """The text of a link, once every pin in it has been checked."""
         check_count("The number of pins", len(self.unpack(text)), 0, MOST_PINS)
         return text
 
     def pack(self, pins: list[Values]) -> str:
+        """The pins as they stand in a link."""
         return ";".join(",".join(f"{name}:{pin[name]}" for name in self.names) for pin in pins)
 
     def unpack(self, text: str) -> list[Values]:
+        """The reverse of `pack`. A setting that a pin leaves out has its default."""
         pins: list[Values] = []
         for packed in filter(None, text.split(";")):
             given = {name: value for name, _, value in (item.partition(":") for item in packed.split(","))}
@@ -92,6 +102,7 @@ class Stated:
     default: str = FROM_FILE
 
     def parse(self, text: str) -> float | str:
+        """The number that was typed or linked, or FROM_FILE if there is none."""
         return FROM_FILE if text in ("", FROM_FILE) else Number(self.label, "", 0.0, (), self.check).parse(text)
 
 
@@ -103,6 +114,7 @@ class Hidden:
     default: str = ""
 
     def parse(self, text: str) -> str:
+        """The text of a link, if it fits the pattern."""
         if not re.fullmatch(self.pattern, text):
             raise InputError("It is not one that the app wrote.")
         return text
@@ -298,5 +310,6 @@ CONTROLS: dict[str, Number | Choice | Pins | Stated | Hidden] = {
 
 
 def defaults() -> dict[str, Any]:
+    """Every control's value before the visitor changes it, within this server's limits."""
     values = {name: control.default for name, control in CONTROLS.items()}
     return values | {"runs": min(10_000, limits.most_runs() // 2 * 2)}

@@ -9,11 +9,11 @@ import streamlit as st
 from audit_core.checks import InputError, given
 from audit_core.studies.samples import sample_table
 from audit_core.tables.binning import BinnedTable, bin_table
-from audit_core.tables.own_table import OwnTable, open_table, own_table
+from audit_core.tables.own_table import OwnTable, own_table
 from audit_core.tables.pair import MAX_COLUMNS
 from audit_core.tables.schema_source import parse_schema
 from audit_core.tables.targets import Suggestion, suggestions, synthetic_rows_for
-from audit_core.ui import controls, uploads
+from audit_core.ui import controls, lines, uploads
 from audit_core.ui.settings import Values
 from audit_core.ui.text import plain
 
@@ -22,13 +22,16 @@ CONTROLS = ("bins", "decimal")  # which a page must draw even if the file cannot
 
 @dataclass(frozen=True)
 class Chosen:
+    """A visitor's table, as it is and in bins, with the rows that are worth auditing."""
+
     raw: OwnTable
     binned: BinnedTable
     suggested: list[Suggestion]
-    key: tuple[object, ...]
-    origin: dict[str, Any]
+    key: tuple[object, ...]  # equal for equal files and choices
+    origin: dict[str, Any]  # the arguments that repeat it
 
     def synthetic_rows(self, values: Values) -> int:
+        """How many rows each release has: as set, or else about as many as the table."""
         return values["table_rows"] or synthetic_rows_for(self.binned)
 
 
@@ -38,9 +41,8 @@ def _take_columns(names: list[str]) -> None:
 
 def _choose_columns(names: list[str], usual: list[str]) -> list[str]:
     positions = [int(at) for at in controls.current("kept").split(",") if at]
-    st.session_state["widget:kept"] = chosen = (
-        [names[at] for at in positions if at < len(names)] if positions else usual
-    )
+    chosen = [names[at] for at in positions if at < len(names)] if positions else usual
+    st.session_state["widget:kept"] = chosen
     words = "The columns that the generator gets."
     st.multiselect(
         "Columns",
@@ -58,7 +60,7 @@ def _choose_columns(names: list[str], usual: list[str]) -> list[str]:
 
 
 def choose_table(most_columns: int = MAX_COLUMNS) -> Chosen:
-    """`most_columns` are taken until the visitor chooses."""
+    """Draw the controls for a table, and give it as chosen. `most_columns` are taken until the visitor chooses."""
     words = "It stays in this server's memory, for you alone. The audit's figures depend on it and are not private."
     endings = (*uploads.TEXT_ENDINGS, "parquet")
     file = uploads.upload("table", "Your table, as CSV or Parquet", words, endings, ("kept", "row", "decimal"))
@@ -70,11 +72,12 @@ def choose_table(most_columns: int = MAX_COLUMNS) -> Chosen:
         declared = uploads.upload("schema", "The schema, as JSON", words, ["json"], ["kept"])
         st.caption(plain("For example: " + json.dumps({"job": {"labels": ["a", "b"]}, "age": {"min": 0, "max": 99}})))
     schema = parse_schema(declared.data, declared.name) if declared else None
-    source = uploads.kept("source", file.identity, lambda: open_table(file.data))
+    source = lines.open_upload(file)
+    chosen_lines = lines.chosen_lines(file)
     names = list(source.columns)
     columns = _choose_columns(names, [name for name in names if not schema or name in schema.names][:most_columns])
     bins, decimal = controls.current("bins"), uploads.decimal_mark("decimal")
-    key = (file.identity, declared and declared.identity, tuple(columns), bins, decimal)
+    key = (file.identity, declared and declared.identity, tuple(columns), bins, decimal, *chosen_lines.items())
 
     def read() -> Chosen:
         raw = own_table(source, columns, schema=schema, decimal=decimal, few=bins)
@@ -84,6 +87,7 @@ def choose_table(most_columns: int = MAX_COLUMNS) -> Chosen:
             columns=list(raw.schema.names),
             bins=bins,
             decimal=decimal or None,
+            **chosen_lines,
         )
         return Chosen(raw, binned := bin_table(raw, bins), suggestions(binned), key, origin)
 

@@ -1,6 +1,6 @@
 """A visitor's file. It and all that is made from it stay in that visitor's session."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -15,6 +15,8 @@ TEXT_ENDINGS = ("csv", "tsv", "txt")
 
 @dataclass(frozen=True)
 class Upload:
+    """A file as it was uploaded. Its `identity` differs for each upload, even of the same bytes."""
+
     name: str
     identity: str
     data: bytes
@@ -53,10 +55,11 @@ def upload(kind: str, label: str, words: str, endings: Sequence[str], belongings
 
 
 def decimal_mark(name: str) -> str:
+    """The decimal mark that the control `name` is set to, or empty if the file is to show it."""
     return "" if (mark := controls.current(name)) == "auto" else mark
 
 
-def kept(slot: str, key: Hashable, compute: Callable[[], Value]) -> Value:
+def kept(slot: str, key: object, compute: Callable[[], Value]) -> Value:
     """The last value computed for `slot`, if it was for the same key."""
     last = st.session_state.get(f"kept:{slot}")
     if not last or last[0] != key:
