@@ -20,6 +20,8 @@ def _estimate(record: Record) -> Estimate | str:
     if not record["runs_in_bound"]:
         return "has too few runs"
     settings = record["settings"]
+    if not 0 < settings["confidence"] < 1 or record["mu_emp"] < 0:
+        return "has a confidence level or a bound that no audit gives"
     found = estimate_behind(
         record["mu_emp"],
         record["runs_in_bound"],
@@ -42,6 +44,7 @@ def _facts(record: Record) -> dict[str, str]:
 
 
 def comparison_record(first: Record, second: Record) -> Record:
+    """Both results' figures, the settings that differ, and a test of whether their leaks do."""
     if saved.SURVEY in map(saved.kind_of, (first, second)):
         raise InputError("A survey holds many results, so it cannot be compared. Compare two audits or hunts.")
     estimates = {"first": _estimate(first), "second": _estimate(second)}
@@ -74,6 +77,7 @@ def comparison_record(first: Record, second: Record) -> Record:
 
 
 def comparison_rows(record: Record) -> list[tuple[str, str, str]]:
+    """A comparison as a table: each figure or setting, with its first and its second value."""
     differing = {f"setting {name}": values for name, values in record["settings_that_differ"].items()}
     cells = {
         name: ["" if value is None else str(value) for value in values]
@@ -83,6 +87,7 @@ def comparison_rows(record: Record) -> list[tuple[str, str, str]]:
 
 
 def comparison_text(record: Record) -> str:
+    """A comparison as the command prints it."""
     rows = [("", "First", "Second"), *comparison_rows(record)]
     names, firsts = (max(len(row[column]) for row in rows) for column in (0, 1))
     return printable([record["summary"], "", *(f"  {a:<{names}}  {b:<{firsts}}  {c}" for a, b, c in rows)])

@@ -5,7 +5,7 @@ from typing import Any
 
 from audit_core.checks import InputError
 from audit_core.privacy.claims import ADD_REMOVE
-from audit_core.report import charts, recipe, surveys, text
+from audit_core.report import charts, recipe, shapes, surveys, text
 from audit_core.report.hunt_records import shown_tables
 from audit_core.report.records import Record
 from audit_core.tables.sheet import Limits
@@ -14,6 +14,7 @@ from audit_core.version import FORMAT_VERSION
 LIMITS = Limits(megabytes=20, rows=0, columns=0, cells=0)
 AUDIT, HUNT, BOUND, SURVEY = "audit", "hunt", "bound", "survey"
 _TEXTS = {AUDIT: text.audit_text, HUNT: text.hunt_text, BOUND: text.bound_text, SURVEY: surveys.survey_text}
+_SHAPES = {AUDIT: shapes.AUDIT, HUNT: shapes.HUNT, BOUND: shapes.BOUND, SURVEY: shapes.SURVEY}
 # Keys that release 9e928d1 did not write. It knew one relation only.
 _LATER: Record = {"relation": ADD_REMOVE, "epsilon_emp": None, "rho": None, "paths": [], "caveats": []}
 _LATER_BY_KIND: dict[str, Record] = {
@@ -33,11 +34,13 @@ _LATER_IN_FINDING = {
 
 
 def kind_of(record: Record) -> str:
+    """AUDIT, HUNT, BOUND or SURVEY. Each is known by a key that only it has."""
     kinds = {"findings": HUNT, "mu_hat": BOUND, "rows": SURVEY}
     return next((kind for key, kind in kinds.items() if key in record), AUDIT)
 
 
 def text_of(record: Record) -> str:
+    """The result as the command prints it."""
     return _TEXTS[kind_of(record)](record)
 
 
@@ -48,6 +51,7 @@ def _filled(record: Record, later: Record) -> Record:
 def _upgraded(record: Record) -> Record:
     if (kind := kind_of(record)) in (BOUND, SURVEY):
         return record
+    shapes.check_shape(record, {"settings": {"epsilon": float, "delta": float}, "findings": shapes.IfPresent([dict])})
     budget = {name: record["settings"][name] for name in ("epsilon", "delta")}
     record = _filled(record, budget | _LATER | _LATER_BY_KIND[kind])
     if kind == HUNT:
@@ -56,21 +60,24 @@ def _upgraded(record: Record) -> Record:
 
 
 def _try_out(record: Record) -> None:
-    """Everything that is ever made from a record, so that a damaged one is refused here and nowhere else."""
+    """Values of the right kinds may still not fit together. This makes what a page or a report would."""
     text_of(record)
     json.dumps(record, allow_nan=False)
-    if kind_of(record) in (AUDIT, HUNT):
-        charts.claim_of(record)
-        recipe.python(record)
-        for _, plot in charts.plots_of(record).values():
-            plot.spec()
-        for finding in record.get("findings", ()):
-            finding["count_in"] / finding["runs_each"], finding["smallest"] and shown_tables(finding)
-        _ = [float(record[key]) for key in ("mu_emp", "runs")], dict(record["versions"]), record["command"] + ""
-        _ = [each["marginal"] + f"{each['without']:f}{each['with']:f}" for each in record.get("selected", ())]
+    if kind_of(record) not in (AUDIT, HUNT):
+        return
+    charts.claim_of(record)
+    recipe.python(record)
+    for _, plot in charts.plots_of(record).values():
+        plot.spec()
+    for finding in record.get("findings", ()):
+        if finding["runs_each"] == 0:
+            raise shapes.Misshapen("a finding has no runs")
+        if finding["smallest"]:
+            shown_tables(finding)
 
 
 def read_result(content: bytes, name: str) -> Record:
+    """The record in a file that messages call `name`. A damaged one is refused here, and so nowhere later."""
     LIMITS.check_size(len(content))
     advice = "A result is what --json prints, or the app's Result (JSON) download."
     try:
@@ -82,8 +89,12 @@ def read_result(content: bytes, name: str) -> Record:
     if version > FORMAT_VERSION:
         raise InputError(f"{name} has format {version}, and this release reads up to {FORMAT_VERSION}. Upgrade it.")
     try:
-        _try_out(record := _upgraded(record))
+        record = _upgraded(record)
+        shapes.check_shape(record, _SHAPES[kind_of(record)])
+        _try_out(record)
+    except shapes.Misshapen as problem:
+        raise InputError(f"{name} is not a whole result: {problem}. {advice}") from None
     except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
-        problem = f"it lacks {error}" if isinstance(error, KeyError) else "a value in it is not of the right kind"
-        raise InputError(f"{name} is not a whole result: {problem}. {advice}") from error
+        fault = f"it lacks {error}" if isinstance(error, KeyError) else "a value in it is not of the right kind"
+        raise InputError(f"{name} is not a whole result: {fault}. {advice}") from error
     return record
