@@ -14,7 +14,8 @@ from audit_core.tables.summaries import Amounts
 
 # A text's form: "Ann O'Neil" and "Bo van Dam" are both "a a", and "Person07" is "a9".
 _FORM = ((r"[\pL\pM]+([-'’.][\pL\pM]+)*\.?", "a"), (r"\d+", "9"), (r"a( a){1,3}", "a a"))
-_RARE_SHARE = 0.05
+_RARE_SHARE = 0.05  # of the lines
+_RARE_FORM = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +91,7 @@ class ColumnFit:
     def _has_usual_form(self, among: Bools) -> Bools:
         lengths = pc.utf8_length(self._distinct).to_numpy()[self.codes]
         fits = lengths <= 2 * np.quantile(lengths[~self.gaps], 1 - _RARE_SHARE, method="lower")
-        return fits & (self._held_by_others(self._forms[0], among) >= _RARE_SHARE * np.sum(among & ~self.gaps))
+        return fits & (self._held_by_others(self._forms[0], among) >= _RARE_FORM * np.sum(among & ~self.gaps))
 
     def identifiers(self, among: Bools) -> Bools:
         """The cells that are built like the column's other identifiers, as Person07 or an e-mail address is."""

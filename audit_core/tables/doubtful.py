@@ -38,22 +38,23 @@ def doubtful_lines(sheet: Sheet) -> list[int]:
 
 def _misfits(columns: Sequence[ColumnFit]) -> Bools:
     def count(cells: Iterable[Bools]) -> Ints:
-        return sum(cells, np.zeros(len(columns[0].gaps), dtype=int))
+        return np.sum([np.zeros_like(columns[0].gaps), *cells], axis=0)
 
     gaps = count(column.gaps for column in columns)
-    has_gaps, is_full = gaps > 0, gaps <= np.median(gaps)
-    captioned = count(column.strangers(is_full) for column in columns) > 0
+    has_gaps = gaps > 0
+    has_substance = (gaps <= np.median(gaps)) | (count(column.measures for column in columns) > 0)
+    captioned = count(column.strangers(has_substance) for column in columns) > 0
     summaries = _summaries(columns, captioned, has_gaps)
     sums = count(summaries.values())
 
-    records = is_full & (sums == 0)  # the lines that establish the columns
+    records = has_substance & (sums == 0)  # the lines that establish the columns
     words = count(column.strangers(records) for column in columns if column.measures.any())
     new_label = count(column.strangers(records) for column in columns if not column.measures.any()) > 0
     against = words + new_label + has_gaps
 
     far = {column: column.amounts.far_from(~captioned & (sums == 0)) for column in columns if column.amounts}
-    own = count(column.measures | column.identifiers(records) for column in columns)
-    own -= count(far[column] | summaries[column] for column in far)
+    measures = count(column.measures | column.identifiers(records) for column in columns)
+    own = measures - count(far[column] | summaries[column] for column in far)
     nothing_fits = (own == 0) & (count(column.known(records) for column in columns) == 0)
 
     is_summary = (sums > 0) & (nothing_fits | ((against > 0) & (against + sums > own)))
@@ -74,19 +75,26 @@ def _summaries(columns: Sequence[ColumnFit], captioned: Bools, has_gaps: Bools) 
         return {}
     families = _families(columns)
     groupings = [column.codes for column in columns if column.has_categories][:_MOST_GROUPINGS]
-    found = {column: numbers.subtotals(families, groupings) for column, numbers in amounts.items()}
+    found = {column: numbers.subtotals(families, groupings, captioned) for column, numbers in amounts.items()}
     for labels in groupings:  # as where every subtotal has the same caption
         for column, numbers in amounts.items():
-            found[column] |= numbers.subtotals(labels, ())
+            found[column] |= numbers.subtotals(labels, (), captioned)
 
     lines = np.arange(len(families))
     at_an_end = (lines < _FIRST_LINES) | (lines >= len(lines) - _LAST_LINES)
     # A mean spoils the sum below it, and a sum the mean, so each search leaves out what was found before.
     for left_out in (captioned, np.zeros_like(captioned), np.zeros_like(captioned)):
         among = ~left_out & ~np.any(list(found.values()), axis=0)
+        means = {}
         for column, numbers in amounts.items():
-            totals, means = numbers.totals_and_means(among, captioned)
-            found[column] |= totals | (means & (at_an_end | mostly_in_family(means, families)))
+            totals, means[column] = numbers.totals_and_means(among, captioned, at_an_end)
+            found[column] |= totals
+        # One mean is an ordinary value. It tells beside a sum, or where the line holds only means.
+        only_means = np.all([means[column] | ~column.measures for column in amounts], axis=0)
+        is_precise = np.any([numbers.is_precise & column.measures for column, numbers in amounts.items()], axis=0)
+        tells = np.any(list(found.values()), axis=0) | (only_means & is_precise & at_an_end)
+        for column in amounts:
+            found[column] |= means[column] & tells
 
     among = ~captioned & ~np.any(list(found.values()), axis=0)
     statistics = captioned & _holds_one_statistic(list(amounts.values()), among, has_gaps)

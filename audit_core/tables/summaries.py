@@ -13,7 +13,7 @@ _MOST_DECIMALS = 6
 _MOST_REPEATS = 3  # a value that more lines hold is an ordinary one, whatever it equals
 _MOST_ROUNDING = 0.01  # as a share of the total
 _LEAST_STEPS_OF_A_SUM = 20  # 3 is 1 + 1 + 1 by chance too often
-_LEAST_STEPS_OF_A_MEAN = 100
+_LEAST_STEPS_OF_SPREAD = 200  # with fewer, some record is often just the mean
 _MOST_GROUPS = 50
 
 
@@ -56,34 +56,38 @@ class Amounts:
         counted = among & ~np.isnan(self.values)
         return np.append(0, np.cumsum(np.where(counted, self.values, 0))), np.append(0, np.cumsum(counted))
 
-    def subtotals(self, families: Ints, groupings: Sequence[Ints]) -> Bools:
+    def subtotals(self, families: Ints, groupings: Sequence[Ints], captioned: Bools) -> Bools:
         """The lines that sum a block or a group of others.
 
-        Lines of one family look alike, and a block reaches from one to the next. Some lines equal a block's sum by
-        chance, so it counts only in a family of which at least half do. A group is the lines that share a label.
+        Lines of one family look alike, and a block reaches from one to the next. A group is the lines that share a
+        label. A line may equal such a sum by chance, so it counts only if most of its family do too, or if it is large
+        and `captioned` by something that no record has.
         """
         sums, counts = self._running(np.ones(len(families), dtype=bool))
         lines = np.arange(len(families))
         relatives = pd.Series(lines).groupby(families)
         start = relatives.shift(1, fill_value=-1).to_numpy() + 1
         end = relatives.shift(-1, fill_value=len(lines)).to_numpy()
-        found = np.zeros(len(lines), dtype=bool)
-        has_relatives = np.bincount(families)[families] > 1
+        found, alone = np.zeros((2, len(lines)), dtype=bool)
         for first, last in ((start, lines), (lines + 1, end)):
             parts = counts[last] - counts[first]
-            found |= self._is_sum(sums[last] - sums[first], parts) & ((parts > 1) | has_relatives)
+            is_sum = self._is_sum(sums[last] - sums[first], parts)
+            found |= is_sum & (parts > 1)
+            alone |= is_sum & (parts == 1)
         for groups in groupings:
             sizes, group_sums = np.bincount(groups), np.bincount(groups, np.nan_to_num(self.values))
             if np.count_nonzero(sizes > 1) <= _MOST_GROUPS:
                 for group in np.flatnonzero(sizes > 1):
                     found |= self._is_sum(group_sums[group], sizes[group]) & (groups != group) & self._is_large
         found &= np.abs(self.values) >= _LEAST_STEPS_OF_A_SUM * self._step
-        return mostly_in_family(found, families) & (found | self._is_large)
+        is_regular = mostly_in_family(found | alone, families) & (np.bincount(families, found)[families] > 1)
+        is_evident = mostly_in_family(found, families) & found & captioned & self._is_large
+        return is_evident | (is_regular & (found | alone | self._is_large))
 
-    def totals_and_means(self, among: Bools, captioned: Bools) -> tuple[Bools, Bools]:
+    def totals_and_means(self, among: Bools, captioned: Bools, at_an_end: Bools) -> tuple[Bools, Bools]:
         """The lines that hold the sum, and those that hold the mean, of the lines `among`: above, below or all.
 
-        A small sum counts only on a line that is `captioned` by something that no record has.
+        Where chance could give a sum, the line must be `captioned` or stand `at_an_end` of the table.
         """
         sums, counts = self._running(among)
         above, below = (sums[:-1], counts[:-1]), (sums[-1] - sums[1:], counts[-1] - counts[1:])
@@ -93,9 +97,15 @@ class Amounts:
             roughly = self._is_large & (np.abs(self.values - total) <= _MOST_ROUNDING * np.abs(total))
             totals |= enough & (roughly | self._is_sum(total, parts))
             means |= enough & self.rounds(total / np.maximum(parts, 1))
-        steps, is_rare = np.abs(self.values) / self._step, self.repeats <= _MOST_REPEATS
-        totals &= is_rare & ((steps >= _LEAST_STEPS_OF_A_SUM) | captioned)
-        return totals, means & is_rare & (steps >= _LEAST_STEPS_OF_A_MEAN)
+        is_small = np.abs(self.values) < _LEAST_STEPS_OF_A_SUM * self._step
+        is_telling = captioned | (~is_small & (self._is_large | at_an_end))
+        return totals & is_telling & (self.repeats <= _MOST_REPEATS), means
+
+    @cached_property
+    def is_precise(self) -> Bools:
+        """The values that are written so finely, for the spread of the column, that chance rarely gives one."""
+        lower, upper = np.nanquantile(self.values, [0.25, 0.75])
+        return (upper - lower >= _LEAST_STEPS_OF_SPREAD * self._step) & (self.repeats <= _MOST_REPEATS)
 
     def statistics(self, among: Bools) -> Bools:
         """By statistic and line: whether the value is the mean, median, least, greatest, count or deviation."""
