@@ -14,6 +14,7 @@ from audit_core.tables.summaries import Amounts
 
 # A text's form: "Ann O'Neil" and "Bo van Dam" are both "a a", and "Person07" is "a9".
 _FORM = ((r"[\pL\pM]+([-'’.][\pL\pM]+)*\.?", "a"), (r"\d+", "9"), (r"a( a){1,3}", "a a"))
+FIRST_LINES, LAST_LINES = 2, 6  # where the summaries of a whole table stand
 _RARE_SHARE = 0.05  # of the lines
 _RARE_FORM = 0.01
 
@@ -107,6 +108,7 @@ class ColumnFit:
         new = ~self.gaps & ~self.measures & ~self.known(among)
         if self.measures.any() or not new.any():
             return new
-        if self.has_categories and np.sum(new & among) <= 1 + _RARE_SHARE * among.sum():
+        body = len(new) - min(LAST_LINES, len(new) // 8)  # a footer may bring several new labels
+        if self.has_categories and np.sum((new & among)[:body]) <= 1 + _RARE_SHARE * among.sum():
             return new
         return new & ~self._has_usual_form(among)

@@ -15,13 +15,14 @@ import numpy as np
 import pandas as pd
 
 from audit_core.arrays import Bools, Ints
-from audit_core.tables.column_fit import ColumnFit
+from audit_core.tables.column_fit import FIRST_LINES, LAST_LINES, ColumnFit
 from audit_core.tables.sheet import Sheet
-from audit_core.tables.summaries import Amounts, mostly_in_family
+from audit_core.tables.summaries import Amounts, mostly_in_family, several_in_family
+
+Cells = dict[ColumnFit, Bools]  # some cells of each column of numbers
 
 _MOST_COLUMNS = 40  # enough to tell, and it bounds the time
 _MOST_GROUPINGS = 3
-_FIRST_LINES, _LAST_LINES = 2, 6  # where the summaries of a whole table stand
 _COMMON_SHARE = 0.1
 
 
@@ -68,43 +69,65 @@ def _families(columns: Sequence[ColumnFit]) -> Ints:
     return pd.factorize(np.array([line.tobytes() for line in marks.T], dtype=object))[0]
 
 
-def _summaries(columns: Sequence[ColumnFit], captioned: Bools, has_gaps: Bools) -> dict[ColumnFit, Bools]:
+def _summaries(columns: Sequence[ColumnFit], captioned: Bools, has_gaps: Bools) -> Cells:
     """For each column of numbers, the cells that were computed from other lines."""
     amounts = {column: column.amounts for column in columns if column.amounts}
     if not amounts:
         return {}
     families = _families(columns)
     groupings = [column.codes for column in columns if column.has_categories][:_MOST_GROUPINGS]
+    lines = np.arange(len(families))
+    at_an_end = (lines < FIRST_LINES) | (lines >= len(lines) - LAST_LINES)
+    found = _with_totals(_of_parts(amounts, families, groupings, captioned), amounts, captioned, at_an_end)
+    among = ~captioned & ~np.any(list(found.values()), axis=0)
+    statistics = captioned & _holds_one_statistic(list(amounts.values()), among, has_gaps, at_an_end)
+    statistics &= at_an_end | mostly_in_family(statistics, families)
+    return {column: cells | (statistics & column.measures) for column, cells in found.items()}
+
+
+def _of_parts(amounts: dict[ColumnFit, Amounts], families: Ints, groupings: Sequence[Ints], captioned: Bools) -> Cells:
+    """The sums and means of parts of the table."""
     found = {column: numbers.subtotals(families, groupings, captioned) for column, numbers in amounts.items()}
     for labels in groupings:  # as where every subtotal has the same caption
         for column, numbers in amounts.items():
             found[column] |= numbers.subtotals(labels, (), captioned)
 
-    lines = np.arange(len(families))
-    at_an_end = (lines < _FIRST_LINES) | (lines >= len(lines) - _LAST_LINES)
+    is_precise = np.any([numbers.is_precise for numbers in amounts.values()], axis=0)
+    means = {column: numbers.means_of_parts(families, groupings) for column, numbers in amounts.items()}
+    averages = _only(means) & is_precise
+    averages &= mostly_in_family(averages, families) & several_in_family(averages, families)
+    has_sum = np.any(list(found.values()), axis=0)
+    for column in amounts:
+        found[column] |= means[column] & (averages | has_sum)
+    return found
+
+
+def _with_totals(found: Cells, amounts: dict[ColumnFit, Amounts], captioned: Bools, at_an_end: Bools) -> Cells:
+    """What was `found`, and the sums and means of all other lines."""
+    found, means = {column: cells.copy() for column, cells in found.items()}, {}
+    is_precise = np.any([numbers.is_precise for numbers in amounts.values()], axis=0)
     # A mean spoils the sum below it, and a sum the mean, so each search leaves out what was found before.
     for left_out in (captioned, np.zeros_like(captioned), np.zeros_like(captioned)):
         among = ~left_out & ~np.any(list(found.values()), axis=0)
-        means = {}
         for column, numbers in amounts.items():
             totals, means[column] = numbers.totals_and_means(among, captioned, at_an_end)
             found[column] |= totals
         # One mean is an ordinary value. It tells beside a sum, or where the line holds only means.
-        only_means = np.all([means[column] | ~column.measures for column in amounts], axis=0)
-        is_precise = np.any([numbers.is_precise & column.measures for column, numbers in amounts.items()], axis=0)
-        tells = np.any(list(found.values()), axis=0) | (only_means & is_precise & at_an_end)
+        tells = np.any(list(found.values()), axis=0) | (_only(means) & is_precise & at_an_end)
         for column in amounts:
             found[column] |= means[column] & tells
-
-    among = ~captioned & ~np.any(list(found.values()), axis=0)
-    statistics = captioned & _holds_one_statistic(list(amounts.values()), among, has_gaps)
-    statistics &= at_an_end | mostly_in_family(statistics, families)
-    return {column: cells | (statistics & column.measures) for column, cells in found.items()}
+    return found
 
 
-def _holds_one_statistic(columns: Sequence[Amounts], among: Bools, has_gaps: Bools) -> Bools:
+def _only(cells: Cells) -> Bools:
+    """The lines that hold no number but these cells."""
+    return np.all([marked | ~column.measures for column, marked in cells.items()], axis=0)
+
+
+def _holds_one_statistic(columns: Sequence[Amounts], among: Bools, has_gaps: Bools, at_an_end: Bools) -> Bools:
     """The lines whose numbers are all medians, or all minima, and so on, in more places than chance would give."""
     agrees = np.all([column.statistics(among) | np.isnan(column.values) for column in columns], axis=0).any(axis=0)
     common = max(2, _COMMON_SHARE * len(among))
     telling = np.sum([(column.repeats <= common) & ~np.isnan(column.values) for column in columns], axis=0)
-    return agrees & (telling > 0) & (telling + has_gaps > 1)
+    is_precise = np.any([column.is_precise for column in columns], axis=0)
+    return agrees & ((telling > 1) | ((telling == 1) & has_gaps & (at_an_end | is_precise)))

@@ -14,7 +14,7 @@ import pytest
 from audit_core import InputError
 from audit_core.subjects.libraries.catalogue import LIBRARIES
 from audit_core.subjects.libraries.environments import is_installed, python_for
-from tests.helpers import ROOT, wait_until
+from tests.helpers import ROOT, long_case, wait_until
 
 OVERRIDE = 'override-dependencies = ["tiny==2.0"]\n'
 INSTALL = """
@@ -77,7 +77,7 @@ def test_a_cache_that_cannot_be_written_gives_one_message(settings, tmp_path, mo
     assert not is_installed(tiny(tmp_path))
 
 
-@pytest.mark.parametrize("ending", ["SIGKILL", "SIGTERM", "SIGINT"])
+@pytest.mark.parametrize("ending", ["SIGKILL", long_case("SIGTERM"), "SIGINT"])
 def test_an_install_that_is_ended_leaves_neither_uv_nor_a_folder(settings, tmp_path, cache, monkeypatch, ending):
     def is_over(process):
         try:

@@ -10,6 +10,7 @@ import pytest
 from audit_core import InputError
 from audit_core.tables.line_choice import DoubtfulLines
 from audit_core.tables.own_table import open_table, own_table
+from tests.helpers import long_case
 
 REGIONS = ["North", "South", "East", "New West"]
 FIRST, LAST = ["Ann", "Bo", "Cy", "Dana", "Eli", "Fay", "Gus"], ["Lee", "Dahl", "Roy", "Kim", "Diaz", "Berg", "Oku"]
@@ -47,7 +48,7 @@ def doubted(lines):
     return []
 
 
-@pytest.mark.parametrize("place", [1, 20, 41])
+@pytest.mark.parametrize("place", [1, long_case(20), 41])
 @pytest.mark.parametrize(
     ("names", "line"),
     [
@@ -107,6 +108,31 @@ def test_all_subtotals_are_named(names, form, above):
     assert doubted(lines) == [*expected, 46]
 
 
+@pytest.mark.parametrize("at_the_end", [False, True])
+@pytest.mark.parametrize(
+    "summary",
+    [
+        lambda region, group: f"{region} average,,{group['pay'].mean():.2f},",
+        lambda region, group: f"{region} mean,{group['age'].mean():.0f},{group['pay'].mean():.0f},",
+        lambda region, group: f"Subtotal,,{round(group['pay'].sum(), -2)},",
+    ],
+)
+def test_means_and_round_sums_of_groups_are_named(summary, at_the_end):
+    lines, summaries = [USUAL], []
+    for region, group in STAFF.groupby("region"):
+        summaries.append(summary(region, group))
+        lines += lines_of(USUAL, group)[1:] if at_the_end else [*lines_of(USUAL, group)[1:], summaries[-1]]
+    if at_the_end:
+        assert doubted(lines + summaries) == [42, 43, 44, 45]
+    else:
+        assert doubted(lines) == [12, 23, 34, 45]
+
+
+def test_several_statistics_are_named():
+    figures = STAFF[["age", "pay", "hours"]].agg(["sum", "mean", "min", "max", "std"]).round(1)
+    assert doubted(lines_of(USUAL) + figures.to_csv(header=False).splitlines()) == [42, 43, 44, 45, 46]
+
+
 def test_a_whole_footer_is_named_without_its_values():
     footer = [f"Mean,,{PAY.mean():.1f},", f"Total,,{PAY.sum()},", "", "Source: payroll,,,", "Secret"]
     with pytest.raises(DoubtfulLines, match=r"--drop-lines 42-43,45-46\).*--keep-lines 42-43,45-46") as raised:
@@ -114,7 +140,7 @@ def test_a_whole_footer_is_named_without_its_values():
     assert not re.search(f"Mean|Total|payroll|Secret|{PAY.sum()}", str(raised.value))
 
 
-@pytest.mark.parametrize("place", [1, 20, 41])
+@pytest.mark.parametrize("place", [1, long_case(20), 41])
 @pytest.mark.parametrize(
     ("names", "line"),
     [
@@ -144,7 +170,7 @@ def test_a_sparse_column_may_add_up_by_chance(names):
     assert doubted(lines_of(names, STAFF.assign(claims=claims, paid=250 * claims))) == []
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", [0, 1, 2, *map(long_case, range(3, 12))])
 def test_tables_with_gaps_rare_labels_and_long_tails_read_clean(seed):
     random, rows = np.random.default_rng(seed), [12, 60, 2000][seed % 3]
     table = staff(rows, seed).assign(town=[f"Town {chr(97 + at % 26)}" for at in random.zipf(1.6, rows)])

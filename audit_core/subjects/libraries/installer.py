@@ -58,5 +58,5 @@ def run_uv(*words: object, building: Path) -> None:
         finally:
             uv.kill()
     if uv.returncode:
-        cause = " ".join(said[max(0, said.find("error:")) :].split())
+        cause = " ".join(said[max(0, said.find("error:")) :].split()) or f"nothing (exit status {uv.returncode})."
         raise UvFailed(cause if len(cause) <= 500 else f"{cause[:300]} … {cause[-200:]}")
