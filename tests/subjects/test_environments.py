@@ -77,7 +77,7 @@ def test_a_cache_that_cannot_be_written_gives_one_message(settings, tmp_path, mo
     assert not is_installed(tiny(tmp_path))
 
 
-@pytest.mark.parametrize("ending", ["SIGKILL", long_case("SIGTERM"), "SIGINT"])
+@pytest.mark.parametrize("ending", ["SIGKILL", long_case("SIGTERM"), long_case("SIGINT")])
 def test_an_install_that_is_ended_leaves_neither_uv_nor_a_folder(settings, tmp_path, cache, monkeypatch, ending):
     def is_over(process):
         try:

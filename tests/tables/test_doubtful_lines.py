@@ -48,7 +48,7 @@ def doubted(lines):
     return []
 
 
-@pytest.mark.parametrize("place", [1, long_case(20), 41])
+@pytest.mark.parametrize("place", [long_case(1), long_case(20), 41])
 @pytest.mark.parametrize(
     ("names", "line"),
     [
@@ -140,7 +140,7 @@ def test_a_whole_footer_is_named_without_its_values():
     assert not re.search(f"Mean|Total|payroll|Secret|{PAY.sum()}", str(raised.value))
 
 
-@pytest.mark.parametrize("place", [1, long_case(20), 41])
+@pytest.mark.parametrize("place", [long_case(1), long_case(20), 41])
 @pytest.mark.parametrize(
     ("names", "line"),
     [
