@@ -174,7 +174,7 @@ def copies_and_sometimes_fails(data, domain, epsilon, delta, rng):
 
 def fails_on_many_equal_rows(data, domain, epsilon, delta, rng):
     if data.value_counts().max() > 640:
-        raise OverflowError
+        raise OverflowError("too many equal rows")
     return _blind(domain, rng)
 
 
@@ -183,4 +183,4 @@ def small_noise_unrounded(data, domain, epsilon, delta, rng):
 
 
 def small_noise_rounded(data, domain, epsilon, delta, rng):
-    return _blind(domain, rng), np.round([data.to_numpy().sum() + rng.normal(0, 0.7)], 3)
+    return _blind(domain, rng), np.round([data.to_numpy().sum() + rng.normal(0, 1.2)], 3)

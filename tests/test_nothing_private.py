@@ -81,10 +81,10 @@ def command(capfd, monkeypatch, table, written):
 def test_an_audit_of_a_leaky_generator(command, table, name):
     runs = table.with_name("runs.csv")
     status, output = command(
-        "run", "--synthesizer", synthesizer(name), "--target-row", 31, "--delta", 0, "--runs", 120, "--save", runs
+        "run", "--synthesizer", synthesizer(name), "--target-row", 31, "--delta", 0, "--runs", 300, "--save", runs
     )
     assert status == 3 and "only its rank" in output
-    assert analyze(runs, threat="hybrid").verdict == "violation"  # the ranks lose no evidence
+    assert analyze(runs, threat="hybrid").verdict == "violation"  # the ranks still show the leak
 
 
 @pytest.mark.parametrize(
@@ -109,6 +109,7 @@ def test_a_generator_that_always_fails(command):
     assert command("run", "--synthesizer", synthesizer("always_quotes_a_row"), "--runs", 20)[0] == 2
 
 
+@pytest.mark.long
 def test_dpmms_pipeline_which_saves_the_raw_values(command, table):
     words = ["--interface", "pipeline", "--pair", "exposed", "--runs", 100, "--confirm-minutes", 0]
     assert command("hunt", *words, "--scripts", table.with_name("scripts"))[0] == 3

@@ -89,7 +89,7 @@ class TableRequest:
     def read(self, data: Data) -> ReadTable:
         """This table, with the columns, schema and bins that were asked for."""
         declared = None if self.schema is None else read_schema(self.schema)
-        source = open_table(data, **given(keep_lines=self.keep_lines, drop_lines=self.drop_lines))
+        source = open_table(data, keep_lines=self.keep_lines, drop_lines=self.drop_lines)
         raw = own_table(source, self._names, schema=declared, decimal=self.decimal or "", few=self._bins)
         origin = given(
             data="TABLE.parquet" if isinstance(data, pd.DataFrame) else str(data),

@@ -170,7 +170,3 @@ class Hunt:
 def _leaks_on_any_pair(finding: Finding) -> bool:
     """What leaks on an ordinary pair would show on a step's pair too."""
     return finding.breaks_claim and finding.kind not in UNSPECIFIC and not TRAITS[finding.trial.pair_kind]
-
-
-from audit_core.hunting.plan import DEFAULT_RUNS, RUNS_RANGE  # TEMP
-from audit_core.tables.battery import PAIR_KINDS as KINDS  # TEMP

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from audit_core.observe.aspects import Aspect
-from audit_core.observe.features import Form, kind_of
+from audit_core.observe.features import KEYED_BY_PAIR, Form, kind_of
 from audit_core.observe.runs import Runs
 from audit_core.tables.battery import Family
 from audit_core.tables.pair import Pair
@@ -27,7 +27,7 @@ class _Probe:
 
     @classmethod
     def of(cls, runs: Runs) -> "_Probe":
-        usable = (kind.form != Form.FINGERPRINT and kind.aspect != Aspect.FILES for kind in map(kind_of, runs.names))
+        usable = map(_can_step, runs.names)
         columns = np.nan_to_num(runs.values, nan=_ABSENT).T.tolist()
         return cls({name: column for name, column, keep in zip(runs.names, columns, usable, strict=True) if keep})
 
@@ -41,6 +41,11 @@ class _Probe:
         """Of all values but the oddest."""
         ordered = sorted(self.of_feature(name))
         return min(ordered[-2] - ordered[0], ordered[-1] - ordered[1])
+
+
+def _can_step(name: str) -> bool:
+    kind = kind_of(name)
+    return kind.form != Form.FINGERPRINT and kind.aspect != Aspect.FILES and kind not in KEYED_BY_PAIR
 
 
 def _is_shape(name: str) -> bool:

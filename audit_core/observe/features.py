@@ -59,7 +59,7 @@ RAISED = _kind("raised:", Aspect.EXCEPTION, STATEMENT, "the run raises {}", "nan
 _of_rows("error_quotes_target", Aspect.EXCEPTION, COUNT, "the number of the target's values in an exception's text")
 _of_rows("error_text", Aspect.EXCEPTION, FINGERPRINT, "an exception's text")
 _of_rows("error_length", Aspect.EXCEPTION, COUNT, "the length of an exception's text")
-_of_rows("error_words_", Aspect.EXCEPTION, COUNT, "a count of words in an exception's text")
+_ERROR_WORDS = _of_rows("error_words_", Aspect.EXCEPTION, COUNT, "a count of words in an exception's text")
 _of_rows("error_number_", Aspect.EXCEPTION, AMOUNT, "a number in an exception's text")
 
 ROW_COUNT = _of_rows("rows", Aspect.ROW_COUNT, COUNT, "the number of synthetic rows", "len(rows)")
@@ -70,7 +70,7 @@ _of_rows("missing_in_", Aspect.MISSING_VALUES, COUNT, "the number of missing val
 ABSENT = _of_rows("absent_", Aspect.TYPES, STATEMENT, "the column {} is absent")
 _of_rows("type_of_", Aspect.TYPES, STATEMENT, "the type of {}")
 _of_rows("layout", Aspect.TYPES, FINGERPRINT, "the list of column names")
-_of_rows("remarks_", Aspect.TYPES, COUNT, "a count of words in the table's categories and attributes")
+_REMARKS = _of_rows("remarks_", Aspect.TYPES, COUNT, "a count of words in the table's categories and attributes")
 UNREAD = _of_rows("unread_", Aspect.TYPES, STATEMENT, "the release holds {}")
 _of_rows("constant_in_", Aspect.CONSTANT_COLUMN, STATEMENT, "{} is constant",
          "{column}.nunique() == 1 and {column}.notna().all()")
@@ -141,6 +141,9 @@ FINEST_BIT = _kind("finest_bit_of:", Aspect.FLOAT_BITS, AMOUNT, "the finest bina
 LEARNED = _kind("learned:", Aspect.SCORE, AMOUNT, "a learned score of all these numbers")
 _RECORDED = _kind("", Aspect.SCORE, AMOUNT, "{}")
 # fmt: on
+
+# These count words in buckets that each Pair draws anew, so they cannot be compared between two pairs.
+KEYED_BY_PAIR = (_ERROR_WORDS, _REMARKS, SPELLING)
 
 _PLAINNESS = {key: position for position, key in enumerate(_KINDS)}
 

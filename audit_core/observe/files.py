@@ -1,38 +1,15 @@
 """Features of the files that a run saved."""
 
-import struct
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Mapping
 
 import numpy as np
 
 from audit_core.observe import text
 from audit_core.observe.unpacking import Contents
 from audit_core.tables.pair import Pair
-from audit_core.tables.schema import CATEGORY, DATE, Column
 
 _MOST_NUMBERS = 64
 _SCANNED_BYTES = 2**16
-
-
-def _packed(value: float, formats: tuple[str, ...]) -> Iterator[bytes]:
-    for each in formats:
-        with suppress(struct.error, OverflowError):
-            if each[1] in "df" or value == int(value):
-                yield struct.pack(each, value if each[1] in "df" else int(value))
-
-
-def _encodings(column: Column, value: float) -> set[bytes]:
-    """The ways in which text files, pickles and arrays hold a value."""
-    word = text.spelled(column, value)
-    forms = {word.encode(errors="replace")}
-    if column.kind == DATE:
-        forms |= {packed for unit in (1, 10**3, 10**6, 10**9) for packed in _packed(round(value) * unit, ("<q",))}
-    elif column.kind != CATEGORY or column.is_coded:
-        forms |= set(_packed(value, ("<d", ">d", "<f", "<q", "<i")))
-    else:
-        forms.add(word.encode("utf-32-le", errors="replace"))
-    return forms - {b""}
 
 
 def of_files(files: Mapping[str, bytes], pair: Pair) -> tuple[list[tuple[str, float]], bool]:
@@ -54,11 +31,17 @@ def of_files(files: Mapping[str, bytes], pair: Pair) -> tuple[list[tuple[str, fl
     for who, person in people.items():
         for column, value in zip(pair.schema, person, strict=True):
             if not np.isnan(value):
-                features.append((f"file_holds_{who}{column.name}", sum(map(searched.count, _encodings(column, value)))))
+                features.append(
+                    (f"file_holds_{who}{column.name}", sum(map(searched.count, text.encodings(column, value))))
+                )
     for member, table in enumerate(("D_out", "D_in")):
         rows = len(pair.values) - (pair.substitute is None and not member)
-        forms = {str(rows).encode(), *_packed(rows, ("<d", ">d", "<q")), *(b"M" + p for p in _packed(rows, ("<H",)))}
-        forms |= {b"K" + packed for packed in _packed(rows, ("<B",))}  # K and M are pickle's small integers
+        forms = {
+            str(rows).encode(),
+            *text.packed_as(rows, ("<d", ">d", "<q")),
+            *(b"M" + p for p in text.packed_as(rows, ("<H",))),
+        }
+        forms |= {b"K" + packed for packed in text.packed_as(rows, ("<B",))}  # K and M are pickle's small integers
         features.append((f"file_holds_the number of rows of {table}", sum(map(searched.count, forms))))
     words = text.words_in(names + " " + whole[:_SCANNED_BYTES].decode(errors="ignore"))
     plain = {word: count for word, count in words.items() if word.isalpha() and word.isascii() and len(word) > 1}

@@ -4,10 +4,12 @@ The script has `rows`, `numbers`, `released` (each number by its name), `files` 
 """
 
 import math
+import sys
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from audit_core.observe import text
 from audit_core.observe.counts import cell_names, has_few_cells, matched_cliques
 from audit_core.observe.features import feature_named
 from audit_core.observe.rows import RowObserver
@@ -95,15 +97,11 @@ class Terms:
         return f"sum([{', '.join(map(self._is_like_target, self._schema.names))}])"
 
     def encodings(self, name: str) -> str:
-        """The commonest ways in which a file holds the target's value."""
-        column, value = self._columns[name], self.target(name)
-        if column.kind == DATE:
-            raise LookupError(name)
-        forms = [f"str({value}).encode()"]
-        if column.kind == NUMBER:
-            packings = ("<d", ">d", "<f", "<q") if column.whole else ("<d", ">d", "<f")
-            forms.append(f"*(struct.pack(form, {value}) for form in {packings})")
-        return f"[{', '.join(forms)}]"
+        """The ways in which a file may hold the target's value."""
+        column, value = self._columns[name], self._targets[name]
+        if column.kind == CATEGORY and not column.is_coded:  # the script may know the label by another name
+            return f"[str({self.target(name)}).encode(codec) for codec in ('utf-8', 'utf-32-le')]"
+        return repr(sorted(text.encodings(column, value)))
 
     def _is_like_target(self, name: str) -> str:
         column, value, values = self._columns[name], self._targets[name], self.column(name)
@@ -115,7 +113,7 @@ class Terms:
             return f"({values} == {self.target(name)})"
         if column.kind == DATE:
             raise LookupError(name)
-        far = _FAR * (1 + abs(value))
+        far = min(_FAR * (1 + abs(float(value))), sys.float_info.max)
         edges, at = np.r_[-far, self._edges[name], far], np.searchsorted(self._edges[name], value)
         return f"{values}.between({float(edges[at])!r}, {float(edges[at + 1])!r}, inclusive='right')"
 

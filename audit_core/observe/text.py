@@ -2,9 +2,11 @@
 
 import hashlib
 import re
+import struct
 import zlib
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 
 import numpy as np
 
@@ -45,6 +47,27 @@ def spelled(column: Column, value: float) -> str:
     if column.kind == CATEGORY and not column.is_coded:
         return str(column.labels[int(value)])
     return repr(float(value)).removesuffix(".0")
+
+
+def packed_as(value: float, formats: tuple[str, ...]) -> Iterator[bytes]:
+    """Its bytes in each of these `struct` formats that can hold it."""
+    for each in formats:
+        with suppress(struct.error, OverflowError):
+            if each[1] in "df" or value == int(value):
+                yield struct.pack(each, value if each[1] in "df" else int(value))
+
+
+def encodings(column: Column, value: float) -> set[bytes]:
+    """The ways in which text files, pickles and arrays hold a value."""
+    word = spelled(column, value)
+    forms = {word.encode(errors="replace")}
+    if column.kind == DATE:
+        forms |= {packed for unit in (1, 10**3, 10**6, 10**9) for packed in packed_as(round(value) * unit, ("<q",))}
+    elif column.kind != CATEGORY or column.is_coded:
+        forms |= set(packed_as(value, ("<d", ">d", "<f", "<q", "<i")))
+    else:
+        forms.add(word.encode("utf-32-le", errors="replace"))
+    return forms - {b""}
 
 
 def target_words(pair: Pair) -> set[str]:

@@ -32,7 +32,6 @@ It fits the generator {fits:,} times, and shows how long that will take as it go
 from __future__ import annotations
 
 import logging
-import struct
 import sys
 import tempfile
 import time

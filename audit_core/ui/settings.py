@@ -8,11 +8,12 @@ from typing import Any
 
 from audit_core.checks import InputError, check_between, check_choice, check_count, check_probability
 from audit_core.game.play import MIN_RUNS
-from audit_core.hunting.search import DEFAULT_RUNS, KINDS, RUNS_RANGE
+from audit_core.hunting.plan import DEFAULT_RUNS, RUNS_RANGE
 from audit_core.privacy.accounting import EPSILON_RANGE
 from audit_core.studies.repeats import SWEEPS
 from audit_core.subjects.base import MAX_SYNTHETIC_ROWS
 from audit_core.subjects.simulated import FAULTS
+from audit_core.tables.battery import PAIR_KINDS
 from audit_core.tables.binning import BINS_RANGE
 from audit_core.tables.pair import MAX_COLUMNS, MAX_ROWS
 from audit_core.ui import limits
@@ -285,7 +286,7 @@ CONTROLS: dict[str, Number | Choice | Pins | Stated | Hidden] = {
         0, (0, 1, 2, 3, 10), _whole(0, 1000)),
     "pair": Choice(
         "Pair of tables", "Every kind, or one alone, which is quicker.",
-        {"all": "All pairs"} | {name: name.capitalize() for name in KINDS}),
+        {"all": "All pairs"} | {name: name.capitalize() for name in PAIR_KINDS}),
     "bins": Number(
         "Bins", "Levels in each column: quantiles of numbers, or the commonest categories. Missing is one more.",
         4, (2, 3, 4, 5, 6, 8, 10, 20), _whole(*BINS_RANGE)),

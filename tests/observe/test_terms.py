@@ -34,7 +34,7 @@ def compared_kinds(coded, pair_kind, seed):
     )
     played = scenario(pair, mechanism=mechanism("honest"))
     runs, terms = Observer(played, thorough=True).observe([release], 1), Terms(played)
-    names = {"np": np, "pd": pd, "struct": struct, "nan": np.nan, "schema": schema.described(), "rows": rows}
+    names = {"np": np, "pd": pd, "nan": np.nan, "schema": schema.described(), "rows": rows}
     names |= {"files": files, "released": dict(zip("012", numbers, strict=True))}
     names |= {"numbers": {"selected": ["AB", "AB"], "bins or levels of A": [3]}}
     for name, measured in zip(runs.names, runs.values[0], strict=True):

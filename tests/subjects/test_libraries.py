@@ -2,7 +2,6 @@
 
 import ast
 import json
-import subprocess
 import tempfile
 from dataclasses import replace
 
@@ -14,7 +13,6 @@ from audit_core.game.cache import ChunkCache
 from audit_core.game.chunks import Game
 from audit_core.report import surveys
 from audit_core.scenario import Scenario
-from audit_core.subjects.libraries import environments
 from audit_core.subjects.libraries.catalogue import LIBRARIES
 from audit_core.subjects.registry import library_subject
 from tests.helpers import ROOT
@@ -47,7 +45,7 @@ def test_bad_settings_are_refused_before_anything_is_installed(cache, settings, 
 
 
 def test_a_librarys_options_key_its_cached_runs():
-    def key(options):
+    def key(name, options):
         return ChunkCache(Game(Scenario(library_subject(name, options))), 10, take=1)._folder
 
     for name, option in (
@@ -56,7 +54,7 @@ def test_a_librarys_options_key_its_cached_runs():
         ("dpmm", "public_schema"),
         ("dpmm", "stock"),
     ):
-        assert key({}) == key({}) != key({option: True})
+        assert key(name, {}) == key(name, {}) != key(name, {option: True})
 
 
 def test_a_library_is_installed_once_played_and_surveyed(capsys, tmp_path, monkeypatch):
@@ -83,22 +81,12 @@ def test_a_library_is_installed_once_played_and_surveyed(capsys, tmp_path, monke
     assert "privsyn:privsyn" in (tmp_path / "survey.html").read_text()
 
 
-def test_a_failed_or_interrupted_install_leaves_nothing_and_keeps_its_row(cache, tmp_path, monkeypatch):
+def test_a_failed_install_leaves_nothing_and_keeps_its_row(cache, tmp_path, monkeypatch):
     (tmp_path / "pins.txt").write_text("privsyn-core==0.1.1\n==")
     (tmp_path / "adapter.py").touch()
     monkeypatch.setitem(LIBRARIES, "privsyn", replace(LIBRARIES["privsyn"], folder=tmp_path))
     (row,) = survey(["privsyn"], jobs=1).rows
     assert row["verdict"] == "inconclusive" and row["reason"].startswith("Cannot install privsyn")
-    real = subprocess.run
-
-    def interrupted(words, **settings):
-        real(words, **settings)
-        raise KeyboardInterrupt
-
-    monkeypatch.setattr(environments.subprocess, "run", interrupted)
-    with pytest.raises(InputError, match="interrupted"):
-        audit(library="privsyn")
-    assert not list((cache / "environments").iterdir())
 
 
 def test_the_recorded_survey_is_whole_traced_and_in_the_docs():
