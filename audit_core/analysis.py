@@ -39,6 +39,7 @@ class Analysis:
     probe: str = "none"
     sequential: bool = False
     false_alarm_rate: float = FALSE_ALARMS
+    must_catch: float | None = None  # a multiple of the claim; runs that could not catch it give no pass
 
     def __post_init__(self) -> None:
         check_choice("method", self.method, METHODS)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Generator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import IO, Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from audit_core.analysis import Analysis
 from audit_core.attacks import Attack, recorded_scores, run_attack, visible_names
 from audit_core.attacks.online import OnlineAttack, enriched
 from audit_core.bounds import sequential
+from audit_core.bounds.catching import Reach, check_must_catch
 from audit_core.bounds.epsilon import epsilon_from_errors, epsilon_lower_bound
 from audit_core.bounds.estimators import Bound, estimate
 from audit_core.bounds.scores import Scores
@@ -20,7 +22,7 @@ from audit_core.bounds.verdict import INCONCLUSIVE, NONE_FOUND, VIOLATION, Betti
 from audit_core.checks import InputError, given
 from audit_core.game.play import MAX_RUNS, MIN_RUNS, Play
 from audit_core.game.streams import Stream, generator_for
-from audit_core.observe.doubts import Doubt, NothingVisible, doubt_about
+from audit_core.observe.doubts import Doubt, NothingVisible, TooWeak, doubt_about
 from audit_core.observe.features import FINEST_BIT, RAISED, Form, kind_of
 from audit_core.observe.runs import PREFIXES, Runs
 from audit_core.observe.runs_file import Recorded, write_runs
@@ -84,6 +86,21 @@ class Audit:
         """The runs after which a sequential test found a violation, or None."""
         return 2 * self.test.decided_at if self.test and self.test.decided_at else None
 
+    @cached_property
+    def reach(self) -> Reach:
+        """What its test would catch, with as large a share of the runs scored as here."""
+        if self.test:
+            return Reach(self.claim, self.test.level, is_sequential=True)
+        scored = 2 * min(self.scores.sizes) / self.run_count if self.scores else 1.0
+        return Reach(self.claim, self.analysis.false_alarm_rate, is_sequential=False, scored_share=scored)
+
+    @cached_property
+    def would_catch(self) -> float | None:
+        """The least multiple of the claim that these runs would probably have caught; None after a violation."""
+        if self.verdict.outcome == VIOLATION or not self.verdict.detectable_mu:
+            return None
+        return self.reach.multiple(self.run_count // 2)
+
     def write_runs(self, file: IO[bytes]) -> None:
         """As a runs file, with the budget and the claim. What may be somebody's value is replaced by its rank."""
         assert self.runs
@@ -100,6 +117,7 @@ class Audit:
 def check_analysis(analysis: Analysis, scenario: Scenario) -> None:
     """Refuse before the game what could only be refused after it."""
     scenario.claim(analysis.claim)
+    check_must_catch(analysis.must_catch)
     if analysis.estimator == "chi-squared" and not scenario.known_graph:
         raise InputError("The χ² baseline needs a fixed graph, where the target's cell is known.")
 
@@ -204,6 +222,10 @@ def audit_runs(
         doubt = NothingVisible(analysis.threat)
     if audit.verdict.outcome != VIOLATION and doubt:
         return replace(audit, verdict=Verdict(outcome=INCONCLUSIVE), doubt=doubt)
+    must_catch = analysis.must_catch
+    if must_catch and audit.verdict.outcome != VIOLATION and (audit.would_catch or math.inf) > must_catch:
+        doubt = TooWeak(must_catch, audit.reach.runs_for(must_catch))
+        return replace(audit, verdict=replace(audit.verdict, outcome=INCONCLUSIVE), doubt=doubt)
     return audit
 
 

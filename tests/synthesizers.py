@@ -135,3 +135,22 @@ def leaves_a_file(table, rng):
     table.to_csv(Path(tempfile.gettempdir(), "table.csv"))
     print(table)
     return _real(table, rng)
+
+
+def names_numbers(table, schema, rng):
+    last = table.columns[-1]
+    named = {
+        f"largest of {last}": table[last].max(),
+        f"rows of {table['job'].min()}": 1,
+        f"{table[last].max()}": [1, 2],
+    }
+    return blind(table, schema, rng), named
+
+
+def releases_the_largest(table, schema, rng):
+    return blind(table, schema, rng), {"largest pay": table["pay"].max(), "noise": rng.integers(9, size=3)}
+
+
+def saves_its_random_state(table, schema, rng, folder):
+    (folder / "model.pickle").write_bytes(pickle.dumps(np.random.RandomState()))
+    return blind(table, schema, rng)

@@ -76,7 +76,15 @@ def command(capfd, monkeypatch, table, written):
 
 
 @pytest.mark.parametrize(
-    "name", ["Resampler", "halves_the_largest", "names_a_column_after_a_value", "quotes_a_row", "leaves_a_file"]
+    "name",
+    [
+        "Resampler",
+        "halves_the_largest",
+        "names_a_column_after_a_value",
+        "quotes_a_row",
+        "leaves_a_file",
+        "names_numbers",
+    ],
 )
 def test_an_audit_of_a_leaky_generator(command, table, name):
     runs = table.with_name("runs.csv")
@@ -103,6 +111,10 @@ def test_a_hunt_in_a_leaky_generator(command, table, name, pair):
     words = ["--synthesizer", synthesizer(name), "--pair", pair, "--delta", 0, "--runs", 200]
     status, _ = command("hunt", *words, "--scripts", table.with_name("scripts"))
     assert status == 3 and table.with_name("scripts").exists() == (pair != "exposed")
+
+
+def test_a_built_in_engine_caches_nothing(command, table):
+    assert command("run", "--engine", "simulated", "--runs", 200, "--save", table.with_name("runs.csv"))[0] == 0
 
 
 def test_a_generator_that_always_fails(command):

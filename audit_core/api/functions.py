@@ -16,11 +16,14 @@ from audit_core.game.streams import check_seed
 from audit_core.game.workers import open_workers
 from audit_core.observe import runs_file
 from audit_core.option_text import Option
+from audit_core.report.text import printable
 from audit_core.report.wording import duration
 from audit_core.subjects.registry import SubjectRequest
 from audit_core.tables.own_table import Data
 from audit_core.tables.schema_source import Declaration
 from audit_core.tables.sheet import read_file
+
+_MOST_SUGGESTIONS = 6
 
 
 def audit(
@@ -63,6 +66,7 @@ def audit(
     probe: str | None = None,
     sequential: bool = False,
     false_alarm_rate: float = FALSE_ALARMS,
+    must_catch: float | None = None,
     seed: int = 0,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -115,6 +119,8 @@ def audit(
         probe: "float" also reads the low-order bits of released numbers.
         sequential: Test after every pair of runs, and stop at a violation.
         false_alarm_rate: The greatest chance that a correct generator gets the verdict "violation".
+        must_catch: A multiple of the claim, such as 1.2. Unless the runs would have caught a leak of that size, the
+            verdict is "inconclusive" and says how many runs would.
         seed: Fixes every random choice but dpmm's noise.
         jobs: Worker processes; one for each core by default.
         scheduler: The address of a Dask scheduler to play on.
@@ -150,6 +156,7 @@ def audit(
     analysis = Analysis(
         threat=threat or "hybrid",
         claim=claim or "",
+        must_catch=must_catch,
         method=method,
         attack=attack or "",
         estimator=estimator or "",
@@ -166,7 +173,8 @@ def audit(
     check_analysis(analysis, game.scenario)
     if progress and given_tables and given_tables.table and target_row is None:
         say("Suggested targets (the first is used; choose another with --target-row):")
-        say("\n".join(f"  row {each.row}: {each.reason}" for each in given_tables.table.suggested))
+        suggested = given_tables.table.suggested(coded=game.scenario.subject.takes_codes)[:_MOST_SUGGESTIONS]
+        say(printable([f"  row {each.row}: {each.reason}" for each in suggested]))
 
     play = Play(game, int(planned), seconds_allowed(runs, minutes), warnings=staged.setup.warnings)
     online = online_attack(analysis, game.scenario.claim(analysis.claim), seed) if sequential else None
@@ -259,6 +267,7 @@ def hunt(
     confirm_minutes: float | None = None,
     claim: str | None = None,
     probe: str = "float",
+    must_catch: float | None = None,
     seed: int = 0,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -315,6 +324,7 @@ def hunt(
         runs=runs,
         minutes=minutes,
         confirm_minutes=confirm_minutes,
+        must_catch=must_catch,
     )
     prepare(search.plan.subject)
     with open_workers(jobs, scheduler or "") as workers:

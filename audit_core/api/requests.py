@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from audit_core.api.tables import GivenTables, TableRequest
+from audit_core.bounds.catching import check_must_catch
 from audit_core.checks import InputError, check_between, check_choice, given, refuse
 from audit_core.game.chunks import Game
 from audit_core.game.play import seconds_allowed
@@ -25,7 +26,7 @@ from audit_core.tables.battery import Battery, usual_schema
 from audit_core.tables.pair import Pair, worst_case
 from audit_core.tables.targets import synthetic_rows_for
 
-_EXPOSED_ROWS = 2
+_MOST_EXPOSED_ROWS = 12
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,9 @@ class Setup:
         if isinstance(subject, PublicLibrary):
             least_rows = subject.library.algorithms[subject.algorithm].least_rows
         schema = self.tables.schema if self.tables else usual_schema(coded=subject.takes_codes)
-        return Battery(schema, self.relation, is_usual=not self.tables, least_rows=least_rows)
+        # A library takes any columns, and fits a few far sooner than many. A user's code may need them all.
+        may_narrow = isinstance(subject, PublicLibrary)
+        return Battery(schema, self.relation, is_usual=not self.tables, least_rows=least_rows, may_narrow=may_narrow)
 
     @property
     def exposed(self) -> list[Pair]:
@@ -71,7 +74,8 @@ class Setup:
         if not (self.tables and self.tables.table):
             return []
         table, coded = self.tables.table, self.subject.takes_codes
-        return [table.pair(each.row, self.relation, coded=coded) for each in table.suggested[:_EXPOSED_ROWS]]
+        rows = [each.row for each in table.suggested(coded=coded) if each.is_exposed]
+        return [table.pair(row, self.relation, coded=coded) for row in rows[:_MOST_EXPOSED_ROWS]]
 
 
 def set_up(request: Request, *, searching: bool = False) -> Setup:
@@ -109,8 +113,10 @@ def game_for(
         refuse("with data or a schema, which decide the tables", out_size=out_size, pair=pair)
     if setup.tables and setup.tables.table:
         table = setup.tables.table
-        origin["target_row"] = table.suggested[0].row if target_row is None else target_row
-        played = table.pair(origin["target_row"], relation, coded=subject.takes_codes)
+        if target_row is None:
+            target_row = table.suggested(coded=subject.takes_codes)[0].row
+        origin["target_row"] = target_row
+        played = table.pair(target_row, relation, coded=subject.takes_codes)
     elif pair == "searched":
         refuse("with a searched pair", out_size=out_size, target_row=target_row)
         played = searched_pair(subject, **given(columns=request.tables.columns), relation=relation, seed=request.seed)
@@ -133,8 +139,10 @@ def hunt_for(
     runs: int | None = None,
     minutes: float | None = None,
     confirm_minutes: float | None = None,
+    must_catch: float | None = None,
 ) -> Hunt:
     """A hunt that has not begun, for `hunt`, whose arguments these are."""
+    check_must_catch(must_catch)
     setup = set_up(request, searching=True)
     plan = Plan(
         subject=setup.subject,
@@ -149,8 +157,9 @@ def hunt_for(
     return Hunt(
         plan,
         seconds=seconds_allowed(runs, minutes),
+        must_catch=must_catch,
         confirming=_confirming(setup.subject, minutes, confirm_minutes),
-        origin=setup.origin | given(runs=runs, minutes=minutes, confirm_minutes=confirm_minutes),
+        origin=setup.origin | given(runs=runs, minutes=minutes, confirm_minutes=confirm_minutes, must_catch=must_catch),
         warnings=setup.warnings,
     )
 

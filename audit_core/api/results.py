@@ -64,6 +64,7 @@ class _Outcome(Saved):
         self.runs: int = record["runs"]
         self.runs_to_verdict: int | None = record.get("runs_to_verdict")
         self.engine: str = record["engine"]
+        self.would_catch: float | None = record.get("would_catch")
 
     def __repr__(self) -> str:
         keys = ("epsilon_emp", "epsilon") if self._record["claim"] == "approx" else ("mu_emp", "mu_implied")
@@ -117,6 +118,7 @@ class Result(_Outcome):
         runs: How many runs were judged, on both sides together.
         runs_to_verdict: The runs after which a sequential test found a violation, or None.
         engine: What played the runs.
+        would_catch: The least multiple of the claim that these runs would probably have caught, or None.
     """
 
     _audit: Audit | None = None

@@ -14,7 +14,7 @@ from audit_core.tables.own_table import Data, OwnTable, choose_columns, open_tab
 from audit_core.tables.pair import Pair
 from audit_core.tables.schema import Schema
 from audit_core.tables.schema_source import Declaration, read_schema
-from audit_core.tables.targets import Suggestion, own_pair, suggestions
+from audit_core.tables.targets import Suggestion, own_pair, suggestions, with_extremes
 
 Lines = str | Sequence[int]
 
@@ -29,9 +29,12 @@ class ReadTable:
     _pairs: dict[tuple[int, str, bool], Pair] = field(default_factory=dict, repr=False)
 
     @cached_property
-    def suggested(self) -> list[Suggestion]:
-        """The rows worth auditing, most exposed first."""
+    def _suggested_in_bins(self) -> list[Suggestion]:
         return suggestions(self.binned)
+
+    def suggested(self, *, coded: bool) -> list[Suggestion]:
+        """The rows worth auditing, most exposed first, for a subject that takes codes or for one that does not."""
+        return self._suggested_in_bins if coded else with_extremes(self._suggested_in_bins, self.raw)
 
     def pair(self, row: int, relation: str, *, coded: bool) -> Pair:
         """The table against itself without that row. The last few are remembered, since a page asks often."""

@@ -312,3 +312,10 @@ def detectable_mu(claim: Claim, duels: int, level: float) -> float | None:
         if _is_caught(gain, duels, level):
             return float(mu)
     return None
+
+
+def catches_laplace(claim: Claim, epsilon: float, duels: int, level: float) -> bool:
+    """Whether the test shows Laplace noise that spends this ε, with probability POWER."""
+    thresholds = np.linspace(0.5, 1, 6) * epsilon  # in scales, from halfway between the two centres to the far one
+    gains = bets.nearest_allowed(claim, np.exp(-thresholds) / 2, 1 - np.exp(thresholds - epsilon) / 2)[2]
+    return _is_caught(float(gains.max()), duels, level)

@@ -14,6 +14,7 @@ from audit_core.bounds.at_threshold import mu_from_errors, rate_upper
 from audit_core.bounds.rank import WrongShare
 from audit_core.bounds.scores import Scores
 from audit_core.privacy.claims import Claim
+from audit_core.privacy.curves import FPR_NODES
 
 POWER = 0.8
 VIOLATION, NONE_FOUND, INCONCLUSIVE = "violation", "none-found", "inconclusive"
@@ -173,6 +174,16 @@ def detectable_mu(claim: Claim, n_out: int, n_in: int, level: float = FALSE_ALAR
         return _rank_p(min(law.mean + ndtri(POWER) * law.sd, 1.0), claim, n_out, n_in) - level * _RANK_SHARE
 
     return float(brentq(excess, 0, 15, xtol=1e-6)) if excess(15) < 0 else None
+
+
+def catches_laplace(claim: Claim, epsilon: float, duels: int, level: float) -> bool:
+    """Whether the rank test catches Laplace noise that spends this ε, with probability POWER."""
+    rates, odds = FPR_NODES, np.exp(epsilon)
+    misses = np.select(
+        [rates < 0.5 / odds, rates < 0.5], [1 - odds * rates, 1 / (4 * odds * rates)], (1 - rates) / odds
+    )
+    law = WrongShare.on_curve(misses, duels, duels)
+    return _rank_p(min(law.mean + ndtri(POWER) * law.sd, 1.0), claim, duels, duels) <= level * _RANK_SHARE
 
 
 def _detectable_share(claim: Claim, n_out: int, n_in: int, level: float) -> float | None:

@@ -95,6 +95,9 @@ Threshold = Annotated[str, _option(_JUDGING, "Choose the threshold by greatest a
 Confidence = Annotated[float, _option(_JUDGING, "Of the bounds μ_emp and ε_emp.")]
 Sequential = Annotated[bool, _option(_JUDGING, "Test after every pair of runs; stop at a violation.", "--sequential")]
 FalseAlarmRate = Annotated[float, _option(_JUDGING, "The greatest chance of accusing correct code.")]
+MustCatch = Annotated[
+    float | None, _option(_JUDGING, "No pass unless this multiple of the claim would be caught.", metavar="RATIO")
+]
 Claim = Annotated[str | None, _option(_JUDGING, "gdp, zcdp or approx.", show_default="the one that applies")]
 RecordedClaim = Annotated[str | None, _option(_JUDGING, "gdp, zcdp or approx.", show_default="the file's, or approx")]
 Probe = Annotated[str | None, _option(_JUDGING, "float reads the low-order bits of released numbers; or none.")]

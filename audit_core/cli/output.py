@@ -10,7 +10,7 @@ import typer
 
 from audit_core.checks import InputError
 
-EXIT_STATUS = {"none-found": 0, "violation": 3, "inconclusive": 4}
+EXIT_STATUS = {"none-found": 0, "violation": 3, "overspent": 3, "inconclusive": 4}
 
 
 def check_outputs(

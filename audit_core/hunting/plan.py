@@ -40,7 +40,7 @@ class Plan:
         check_choice("probe", self.probe, PROBES)
         check_count("runs", self.most_runs, *RUNS_RANGE)
         assert self.pairs
-        Game(Scenario(self.subject, self.battery.ordinary()[0]), self.seed)
+        Game(Scenario(self.subject, self.battery.ordinary()[-1]), self.seed)
 
     @cached_property
     def pairs(self) -> dict[str, list[Pair]]:
@@ -65,7 +65,7 @@ class Plan:
             for pair in pairs or self.battery.ordinary()
         )
 
-    def trial(self, pair_kind: str, play: Play, *, first_of_kind: bool) -> Trial:
+    def trial(self, pair_kind: str, play: Play, *, first_of_kind: bool, must_catch: float | None = None) -> Trial:
         """The tests for one pair, with its shares of the false alarms and of the runs."""
         count, usual_duels, weight = self.count_of(pair_kind), self._usual_duels(pair_kind), 1.0
         if pair_kind == DEEP:
@@ -74,7 +74,7 @@ class Plan:
             weight = 1 / count
         if not first_of_kind and count > _MOST_FULLY_PLAYED:
             usual_duels = max(100, usual_duels * _MOST_FULLY_PLAYED // count)
-        return Trial(
+        trial = Trial(
             pair_kind=pair_kind,
             play=play,
             claim=self.claim,
@@ -86,6 +86,10 @@ class Plan:
             most_duels=self.most_runs // 2,
             probe=self.probe == "float",
         )
+        if must_catch and first_of_kind and pair_kind in (DEEP, self.only_kind):
+            needed = (trial.reach.runs_for(must_catch) or 0) // 2
+            trial.usual_duels = max(usual_duels, min(needed, trial.most_duels))
+        return trial
 
     def _usual_duels(self, pair_kind: str) -> int:
         """What a pair gets if nothing on it looks promising."""

@@ -15,6 +15,7 @@ _FIRST_LOOK = 6
 _FOR_ROWS = 36  # for asking whether the rows show a leak that was found in the model
 _FOR_A_REFUSAL = 100
 _DOUBLED_UP_TO = 400
+_LONGEST_BEFORE_OTHERS = 30
 
 _HEAD_START = 8  # a promising trial gets this many times its share of the runs
 
@@ -29,17 +30,27 @@ class _Urgency(NamedTuple):
 def next_turn(trials: Sequence[Trial], judge: Judge, only_kind: str, *, briefly: bool) -> tuple[Trial, int] | None:
     """The trial to play and the duels to bring it to, or None once all have had enough.
 
-    `briefly`, a trial on which no verdict looks near gets only the duels that would show a total leak.
+    `briefly`, a trial on which no verdict looks near gets only the duels that would show a total leak. The strongest
+    pair goes first even then, and gets as many duels as all the others together.
     """
-    urgencies = {}
+    urgencies, strongest = {}, next((trial for trial in trials if trial.pair_kind == DEEP), None)
+    all_duels = sum(trial.duels for trial in trials)
     for trial in trials:
         urgency = _urgency(trial, judge.open_channels(trial), judge.findings, only_kind)
         has_had_a_look = trial.duels >= max(_FIRST_LOOK, trial.least_duels)
-        if urgency and not (briefly and urgency.is_cold and has_had_a_look):
+        if not urgency:
+            continue
+        if trial is strongest and urgency.is_cold and 2 * trial.duels <= all_duels:
+            urgencies[trial] = _Urgency(True, -1)
+        elif not (briefly and urgency.is_cold and has_had_a_look):
             urgencies[trial] = urgency
     if not urgencies:
         return None
     trial = min(urgencies, key=lambda each: (urgencies[each], each.duels))
+    # A verdict that has looked near for long must not starve the pairs that have had no look at all.
+    unseen = [each for each in urgencies if each.first_of_kind and not each.duels]
+    if unseen and trial.duels >= _LONGEST_BEFORE_OTHERS:
+        trial = unseen[0]
     return trial, _duels_wanted(trial, is_cold=urgencies[trial].is_cold)
 
 

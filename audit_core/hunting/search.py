@@ -21,7 +21,7 @@ from audit_core.hunting.power import Power, doubt_about_hunt, power_of
 from audit_core.hunting.shrinking import shrink
 from audit_core.hunting.steps import find_step
 from audit_core.hunting.trial import Trial
-from audit_core.observe.doubts import Doubt
+from audit_core.observe.doubts import Doubt, TooWeak
 from audit_core.tables.battery import TRAITS
 from audit_core.tables.pair import Pair
 
@@ -32,6 +32,7 @@ class Hunt:
 
     plan: Plan
     seconds: float = math.inf
+    must_catch: float | None = None  # a multiple of the claim; a hunt that could not catch it gives no pass
     confirming: Confirming | None = None
     origin: dict[str, object] = field(default_factory=dict)  # the arguments that name a user's files and their use
     warnings: list[str] = field(default_factory=list)
@@ -79,7 +80,19 @@ class Hunt:
     @property
     def doubt(self) -> Doubt | None:
         """Why finding nothing would be no pass."""
-        return doubt_about_hunt(self.trials, self.powers)
+        doubt = doubt_about_hunt(self.trials, self.powers)
+        if not doubt and self.must_catch and self.trials and (self.would_catch or math.inf) > self.must_catch:
+            return TooWeak(self.must_catch, self._best_played.reach.runs_for(self.must_catch))
+        return doubt
+
+    @property
+    def would_catch(self) -> float | None:
+        """The least multiple of the claim that would probably have been caught, on the pair with the most runs."""
+        return self._best_played.reach.multiple(self._best_played.duels) if self.trials else None
+
+    @property
+    def _best_played(self) -> Trial:
+        return max(self.trials, key=lambda trial: trial.duels)
 
     @property
     def verdict(self) -> str:
@@ -124,7 +137,7 @@ class Hunt:
             self.warnings.append(f"A {kind} pair was left out. {error}")
             return
         is_first = not any(trial.pair_kind == kind for trial in self.trials)
-        self.trials = [*self.trials, self.plan.trial(kind, play, first_of_kind=is_first)]
+        self.trials = [*self.trials, self.plan.trial(kind, play, first_of_kind=is_first, must_catch=self.must_catch)]
 
     def _test(self, end: Deadline, *, briefly: bool = False) -> Iterator[None]:
         while turn := schedule.next_turn(self.trials, self.judge, self.plan.only_kind, briefly=briefly):

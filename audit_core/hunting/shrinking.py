@@ -15,9 +15,8 @@ from audit_core.observe.aspects import Aspect
 from audit_core.observe.features import LEARNED
 from audit_core.observe.runs import Runs
 from audit_core.tables import disclosure
-from audit_core.tables.battery import STEPPED_KINDS
+from audit_core.tables.battery import STEPPED_KINDS, part_of
 from audit_core.tables.pair import Pair
-from audit_core.tables.schema import Schema
 
 PlayPair = Callable[[Pair, int], Generator[None, None, Runs]]
 _MOST_DUELS = 150  # for checking one smaller pair; a fainter leak is left as it is
@@ -29,12 +28,8 @@ def _counted(count: int, noun: str) -> str:
 
 
 def _part(pair: Pair, rows: int, columns: list[int]) -> Pair:
-    schema = Schema(tuple(pair.schema.columns[at] for at in columns), pair.schema.from_table)
-    size = f"{_counted(rows, 'row')} and the target, in {_counted(len(columns), 'column')}"
-    position = rows if pair.position == len(pair.rows) else math.ceil(pair.position * rows / len(pair.rows))
-    substitute = None if pair.substitute is None else np.array(pair.substitute)[columns]
-    return Pair.around(
-        schema, pair.rows[:rows, columns], pair.target[columns], size, position=position, substitute=substitute
+    return part_of(
+        pair, rows, columns, f"{_counted(rows, 'row')} and the target, in {_counted(len(columns), 'column')}"
     )
 
 

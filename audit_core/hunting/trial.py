@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 
 from audit_core.attacks.online import OnlineAttack, enriched
+from audit_core.bounds.catching import Reach
 from audit_core.bounds.sequential import SequentialTest, duels_for_total_leak
 from audit_core.game.play import Play
 from audit_core.hunting.false_alarms import CHANNEL_SHARES
@@ -59,6 +60,11 @@ class Trial:
         """What it gets before any trial gets more: enough to catch a total leak, unless the claim is too loose."""
         needed = duels_for_total_leak(self.claim, self.attacks[Channel.ROWS].test.level)
         return needed if self.first_of_kind and needed <= _MOST_FOR_BREADTH else 0
+
+    @property
+    def reach(self) -> Reach:
+        """What its tests would catch. That of the rows stands for all."""
+        return Reach(self.claim, self.attacks[Channel.ROWS].test.level, is_sequential=True)
 
     @property
     def pair(self) -> Pair:

@@ -23,7 +23,9 @@ Named = Iterator[tuple[str, Array]]
 @lru_cache(maxsize=1024)
 def cell_names(prefix: str, shape: tuple[int, ...]) -> tuple[str, ...]:
     """A name for each cell of a table of this shape, in NumPy's order."""
-    return tuple(prefix + ("" if max(shape) <= 10 else "_").join(map(str, cell)) for cell in np.ndindex(shape))
+    return tuple(
+        prefix + ("" if max(shape, default=0) <= 10 else "_").join(map(str, cell)) for cell in np.ndindex(shape)
+    )
 
 
 def measured_names(graph: Graph, clique: Clique) -> tuple[str, ...]:

@@ -50,7 +50,15 @@ class TooFewRuns:
     pair_kinds: tuple[str, ...]
 
 
-Doubt = Unread | MostlyBlank | MostlyFailed | NothingVisible | TooFewRuns
+@dataclass(frozen=True)
+class TooWeak:
+    """The runs would not have caught the multiple of the claim that was asked for."""
+
+    must_catch: float
+    runs_needed: int | None
+
+
+Doubt = TooWeak | Unread | MostlyBlank | MostlyFailed | NothingVisible | TooFewRuns
 
 
 def doubt_about(runs: Runs) -> Doubt | None:

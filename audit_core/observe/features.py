@@ -133,6 +133,7 @@ _beside_rows("file_size", Aspect.FILES, COUNT, "the size of the saved files", "l
 _beside_rows("file_size_unpacked", Aspect.FILES, COUNT, "the size of the saved files when unpacked")
 _beside_rows("file_count", Aspect.FILES, COUNT, "the number of saved files")
 _FILE_COUNT = _beside_rows("file_count_of_", Aspect.FILES, COUNT, "the saved files' count of {}")
+RANDOM_STATE = _beside_rows("file_random_state", Aspect.FILES, STATEMENT, "the saved files hold a random state")
 _FILE_NUMBER = _beside_rows("file_", Aspect.FILES, AMOUNT, "the saved files' {}")
 
 # An attack makes these from the others. A finest bit is of a released number, whose whole name follows the key.

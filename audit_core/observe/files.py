@@ -12,11 +12,13 @@ _MOST_NUMBERS = 64
 _SCANNED_BYTES = 2**16
 
 
-def of_files(files: Mapping[str, bytes], pair: Pair) -> tuple[list[tuple[str, float]], bool]:
-    """The features, and whether some of the content could not be read."""
-    contents = Contents()
-    for blob in files.values():
+def of_files(files: Mapping[str, bytes], pair: Pair) -> tuple[list[tuple[str, float]], str | None]:
+    """The features, and the name of the first file that could not be read, if there is one."""
+    contents, sealed = Contents(), None
+    for name, blob in files.items():
         contents.add(blob)
+        if contents.sealed and sealed is None:
+            sealed = name
     names, whole = " ".join(files), b"\n".join(contents.blobs)
     searched = names.encode(errors="replace") + whole
     features: list[tuple[str, float]] = [
@@ -54,4 +56,6 @@ def of_files(files: Mapping[str, bytes], pair: Pair) -> tuple[list[tuple[str, fl
         (f"file_number_{at}_from_the_end", value)
         for at, value in enumerate(numbers[: _MOST_NUMBERS - 1 : -1][:_MOST_NUMBERS], start=1)
     ]
-    return features, contents.sealed
+    if contents.random_states:
+        features.append(("file_random_state", 1))
+    return features, sealed

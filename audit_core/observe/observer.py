@@ -14,6 +14,7 @@ from audit_core.observe.rows import RowObserver, checksum
 from audit_core.observe.runs import RAISED_WORD, WHITE_BOX, Features, Runs
 from audit_core.scenario import Scenario
 from audit_core.subjects.releases import Batch, Release
+from audit_core.tables import disclosure
 from audit_core.tables.pair import Pair
 
 _MOST_MODEL_VALUES = 32
@@ -88,8 +89,9 @@ class Observer:
 
                 saved, sealed = of_files(release.files, scenario.pair)
                 features.put(run, saved, WHITE_BOX)
-                if sealed and not unread:
-                    unread = "a file that is encrypted, too large or packed in an unknown way"
+                if sealed is not None and not unread:
+                    name = disclosure.shown_name(sealed, scenario.pair)
+                    unread = f"the file {name}, which is encrypted, too large or packed in an unknown way"
             if unread := unread or reading.unread:
                 features.put(run, [(UNREAD.key + unread, 1)], "")
         rows = RowObserver(scenario)

@@ -25,6 +25,7 @@ _DEEPEST = 6
 _SCANNED_BYTES = 2**18  # for numbers; the target's own values are sought everywhere
 _LEAST_SEALED_BYTES = 200
 _MOST_NUMBERS = MOST_BYTES // 4  # in one array
+_TWISTER, _TWISTER_BYTES = b"MT19937", 624 * 4
 _BASE64 = re.compile(rb"[A-Za-z0-9+/_-]{40,}={0,2}")
 
 
@@ -116,6 +117,7 @@ class Contents:
     blobs: list[bytes] = field(default_factory=list)
     numbers: list[Floats] = field(default_factory=list)
     sealed: bool = False  # some of it is encrypted, too large, or packed in a way that is not known here
+    random_states: int = 0  # of the Mersenne Twister, which look as random as anything that is encrypted
     _room: int = MOST_BYTES  # for all that is still to be unpacked
 
     def add(self, blob: bytes, depth: int = 0, *, guessed: bool = False) -> None:
@@ -181,10 +183,12 @@ class Contents:
         )
 
     def _pickled(self, blob: bytes) -> Iterator[bytes]:
-        numbers = []
+        numbers, has_twister = [], _TWISTER in blob
         with suppress(ValueError, IndexError):  # joblib writes arrays between the instructions
             for instruction, argument, _ in pickletools.genops(blob):
-                if isinstance(argument, bytes | bytearray) and len(argument) >= 8:
+                if has_twister and isinstance(argument, bytes) and len(argument) == _TWISTER_BYTES:
+                    self.random_states += 1
+                elif isinstance(argument, bytes | bytearray) and len(argument) >= 8:
                     yield bytes(argument)
                 elif instruction.name.startswith(("BINFLOAT", "BININT")):
                     numbers.append(argument)

@@ -8,6 +8,7 @@ from audit_core.hunting.false_alarms import CONFIDENCE
 from audit_core.hunting.findings import Finding
 from audit_core.hunting.power import Power
 from audit_core.hunting.search import Hunt
+from audit_core.observe.doubts import TooWeak
 from audit_core.report import leak_words, recipe, wording
 from audit_core.report.records import Record, claim_keys, path_record, plain_data, versions
 from audit_core.report.script import script_for
@@ -164,9 +165,11 @@ def _summary(hunt: Hunt, powers: list[Power]) -> str:
         return f"{found} {claim}. {early}".strip()
     if early:
         return f"{early} Nothing so far contradicts {claim}."
+    caught = wording.caught(hunt.would_catch, hunt.plan.claim)
     if doubt := hunt.doubt:
-        return f"{leak_words.doubt_words(doubt, hunt.plays.last_error)} Nothing so far contradicts {claim}."
-    words = f"Nothing in {hunt.runs:,} runs contradicts {claim}. That is not proof that it holds."
+        why = leak_words.doubt_words(doubt, hunt.plays.last_error)
+        return f"{caught if isinstance(doubt, TooWeak) else ''} {why} Nothing so far contradicts {claim}.".strip()
+    words = f"{caught} Nothing in {hunt.runs:,} runs contradicts {claim}. That is not proof that it holds.".strip()
     if failed := [power.kind for power in powers if power.is_unplayable]:
         words += f" Next to every run failed on these pairs: {', '.join(failed)}."
     return words
@@ -209,7 +212,9 @@ def _notes(hunt: Hunt) -> list[str]:
     if plays.cached:
         notes.append(f"{plays.cached:,} of the runs came from the cache.")
     if hunt.trials:
-        most_private = max((trial.pair for trial in hunt.trials), key=lambda pair: pair.private)
+        most_private = max((trial.pair for trial in hunt.trials), key=lambda pair: (pair.real_rows, pair.private))
+        seen = {name for trial in hunt.trials for attack in trial.attacks.values() for name in attack.names.copy()}
+        notes += wording.about_release(subject, most_private, seen)
         notes += wording.privacy_notes(most_private, binned=subject.takes_codes)
     return notes
 
@@ -241,6 +246,7 @@ def hunt_record(hunt: Hunt, *, scripts: bool = True) -> Record:
         "runs_to_verdict": hunt.judge.runs_to_verdict,
         "provisional": not hunt.complete,
         "pairs": [power.kind for power in powers if power.pairs],
+        "would_catch": None if breaking else hunt.would_catch,
         "detectable_mu": min((power.mu for power in powers if power.mu), default=None),
         "powers": list(map(_power_record, powers)),
         "caveats": scope.caveats,

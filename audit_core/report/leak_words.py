@@ -6,7 +6,7 @@ import numpy as np
 
 from audit_core.hunting.events import Event
 from audit_core.hunting.findings import WHEREVER, Finding
-from audit_core.observe.doubts import Doubt, MostlyBlank, MostlyFailed, NothingVisible, TooFewRuns, Unread
+from audit_core.observe.doubts import Doubt, MostlyBlank, MostlyFailed, NothingVisible, TooFewRuns, TooWeak, Unread
 from audit_core.observe.features import (
     FINEST_BIT,
     LEARNED,
@@ -106,6 +106,9 @@ def doubt_words(doubt: Doubt, last_error: str = "") -> str:
     """Why there is no pass. `last_error` is an exception that some run raised, as far as it may be shown."""
     little = "so there was next to nothing to test"
     match doubt:
+        case TooWeak(must_catch, runs_needed):
+            needs = f"about {runs_needed:,} runs" if runs_needed else "more runs than any game may have"
+            return f"A pass needs runs that would catch {must_catch:g} times the claim. That takes {needs}."
         case TooFewRuns(pair_kinds):
             return f"These runs could not have caught even a total leak on these pairs: {', '.join(pair_kinds)}."
         case Unread(count, runs, holding):

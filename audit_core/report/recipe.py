@@ -48,7 +48,9 @@ def audit_settings(audit: Audit) -> Settings:
         settings["threat"] = analysis.threat
     settings |= {"method": analysis.method, "threshold": analysis.threshold, "confidence": analysis.confidence}
     usual = dict(zip(("attack", "estimator"), METHODS[analysis.method], strict=True))
-    for name, value in (usual | {"probe": "none", "sequential": False, "false_alarm_rate": FALSE_ALARMS}).items():
+    for name, value in (
+        usual | {"probe": "none", "sequential": False, "false_alarm_rate": FALSE_ALARMS, "must_catch": None}
+    ).items():
         if getattr(analysis, name) != value:
             settings[name] = getattr(analysis, name)
     return settings | {"relation": audit.claim.relation, "claim": audit.claim.kind, "seed": int(audit.seed)}

@@ -24,6 +24,7 @@ from audit_core.version import FORMAT_VERSION, __version__
 
 Record = dict[str, Any]
 _TESTS = {RankEvidence: "rank", TailEvidence: "tail", BettingEvidence: "sequential"}
+_NOT_SHOWN = "–"
 _LIST_OF_NUMBERS = re.compile(r"\[\n\s+((?:[-\d.e+]+,?\n\s+)+)\]")
 
 
@@ -102,6 +103,7 @@ def audit_record(audit: Audit) -> Record:
             {"test": _TESTS[type(item)], "words": wording.evidence_words(item), **asdict(item)}
             for item in verdict.evidence
         ],
+        "would_catch": audit.would_catch,
         "detectable_mu": verdict.detectable_mu,
         "detectable_share": verdict.detectable_share,
         "power": wording.power(audit),
@@ -147,11 +149,15 @@ def figures(record: Record, digits: int = 4) -> list[tuple[str, str, str]]:
     shown = {"gdp": ("mu_emp", "mu_implied", "mu_direct"), "zcdp": ("mu_emp", "mu_implied", "rho"), "approx": ()}[
         record["claim"]
     ]
-    found = [
-        (rows[key][0], f"{record[key]:.4g}" if key == "epsilon" else f"{record[key]:.{digits}f}", rows[key][1])
-        for key in (*shown, "epsilon_emp", "epsilon")
-        if record[key] is not None
-    ]
+    found = []
+    for key in (*shown, "epsilon_emp", "epsilon"):
+        (name, meaning), value = rows[key], record[key]
+        if key.endswith("_emp") and value == 0:  # 0.0000 would read as a finding that nothing leaks
+            found.append((name, _NOT_SHOWN, "unknown: these runs showed no leak, which does not make it 0"))
+        elif value is not None:
+            found.append((name, f"{value:.4g}" if key == "epsilon" else f"{value:.{digits}f}", meaning))
     if record.get("paper") and shown:
-        found.insert(1, ("Paper's μ_emp", f"{record['paper']['mu_emp']:.{digits}f}", "the same, by the paper's recipe"))
+        paper = record["paper"]["mu_emp"]
+        value = f"{paper:.{digits}f}" if paper else _NOT_SHOWN
+        found.insert(1, ("Paper's μ_emp", value, "the same, by the paper's recipe"))
     return found

@@ -55,8 +55,11 @@ def observe(table):
         except Exception as error:
             return {on_error}
         files = b"".join(path.read_bytes() for path in sorted(Path(folder).rglob("*")) if path.is_file())
-    released = {{name + ("_" if max(np.shape(values)) > 10 else "").join(map(str, cell)): np.asarray(values)[cell]
-                for name, values in numbers.items() for cell in np.ndindex(np.shape(values))}}
+    released = {{}}
+    for name, values in numbers.items():
+        joint = "_" if max(np.shape(values), default=0) > 10 else ""
+        for cell in np.ndindex(np.shape(values)):
+            released[name + joint.join(map(str, cell))] = np.asarray(values)[cell]
     return {value}
 
 

@@ -89,6 +89,7 @@ _OUTCOME = {
     **dict.fromkeys(("epsilon_emp", "mu_implied", "mu_direct", "rho"), OrNull(float)),
     **{key: [str] for key in ("caveats", "notes", "not_tested")},
     "runs": int,
+    "would_catch": IfPresent(OrNull(float)),
     "runs_to_verdict": IfPresent(OrNull(int)),
     "provisional": bool,
     "settings": dict,

@@ -1,15 +1,25 @@
 """An audit in plain words. All of it is plain text; whoever shows it escapes it."""
 
+from collections.abc import Collection
+from decimal import ROUND_CEILING, Context
+
 from audit_core.auditing import Audit
 from audit_core.bounds.verdict import INCONCLUSIVE, POWER, VIOLATION, BettingEvidence, Evidence, RankEvidence
+from audit_core.observe.features import RANDOM_STATE
 from audit_core.observe.observer import shows_row_count
 from audit_core.privacy import accounting, curves
 from audit_core.privacy.claims import Claim
 from audit_core.report.leak_words import doubt_words
+from audit_core.subjects.base import Subject
 from audit_core.tables import disclosure
 from audit_core.tables.pair import Pair
 
-VERDICT_TITLES = {"violation": "Violation", "none-found": "No violation found", "inconclusive": "Inconclusive"}
+VERDICT_TITLES = {
+    "violation": "Violation",
+    "none-found": "No violation found",
+    "inconclusive": "Inconclusive",
+    "overspent": "Overspent",
+}
 ESTIMATOR_NAMES = {
     "rank": "rank bound",
     "bayes": "Bayesian bound",
@@ -68,13 +78,29 @@ def verdict_sentence(audit: Audit) -> str:
         figures = f" The figures, from {audit.run_count:,} of {audit.planned:,} runs, are provisional."
         return reason + figures if audit.bound else reason
     if audit.doubt:
-        return doubt_words(audit.doubt, audit.last_error)
+        return f"{caught(audit.would_catch, claim)} {doubt_words(audit.doubt, audit.last_error)}".strip()
     if verdict.outcome == INCONCLUSIVE:
         return f"These runs are too few to catch even a total leak against {claim.label}."
     if verdict.outcome == VIOLATION:
         chance = percent(audit.analysis.false_alarm_rate)
         return f"The runs contradict {claim.label}; the chance of a false alarm is at most {chance}."
-    return f"The runs are consistent with {claim.label}. That is not proof that it holds."
+    consistent = f"are consistent with {claim.label}. That is not proof that it holds."
+    if audit.would_catch:
+        return f"{caught(audit.would_catch, claim)} They {consistent}"
+    return f"These runs would have caught only a leak that gives the target away outright. They {consistent}"
+
+
+def multiple_words(multiple: float, claim_kind: str) -> str:
+    """Rounded up, since it is the least that would be caught."""
+    rounded = Context(3, ROUND_CEILING).create_decimal(f"{multiple:.6f}")
+    return f"{rounded:f} times the claimed {'ε' if claim_kind == 'approx' else 'μ'}"
+
+
+def caught(multiple: float | None, claim: Claim) -> str:
+    """What every pass opens with. Empty if there is no such multiple."""
+    if not multiple:
+        return ""
+    return f"These runs would have caught {multiple_words(multiple, claim.kind)}, and may have missed anything less."
 
 
 def evidence_words(found: Evidence) -> str:
@@ -180,6 +206,22 @@ def privacy_notes(pair: Pair, *, binned: bool) -> list[str]:
     return notes
 
 
+def about_release(subject: Subject, pair: Pair, features: Collection[str]) -> list[str]:
+    """Where what was audited may differ from what will be published, or holds more than a game can use."""
+    notes, rows = [], len(pair.values)
+    if pair.real_rows and subject.synthetic_rows < rows and "synthetic_rows" in subject.settings():
+        notes.append(
+            f"Each release was asked for {subject.synthetic_rows:,} rows, though your table has {rows:,}. A larger "
+            "release can show more to an attacker who sees only the rows (--synthetic-rows)."
+        )
+    if RANDOM_STATE.key in features:
+        notes.append(
+            "The saved files hold the state of a random generator. If it drew any of the noise, that noise can be "
+            "worked out from them. No game tests this."
+        )
+    return notes
+
+
 def caveats(audit: Audit) -> list[str]:
     """What must stand right beside the verdict."""
     why = audit.scenario.subject.scope(audit.claim.relation).caveats if audit.scenario else []
@@ -212,6 +254,7 @@ def notes(audit: Audit) -> list[str]:
             )
         found += scenario.subject.scope(audit.claim.relation).notes
         found += privacy_notes(scenario.pair, binned=scenario.subject.takes_codes)
+        found += about_release(scenario.subject, scenario.pair, runs.names if runs else ())
         if not disclosure.may_save_amounts(scenario.pair):
             found.append("A released amount could be a real value, so saved runs hold only its rank among the runs.")
     return [note for note in found if note]

@@ -1,5 +1,6 @@
 """The pairs worth trying, made from a Schema alone. They hold no real row."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from string import ascii_uppercase
@@ -67,6 +68,18 @@ def varied(schema: Schema, rows: int) -> Floats:
     )
 
 
+def part_of(pair: Pair, rows: int, columns: list[int], description: str) -> Pair:
+    """A made-up Pair's first shared `rows` and these columns, with the target in a like place."""
+    return Pair.around(
+        Schema(tuple(pair.schema.columns[at] for at in columns), pair.schema.from_table),
+        pair.rows[:rows, columns],
+        pair.target[columns],
+        description,
+        position=math.ceil(pair.position * rows / len(pair.rows)),
+        substitute=None if pair.substitute is None else np.array(pair.substitute)[columns],
+    )
+
+
 def usual_schema(*, coded: bool) -> Schema:
     """For a hunt that is given no table and no schema."""
     if coded:
@@ -86,6 +99,7 @@ class Battery:
     relation: str
     is_usual: bool = False  # nobody asked for this schema, so a pair may bring one that suits it better
     least_rows: int = 0
+    may_narrow: bool = False  # whether a pair about one column of a wide table may leave most others out
 
     @property
     def _small(self) -> int:
@@ -136,8 +150,18 @@ class Battery:
             own_target[group] = target[group]
             if rows is not None:
                 own_rows[:, group] = rows[:, group]
-            pairs.append(self._pair(own_rows, own_target, words.format(names)))
-        return pairs
+            pair = self._pair(own_rows, own_target, words.format(names))
+            pairs.append(self._narrowed(pair, group[0]) if len(group) == 1 else pair)
+        return sorted(pairs, key=lambda pair: len(pair.schema))
+
+    def _narrowed(self, pair: Pair, column: int) -> Pair:
+        """With this column, and the two that have the fewest values among the others that vary."""
+        if not self.may_narrow or len(self.schema) <= _MOST_SINGLES_FIRST:
+            return pair
+        variety = [len(np.unique(values)) for values in pair.rows.T]
+        others = sorted((at for at, count in enumerate(variety) if at != column and count > 1), key=variety.__getitem__)
+        kept = sorted([column, *others[:2]])
+        return part_of(pair, len(pair.rows), kept, f"{pair.description} (in {len(kept)} of the columns)")
 
     def _columns(self, suits: Callable[[Column], bool]) -> list[int]:
         return [at for at, column in enumerate(self.schema) if suits(column)]
@@ -151,11 +175,12 @@ class Battery:
 
     def ordinary(self) -> list[Pair]:
         """Varied rows, and a target like them."""
-        return [
-            self._pair(
-                varied(self.schema, self._small), self._target, f"{self._small:,} varied rows, and a target like them"
-            )
-        ]
+        pair = self._pair(
+            varied(self.schema, self._small), self._target, f"{self._small:,} varied rows, and a target like them"
+        )
+        amounts = self._columns(lambda column: column.kind != CATEGORY) or [0]
+        widest = max(amounts, key=lambda at: np.ptp(self.schema.columns[at].span))
+        return list(dict.fromkeys([self._narrowed(pair, widest), pair]))
 
     def paper(self) -> list[Pair]:
         """Identical rows and the opposite target, which is the worst case for noisy counts."""

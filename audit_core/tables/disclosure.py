@@ -4,7 +4,9 @@ A Pair is *private* if it holds real rows, or if its Schema was read from them. 
 returns on such a Pair may be somebody's value. Counts of rows and runs are not, and may always be shown.
 """
 
+import hashlib
 import math
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -36,6 +38,33 @@ def may_show_rows(pair: Pair) -> bool:
 def may_save_amounts(pair: Pair) -> bool:
     """Whether a runs file may hold the amounts that were released. A generator that got only bins knows no value."""
     return pair.own is None
+
+
+def may_show_measures(pair: Pair) -> bool:
+    """Whether a trace may show a noise scale, or how far the target moved a sum. Either can be a real row's value."""
+    return not pair.real_rows or (pair.own is None and pair.schema.is_coded)
+
+
+def shown_share(share: float, pair: Pair) -> float:
+    """A share of the budget. It follows from those measures, so where they are not shown it is rounded."""
+    if may_show_measures(pair) or not math.isfinite(share):
+        return share
+    if share > 2:
+        return 2.0 ** math.floor(math.log2(share))
+    return max(0, math.ceil(100 * share - 0.1)) / 100  # up, unless it is over by a rounding error
+
+
+def shown_name(name: str, pair: Pair) -> str:
+    """The name that a generator gave a number or a file. One that may spell a value is replaced by a keyed hash."""
+    if may_quote(pair):
+        return name
+    rest = name.casefold()
+    for column_name in sorted(pair.schema.names, key=len, reverse=True):
+        rest = re.sub(rf"(?<![^\W_]){re.escape(column_name.casefold())}(?![^\W_])", " ", rest)
+    rare = (str(label).casefold() for column in pair.schema for label in column.rare)
+    if not re.search(r"\d\D?\d", rest) and not any(label in rest for label in rare):
+        return name
+    return "#" + hashlib.blake2b(name.encode(errors="replace"), digest_size=3, key=pair.digest.encode()).hexdigest()
 
 
 def as_ranks(values: Floats) -> Floats:

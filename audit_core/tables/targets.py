@@ -9,8 +9,10 @@ from audit_core.privacy.claims import ADD_REMOVE, RELATIONS, REPLACE
 from audit_core.tables.binning import BinnedTable
 from audit_core.tables.own_table import OwnTable
 from audit_core.tables.pair import Pair
+from audit_core.tables.schema import CATEGORY
 
 _MOST_SYNTHETIC_ROWS = 1000
+_FAR_OUT = 10.0  # spreads beyond the next value; such a row is more exposed than any other
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,7 @@ class Suggestion:
 
     row: int  # counted from 1, below the header
     reason: str
+    is_exposed: bool = True  # or else it is there for comparison
 
 
 def suggestions(table: BinnedTable) -> list[Suggestion]:
@@ -36,7 +39,30 @@ def suggestions(table: BinnedTable) -> list[Suggestion]:
         loneliest: f"it has the rarest single level, in {rare_column}; rows with it: {sharing[loneliest].min():,}",
         rarest: f"its levels are the rarest overall; others binned the same: {twins[rarest]:,}",
     }
-    return [Suggestion(row + 1, reasons[row]) for row in dict.fromkeys((rarest, loneliest, typical))]
+    rows = dict.fromkeys((rarest, loneliest, typical))
+    return [Suggestion(row + 1, reasons[row], is_exposed=row in (rarest, loneliest)) for row in rows]
+
+
+def with_extremes(suggested: list[Suggestion], table: OwnTable) -> list[Suggestion]:
+    """With each row that alone has a column's largest or smallest value. Bins hide those, but a raw table does not."""
+    extremes = []
+    for column, values in zip(table.schema, table.numbers.T, strict=True):
+        present = np.sort(values[~np.isnan(values)])
+        if column.kind == CATEGORY or len(present) < 2:
+            continue
+        spread = np.ptp(np.quantile(present, [0.1, 0.9])) or np.ptp(present) or 1.0
+        for end, (own, next_to_it) in (("largest", present[:-3:-1]), ("smallest", present[:2])):
+            if own != next_to_it:
+                row = int(np.flatnonzero(values == own)[0]) + 1
+                gap = abs(own - next_to_it) / spread
+                extremes.append((gap, Suggestion(row, f"it alone has the {end} value of {column.name}")))
+    extremes.sort(key=lambda each: -each[0])
+    far = [suggestion for gap, suggestion in extremes if gap > _FAR_OUT]
+    by_row: dict[int, Suggestion] = {}
+    exposed = [suggestion for suggestion in suggested if suggestion.is_exposed]
+    for suggestion in (*far, *exposed, *(suggestion for _, suggestion in extremes), *suggested):
+        by_row.setdefault(suggestion.row, suggestion)
+    return list(by_row.values())
 
 
 def synthetic_rows_for(table: BinnedTable) -> int:

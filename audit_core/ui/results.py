@@ -45,7 +45,8 @@ def show_verdict(record: Record, *, playing: bool = False, about: str = "") -> N
         verdict_box(record["verdict"], " ".join(reasons + record["caveats"]))
     else:
         kept = f"The runs fit the promise of ε = {record['epsilon']:.4g}, δ = {record['delta']:.4g}."
-        verdict_box(record["verdict"], " ".join([about, kept, record["summary"], *record["caveats"]]))
+        caught = wording.caught(record.get("would_catch"), charts.claim_of(record))
+        verdict_box(record["verdict"], " ".join([about, caught, kept, record["summary"], *record["caveats"]]))
 
 
 def show_figures(record: Record) -> None:

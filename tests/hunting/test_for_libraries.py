@@ -66,9 +66,9 @@ def test_each_pair_of_a_confirmation_can_go_to_another_worker():
     assert max(chunk.size for chunk in plan(Game(scenario), 40)) > 1
 
 
-def test_every_kind_of_pair_can_show_a_total_leak_before_any_goes_deep():
+def test_every_kind_of_pair_can_show_a_total_leak_before_any_but_the_strongest_goes_deep():
     steps = (search := simulated_hunt()).steps(Workers(1))
-    while max((trial.duels for trial in next(steps).trials), default=0) < 50:
+    while max((trial.duels for trial in next(steps).trials if trial.pair_kind != "paper"), default=0) < 50:
         pass
     steps.close()
     assert all(power.share for power in search.powers)

@@ -56,13 +56,18 @@ def test_an_exceptions_text_is_evidence_but_is_never_kept(tmp_path, cache):
         ("nothing", "no value at all"),
         ("only_gaps", "no value at all"),
         ("opaque", "could not be read"),
-        ("saves_it_sealed", "encrypted"),
+        ("saves_it_sealed", "the file model.bin, which is encrypted"),
         ("nearly_always_fails", "runs failed (most raised KeyError)"),
     ],
 )
 def test_what_cannot_be_read_is_no_pass(name, cause):
     result = audited(name)
     assert result.verdict == "inconclusive" and cause in str(result) and "clerk" not in str(result)
+
+
+def test_a_saved_random_state_is_not_taken_for_encryption_but_is_pointed_out():
+    result = audited("saves_its_random_state")
+    assert result.verdict == "none-found" and "state of a random generator" in str(result)
 
 
 def test_nor_is_it_in_a_hunt():

@@ -159,7 +159,12 @@ def encode_release(returned: Any, wire: dict[str, Any]) -> dict[str, Any]:
     table, numbers = returned if isinstance(returned, (tuple, list)) and len(returned) == 2 else (returned, [])
     if not isinstance(table, pd.DataFrame):
         raise WrongReturn(f"{type(table).__name__} in place of the DataFrame")
+    names = None
     try:
+        if isinstance(numbers, dict):
+            arrays = {str(name): np.asarray(values, dtype=float) for name, values in numbers.items()}
+            names = [[name, list(values.shape)] for name, values in arrays.items()]
+            numbers = np.concatenate([[], *(values.ravel() for values in arrays.values())])
         measured = np.asarray(numbers, dtype=float)
     except (TypeError, ValueError):
         raise WrongReturn(f"a second value of type {type(numbers).__name__} that is no array of numbers") from None
@@ -178,6 +183,7 @@ def encode_release(returned: Any, wire: dict[str, Any]) -> dict[str, Any]:
         else wire["encode_table"](pd.DataFrame({at: index.get_level_values(at) for at in range(index.nlevels)})),
         "remarks": " ".join(str(remark) for remark in remarks if remark not in (None, {})),
         "measured": measured.tolist(),
+        "names": names,  # with each one's shape, if the numbers came as a dict
     }
 
 

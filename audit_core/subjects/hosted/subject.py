@@ -1,6 +1,7 @@
 """A user's own code as a Subject: a mechanism on integer codes, or a synthesizer on raw tables."""
 
 import hashlib
+import math
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from audit_core.arrays import Floats
 from audit_core.privacy.claims import Claim
 from audit_core.subjects.base import Player, Provenance, Reuse, Scope, Subject
 from audit_core.subjects.hosted import wire
@@ -29,6 +31,8 @@ subject = runpy.run_path({file!r})[{name!r}]  # {hint}
 def play(table, schema, folder):
 {call}
     rows, numbers = returned if isinstance(returned, (tuple, list)) else (returned, [])
+    if isinstance(numbers, dict):
+        return rows, {{f"[{{name}}]": values for name, values in numbers.items()}}
     return rows, {{"": numbers}}
 """
 _CALL_MECHANISM = """    domain = {{name: len(column["labels"]) for name, column in schema.items()}}
@@ -154,7 +158,7 @@ class _HostedPlayer(Player):
         if "wrong" in reply:
             raise Halt(
                 f"The {style} returned {reply['wrong']} {when}. It must return the synthetic DataFrame, "
-                "or that and a 1-D array of numbers."
+                "or that and other numbers: a 1-D array, or a dict of numbers and arrays by name."
             )
         if "error" in reply:
             return Release(**reply, files=files)
@@ -168,11 +172,22 @@ class _HostedPlayer(Player):
             index=[wire.decode_values(column) for _, column in reply["index"]],
             # A categorical column lists its categories, those that no row has too.
             remarks=reply["remarks"] + "".join(f" {each['levels']}" for each in columns if "ordered" in each),
-            measured={"": np.array(reply["measured"])} if reply["measured"] else {},
+            measured=self._numbers(np.array(reply["measured"]), reply["names"]),
             files=files,
             unread="objects that have no text" if opaque else "",
             printed=reply["printed"],
         )
+
+    def _numbers(self, flat: Floats, names: list[tuple[str, list[int]]] | None) -> dict[str, Floats]:
+        if names is None:
+            return {"": flat} if flat.size else {}
+        parts = np.split(flat, np.cumsum([math.prod(shape) for _, shape in names]))
+        # In brackets, so that no name can be taken for one of the observer's own.
+        return {
+            f"[{disclosure.shown_name(name, self._pair)}]": part.reshape(shape)
+            for (name, shape), part in zip(names, parts, strict=False)
+            if part.size
+        }
 
 
 def _type_of(column: dict[str, Any]) -> str:
