@@ -1,0 +1,82 @@
+"""Naming what differed between the fits on the two tables, and the line at which it began."""
+
+from collections.abc import Sequence
+
+from audit_core.tracing.accounts import Account, Parting
+from audit_core.tracing.case import WITH, WITHOUT, Case
+from audit_core.tracing.fitting import RECORD
+from audit_core.tracing.in_host import terms
+from audit_core.tracing.ledger import Cause
+
+_OF_PARTING = {
+    terms.SHAPE: Cause.SHAPE,
+    terms.SCALE: Cause.SCALE,
+    terms.PARAMETERS: Cause.PARAMETERS,
+    terms.BRANCH: Cause.BRANCH,
+}
+_OF_PART = {
+    terms.RELEASE: Cause.RELEASE,
+    terms.ROW_COUNT: Cause.ROW_COUNT,
+    terms.FILE: Cause.FILE,
+    terms.EXCEPTION: Cause.EXCEPTION,
+}
+_MAY_FOLLOW_A_BRANCH = (Cause.SHAPE, Cause.BRANCH, Cause.RELEASE)
+_EXTREME = "extreme"
+
+
+def find_escape(case: Case, own: Account, neighbour: Account, *, on_rare_path: bool = False) -> None:
+    """Only the first difference is reported, since it may explain all later ones. `own` is a fit with the target."""
+    parts = {escape.part: escape.where for escape in reversed(neighbour.escapes)}
+    parting = next(iter(case.partings(neighbour)), None)
+    facts: dict[str, object] = {"on_rare_path": on_rare_path}
+    if terms.EXCEPTION in parts and (own.error is None) != (neighbour.error is None):
+        is_refusal = case.pair.outside_domain and own.error is not None
+        if is_refusal and not on_rare_path:
+            case.is_void, case.is_settled = True, False
+        case.find(Cause.REFUSAL if is_refusal else Cause.EXCEPTION, parts[terms.EXCEPTION], **facts)
+        return
+    if parting:
+        cause, where = _cause_of(case, parting), neighbour.stacks[parting.site]
+        if cause == Cause.ROW_DRAWS and terms.ROW_COUNT in parts:
+            cause = Cause.ROW_COUNT
+        if cause == Cause.SCALE and parting.scales:
+            facts["raw_scales"] = tuple(parting.scales)
+    elif parts:
+        first = neighbour.escapes[0]
+        cause, where = _OF_PART[first.part], first.where
+    else:
+        return
+    if cause in _MAY_FOLLOW_A_BRANCH and (branch := _first_branch(own, neighbour, parting)):
+        where, facts["at_branch"] = (branch, *where), True
+    case.find(cause, where, **facts)
+
+
+def _cause_of(case: Case, parting: Parting) -> Cause:
+    if any(map(case.is_per_row, case.at_sites([parting.site]))) and parting.how != terms.SCALE:
+        return Cause.ROW_DRAWS
+    return Cause.UNFOLLOWED_NOISE if parting.kind == terms.MIXING else _OF_PARTING[parting.how]
+
+
+def _first_branch(own: Account, neighbour: Account, parting: Parting | None) -> str:
+    """The first line with an arm that only one fit ever took, if it took that before they parted."""
+    found: list[tuple[int, str]] = []
+    for arms, others in ((own.arms, set(neighbour.arms)), (neighbour.arms, set(own.arms))):
+        found += [(turn, arm) for turn, arm in enumerate(arms) if arm not in others][:1]
+    if not found or (parting and min(found)[0] > parting.arms):
+        return ""
+    return min(found)[1].removesuffix(" else")
+
+
+def try_rare_paths(case: Case, sites: Sequence[int]) -> None:
+    """Compare the fits once more with very large noise, of each sign, on the values that the target moves.
+
+    Code may look at the true data only when a noisy value passes a threshold, which ordinary noise seldom does.
+    """
+    for nudge in (terms.HIGH, terms.LOW):
+        own = case.fitter.fit(
+            case.pair, WITH, against=RECORD, keep=_EXTREME, nudge=nudge, nudged_sites=sites, held_until=-1
+        )
+        neighbour = case.fitter.fit(case.pair, WITHOUT, against=_EXTREME)
+        if not case.stays_together(neighbour):
+            find_escape(case, own, neighbour, on_rare_path=True)
+            return

@@ -1,0 +1,219 @@
+"""Tracing one Pair: record a fit, replay it on the other table, run the control, and judge what differs."""
+
+import math
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from audit_core.game.deadline import Deadline, OutOfTime
+from audit_core.privacy.claims import Claim
+from audit_core.subjects.base import Subject
+from audit_core.subjects.releases import Halt
+from audit_core.tables import disclosure
+from audit_core.tables.pair import Pair
+from audit_core.tracing import escapes, randomness, readings
+from audit_core.tracing.accounts import Account
+from audit_core.tracing.booking import Booking, booking_of, ledger_of, spent_by
+from audit_core.tracing.case import WITH, WITHOUT, Case
+from audit_core.tracing.fitting import RECORD, Fitter, NoMoreFits
+from audit_core.tracing.in_host import terms
+from audit_core.tracing.ledger import TOLERANCE, Cause, Finding, Ledger, Where
+from audit_core.tracing.traceable import Traceable
+
+_VARIED_FROM = 8  # different rows. Among fewer, two shuffles may agree by chance
+_BASE = "base"
+
+
+@dataclass(frozen=True)
+class Family:
+    """Pairs whose tables grow in one respect, in which to seek the point where the code begins to act otherwise."""
+
+    make: Callable[[int], Pair]
+    least: int
+    most: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Task:
+    """One piece of work for a worker."""
+
+    code: Traceable
+    claim: Claim
+    pair: Pair
+    pair_kind: str
+    seed: Sequence[int]
+    family: Family | None = None  # if it has such a point, the Pair there is traced in place of `pair`
+    tries_rare_paths: bool = False
+    wants_versions: bool = False
+    deadline: Deadline = field(default_factory=Deadline)
+    most_fits: float = math.inf
+    sure_lines: frozenset[Where] = frozenset()  # earlier Pairs have shown that their noisy values are used
+    freshly_seeded: frozenset[Where] = frozenset()  # and that their seeds are no constants
+
+
+@dataclass(kw_only=True)
+class Examination:
+    """What came of a Task."""
+
+    pair: Pair = field(repr=False)
+    pair_kind: str
+    ledger: Ledger | None = None  # None if the charges say nothing, or the work was not finished
+    findings: Sequence[Finding] = ()
+    fits: int = 0
+    seconds: float = 0.0
+    is_judged: bool = False
+    is_cut_short: bool = False  # by the time or the number of fits
+    failure: str | None = None  # the code raised on both tables: what, unless the Pair is private
+    halt: Halt | None = None
+    versions: dict[str, str] = field(default_factory=dict)
+    sure_lines: set[Where] = field(default_factory=set)
+    freshly_seeded: set[Where] = field(default_factory=set)
+
+
+def trace_pair(
+    subject: Subject, claim: Claim, pair: Pair, *, pair_kind: str = "", seed: int = 0, seconds: float = math.inf
+) -> Examination:
+    """Trace one given Pair in this process's host. It takes three fits, and a few more if something is amiss."""
+    code, deadline = Traceable.of(subject), Deadline.after(seconds)
+    return examine(Task(code=code, claim=claim, pair=pair, pair_kind=pair_kind, seed=[seed], deadline=deadline))
+
+
+def examine(task: Task) -> Examination:
+    """Do the Task. Whatever stops it, what was learnt until then is kept."""
+    fitter = Fitter(task.code, task.seed, task.deadline, task.most_fits)
+    result = Examination(pair=task.pair, pair_kind=task.pair_kind)
+    try:
+        with task.deadline.enforced():
+            if task.family and (found := _seek_step(fitter, task.family)):
+                result.pair = found
+                record = fitter.fit(found, WITH, against=_BASE, keep=RECORD)
+            else:
+                record = fitter.fit(task.pair, WITH, keep=RECORD)
+            case = Case(
+                code=task.code,
+                claim=task.claim,
+                pair=result.pair,
+                pair_kind=task.pair_kind,
+                fitter=fitter,
+                record=record,
+            )
+            result.findings = case.findings
+            _judge(task, case, result)
+    except (NoMoreFits, OutOfTime):
+        result.is_cut_short = True
+    except Halt as halt:
+        result.halt = halt
+    result.versions = fitter.finish(with_versions=task.wants_versions)
+    result.fits, result.seconds = fitter.fits, fitter.seconds
+    return result
+
+
+def _seek_step(fitter: Fitter, family: Family) -> Pair | None:
+    """With all outcomes held, any table must give the recorded release. So bisect for the first one that does not."""
+
+    def parts(point: int) -> bool:
+        replay = fitter.fit(family.make(point), WITHOUT, against=_BASE)
+        partings = [each for each in replay.partings if not each.is_loose or each.size < point]
+        return bool(partings) or any(escape.part != terms.FILE for escape in replay.escapes)
+
+    low, high = family.least, family.most
+    fitter.fit(family.make(low), WITHOUT, keep=_BASE)
+    if not parts(high):
+        return None
+    while high - low > 1:
+        # By ratios first, since small tables are the quicker.
+        middle = min(max(round(math.sqrt(low * high)), low + 1), high - 1)
+        low, high = (low, middle) if parts(middle) else (middle, high)
+    return family.make(low)
+
+
+def _judge(task: Task, case: Case, result: Examination) -> None:
+    record, neighbour = case.record, case.replay(WITHOUT, is_neighbour=True)
+    if record.error and neighbour.error and record.error[0] == neighbour.error[0] and not neighbour.foreign:
+        result.failure = ": ".join(record.error) if disclosure.may_quote(case.pair) else ""
+        if case.stays_together(neighbour) or case.pair.outside_domain:
+            result.is_judged = True
+            return
+    own = randomness.control(case, neighbour)
+    if case.is_void:
+        result.is_judged = True
+        return
+    if not record.is_readable:
+        case.find(Cause.UNREADABLE, record.ended_at)
+    has_row_draws = randomness.excuse_row_draws(case, neighbour)
+    has_row_draws |= randomness.check_row_draws(case, neighbour)
+    if not case.is_void:
+        escapes.find_escape(case, own, neighbour)
+    if not case.is_void:
+        randomness.find_reuse(case, neighbour)
+        _book(task, case, neighbour, result, has_row_draws=has_row_draws)
+        _look_further(task, case, neighbour, result)
+    result.is_judged = True
+
+
+def _book(task: Task, case: Case, neighbour: Account, result: Examination, *, has_row_draws: bool) -> None:
+    # Once the fits have parted, their steps are no longer the same ones.
+    parted_at = min((parting.position for parting in case.partings(neighbour)), default=math.inf)
+    moves = [move for move in neighbour.moves if move.index < parted_at and not move.covers]
+    bookings = [booking_of(case.record.events[move.index], move) for move in moves]
+    _note_floats(case, bookings)
+    hearing = readings.Hearing()
+    try:
+        if case.is_settled:
+            bookings = readings.with_noisy_maxima(case, neighbour, bookings)
+        if case.is_settled and spent_by(bookings, case.claim) > 1 + TOLERANCE:
+            if has_row_draws and len(np.unique(np.nan_to_num(case.pair.values), axis=0)) < _VARIED_FROM:
+                case.is_settled = False
+                hearing.doubts[max(bookings, key=lambda each: each.charge.rho).event.site] = Cause.DOUBTFUL_STEP
+            else:
+                hearing = readings.hear(case, bookings, task.sure_lines)
+    except (NoMoreFits, OutOfTime):
+        result.is_cut_short = True
+        if spent_by(bookings, case.claim) > 1 + TOLERANCE:
+            hearing.doubts[max(bookings, key=lambda each: each.charge.rho).event.site] = Cause.UNCONFIRMED
+
+    is_doubted = bool(hearing.doubts) and not hearing.is_overspent
+    result.sure_lines = hearing.sure
+    result.ledger = ledger = ledger_of(
+        bookings,
+        case.record,
+        claim=case.claim,
+        pair=case.pair,
+        pair_kind=case.pair_kind,
+        is_settled=case.is_settled and not is_doubted,
+        doubtful_sites=hearing.doubts,
+        source_of=case.source_of,
+    )
+    if hearing.is_overspent:
+        dearest = max((step for step in ledger.steps if step.where in hearing.sure), key=lambda step: step.share)
+        case.find(Cause.OVERSPENT, dearest.where, spent=ledger.spent)
+    elif is_doubted:
+        site, cause = next(iter(hearing.doubts.items()))
+        case.find(cause, case.record.stacks[site], spent=ledger.spent)
+
+
+def _note_floats(case: Case, bookings: Sequence[Booking]) -> None:
+    """The last bits of a sum of floats can tell what was added."""
+    for booking in bookings:
+        event = booking.event
+        if event.kind == terms.ADDITION and not event.grid and not event.is_hardened:
+            case.find(Cause.FLOATING_POINT, case.where(event))
+            return
+
+
+def _look_further(task: Task, case: Case, neighbour: Account, result: Examination) -> None:
+    """The checks that not every Pair needs."""
+    events = case.record.events
+    sites = sorted({events[move.index].site for move in neighbour.moves if move.distances})
+    if task.tries_rare_paths and sites and case.stays_together(neighbour):
+        with suppress(NoMoreFits):
+            escapes.try_rare_paths(case, sites)
+    seeded = [draw for draw in randomness.seeded_draws(case, neighbour) if case.where(draw) not in task.freshly_seeded]
+    if seeded:
+        try:
+            result.freshly_seeded = randomness.check_seeds(case, seeded)
+        except (NoMoreFits, OutOfTime):
+            result.is_cut_short = True
+            case.find(Cause.UNCONFIRMED, case.where(seeded[0]))

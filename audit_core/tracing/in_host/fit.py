@@ -1,0 +1,129 @@
+"""One fit in progress: its events, and the recorded fit whose outcomes it is held to."""
+
+from __future__ import annotations
+
+import threading
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from . import sites, switches
+from .terms import THREAD
+from .tracking import Tracker
+
+if TYPE_CHECKING:
+    from .events import Event
+
+AnyEvent = TypeVar("AnyEvent", bound="Event")
+_OwnGenerator = np.random.Generator  # taken before the sources replace it
+
+
+@dataclass
+class Plan:
+    """How a replay departs from the record. Events are named by their place in the record."""
+
+    redrawn: frozenset[int] = frozenset()  # draws that come out anew
+    offsets: dict[int, Any] = field(default_factory=dict)  # added to the outcomes of noisy steps
+    steered: dict[int, int] = field(default_factory=dict)  # the outcomes that choices are given
+    held_until: float = float("inf")  # later events are left to chance
+    holds_maxima: bool = False  # the greatest of some noisy values stays the same one, whatever they are
+
+
+class Fit:
+    def __init__(self, seed: list[int], record: Fit | None = None, plan: Plan | None = None) -> None:
+        self.record, self.plan = record, plan or Plan()
+        self.events: list[Event] = []
+        self.tracker = Tracker()
+        self.rng = _OwnGenerator(np.random.PCG64([*seed, 1]))  # the tracer's own, so that it disturbs no stream
+        self.entropy = _OwnGenerator(np.random.PCG64([*seed, 2]))  # for generators that are given no seed
+        self.foreign: dict[tuple[str, int], None] = {}  # randomness that cannot be replayed: its kind and site
+        self.written: dict[str, int] = {}  # the site that opened each file
+        self.merged: dict[int, set[int]] = defaultdict(set)  # the draws that were added to each draw
+        self.absorbed: set[float] = set()  # their cells
+        self.carries_data: set[int] = set()  # draws that are part of an unfinished sum
+        self.centred: set[int] = set()  # sites that have drawn noise around something other than zero
+        self.arms: list[str] = []
+        self.release: Any = None
+        self.pauses = 0
+        self.thread = threading.get_ident()
+        self._by_site: dict[tuple[str, int], list[Event]] = defaultdict(list)
+
+    def log(self, event: AnyEvent) -> AnyEvent:
+        """Add the event, and find its twin: the one with the same turn at the same site in the record."""
+        event.index, event.site, event.arms = len(self.events), sites.here(), len(switches.arms_taken)
+        own = self._by_site[event.kind, event.site]
+        if self.record and len(own) < len(twins := self.record._by_site.get((event.kind, event.site), [])):
+            event.twin = twins[len(own)]
+            event.mismatch = event.differs_from(event.twin)
+        own.append(event)
+        self.events.append(event)
+        return event
+
+    def held_to(self, event: AnyEvent) -> AnyEvent | None:
+        """The twin whose outcome the event must take, if there is one."""
+        twin: Any = event.twin
+        return twin if twin and not event.mismatch and twin.index <= self.plan.held_until else None
+
+    def is_redrawn(self, event: Event) -> bool:
+        return event.twin is not None and event.twin.index in self.plan.redrawn
+
+    def __enter__(self) -> None:
+        """Within `with fit:` nothing is traced. That is how a source calls the real sampler."""
+        self.pauses += 1
+
+    def __exit__(self, *_: object) -> None:
+        self.pauses -= 1
+
+
+running: Fit | None = None
+
+
+def current() -> Fit | None:
+    """The fit to which the caller's work belongs. There is none in other threads, or inside a sampler."""
+    if running and not running.pauses and running.thread == threading.get_ident():
+        return running
+    return None
+
+
+def drawing() -> Fit | None:
+    """As `current`, for a source of randomness. Threads draw in no fixed order, so they cannot be replayed."""
+    if running and running.thread != threading.get_ident():
+        note_foreign(THREAD)
+    return current()
+
+
+def note_foreign(kind: str) -> None:
+    """The audited code, if it is on the stack, is using randomness that cannot be replayed."""
+    if running and not (running.pauses and running.thread == threading.get_ident()):
+        site = sites.here()
+        if sites.stacks[site] or kind == THREAD:
+            running.foreign[kind, site] = None
+
+
+@contextmanager
+def paused() -> Iterator[None]:
+    """Trace nothing within."""
+    if active := current():
+        with active:
+            yield
+    else:
+        yield
+
+
+@contextmanager
+def tracing(new: Fit) -> Iterator[None]:
+    """All that is drawn within belongs to this fit."""
+    global running
+    switches.arms_taken.clear()
+    switches.last_return.clear()
+    running = new
+    try:
+        yield
+    finally:
+        running = None
+        new.tracker.sleep()
+        new.arms = list(switches.arms_taken)

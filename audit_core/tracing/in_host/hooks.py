@@ -1,0 +1,80 @@
+"""What each switch does while the tracer is awake. Most operations touch no noise, and leave here at once."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from . import arithmetic, calls, fit, switches
+from .switches import PLAIN
+
+
+def _awake() -> fit.Fit | None:
+    """The running fit. Each operation uses up a little of its tracker's patience."""
+    if active := fit.current():
+        active.tracker.patience -= 1
+        if active.tracker.patience < 0:
+            active.tracker.sweep()
+    return active
+
+
+def _binary(switch: str, name: str, role: str = "") -> Callable[[Any, Any], Any]:
+    plain = PLAIN[switch]
+
+    def hook(left: Any, right: Any) -> Any:
+        active = _awake()
+        if not active or not (active.tracker.find(right) or active.tracker.find(left)):
+            return plain(left, right)
+        return arithmetic.binary(active, name, left, right, lambda: plain(left, right), role)
+
+    return hook
+
+
+def _ordering(switch: str) -> Callable[[Any, Any], Any]:
+    plain = PLAIN[switch]
+
+    def hook(left: Any, right: Any) -> Any:
+        active = _awake()
+        if not active or not (active.tracker.find(left, held=True) or active.tracker.find(right, held=True)):
+            return plain(left, right)
+        return arithmetic.ordering(active, left, right, lambda: plain(left, right))
+
+    return hook
+
+
+def _negative(operand: Any) -> Any:
+    active = _awake()
+    tracked = active.tracker.find(operand) if active else None
+    if not active or not tracked:
+        return -operand
+    return active.tracker.track(-operand, tracked.family, arithmetic.times(tracked.parts, -1.0))
+
+
+def _item(container: Any, key: Any) -> Any:
+    item, active = container[key], _awake()
+    if active and isinstance(container, np.ndarray) and isinstance(key, (int, np.integer, tuple)):
+        known = active.tracker.by_identity.get(id(container))
+        # The array may have been changed in place since.
+        if known and isinstance(item, np.generic) and known[1].values.shape == container.shape:
+            if known[1].values[key] == item:
+                return active.tracker.track(item, known[1].family, known[1].parts[key])
+    return item
+
+
+def _call(function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
+    if active := _awake():
+        return calls.call(active, function, arguments, keywords)
+    return function(*arguments, **keywords)
+
+
+def install() -> None:
+    """Give every switch its hook."""
+    for name in switches.ARITHMETIC:
+        switches.hooks.update({switch: _binary(switch, name) for switch in (name, f"i{name}")})
+    for role in (switches.PARTIAL, switches.LITERAL):
+        switches.hooks.update({f"{role}_{name}": _binary(f"{role}_{name}", name, role) for name in ("add", "sub")})
+    switches.hooks.update({name: _ordering(name) for name in switches.ORDERINGS})
+    switches.hooks.update(neg=_negative, getitem=_item, call=_call)
+    switches.install()

@@ -1,0 +1,24 @@
+"""The words that the tracer and the auditor exchange."""
+
+# Families of random numbers.
+GAUSSIAN, LAPLACE, EXPONENTIAL, GUMBEL, UNIFORM = "gaussian", "laplace", "exponential", "gumbel", "uniform"
+OPAQUE = "opaque"  # random, in a way that has no rule
+HELD = "held"  # the outcome of a noisy step, and so no longer noise
+SYMMETRIC = (GAUSSIAN, LAPLACE)  # added to a value, these make a noisy step
+
+# Kinds of event.
+DRAW, ADDITION, CHOICE, COIN, MAXIMUM, MIXING = "draw", "addition", "choice", "coin", "maximum", "mixing"
+SHUFFLE = "shuffle"  # the name of every sampler that only rearranges
+
+# Ways in which an event can differ from its twin in the other fit, so that it cannot be held.
+SHAPE, SCALE, PARAMETERS, BRANCH = "shape", "scale", "parameters", "branch"
+
+# Ways to alter the outcomes of a line's noisy steps, to learn what depends on them.
+TINY, LARGE, COMMON, TINY_COMMON, VEILED = "tiny", "large", "common", "tiny-common", "veiled"
+HIGH, LOW = "high", "low"
+
+# Randomness that cannot be replayed.
+PROCESS, THREAD, SYSTEM, COMPILED = "process", "thread", "system", "compiled"
+
+# Parts of what a fit lets out.
+RELEASE, ROW_COUNT, FILE, EXCEPTION = "release", "row-count", "file", "exception"

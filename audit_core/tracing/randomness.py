@@ -1,0 +1,146 @@
+"""Is all of a fit's randomness accounted for? The control, noise that is used twice, seeds, and draws for each row."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from audit_core.privacy.claims import REPLACE
+from audit_core.tracing.accounts import Account, Logged, Move
+from audit_core.tracing.case import WITH, Case
+from audit_core.tracing.in_host import terms
+from audit_core.tracing.ledger import Cause, Where
+
+_FOREIGN = {
+    terms.PROCESS: Cause.CHILD_PROCESS,
+    terms.THREAD: Cause.THREAD,
+    terms.COMPILED: Cause.COMPILED_RANDOMNESS,
+    terms.SYSTEM: Cause.SYSTEM_RANDOMNESS,
+}
+
+
+def charged_draws(case: Case, moves: Sequence[Move]) -> list[Logged]:
+    """The draws that hide the target."""
+    indices = {index for move in moves if not move.covers for index in case.record.events[move.index].draws}
+    return [case.record.events[index] for index in sorted(indices)]
+
+
+def control(case: Case, neighbour: Account) -> Account:
+    """Replayed on its own table, the fit must come out the same and cost nothing.
+
+    The noise that was charged is drawn anew meanwhile, though each step's outcome is held. A charge assumes that only
+    the outcome matters, and this shows any other use of the noise, by whatever route.
+    """
+    moved = {move.index for move in neighbour.moves}
+    redrawn = [draw for draw in charged_draws(case, neighbour.moves) if draw.index not in moved]
+    strict = plain = _replay_in_control(case, redrawn)
+    if redrawn and (strict.escapes or not case.is_unchanged(strict)):
+        plain = _replay_in_control(case, [])
+    if _finds_foreign(case, plain):
+        case.is_void = True
+    elif not case.is_unchanged(plain):
+        case.is_void = True
+        case.find(Cause.CONTROL_FAILED, case.first_change(plain))
+    elif plain.escapes:  # a saved file differs by itself, so the target's mark on it could not be seen
+        case.find(Cause.CONTROL_FAILED, plain.escapes[0].where)
+    elif strict is not plain and not neighbour.reused:
+        case.find(Cause.EXPOSED_NOISE, case.where(redrawn[0]), also_at=case.first_change(strict))
+    return plain
+
+
+def _replay_in_control(case: Case, redrawn: Sequence[Logged]) -> Account:
+    replay = case.replay(redrawn=[draw.index for draw in redrawn])
+    # The first fit in a process may draw for things that it makes once and keeps.
+    once = [each for each in replay.partings if each.is_recorded and each.is_loose and not each.is_used]
+    if len(once) == len(replay.partings) and not replay.moves and not replay.escapes:
+        case.harmless_sites |= {each.site for each in once}
+    return replay
+
+
+def _finds_foreign(case: Case, replay: Account) -> bool:
+    # The system's entropy is followed if it only seeds a generator.
+    seeds = any(not event.is_fresh for event in case.record.events) and case.is_unchanged(replay)
+    foreign = [(kind, site) for kind, site in replay.foreign if not (kind == terms.SYSTEM and seeds)]
+    for kind, site in dict(reversed(foreign)).items():
+        case.find(_FOREIGN[kind], replay.stacks[site])
+    return bool(foreign)
+
+
+def find_reuse(case: Case, neighbour: Account) -> None:
+    """The same noise on two values gives away their difference."""
+    for site, other in neighbour.reused[:1]:
+        case.find(Cause.REUSED_NOISE, neighbour.stacks[site], also_at=neighbour.stacks[other])
+    events, charged = case.record.events, {draw.index for draw in charged_draws(case, neighbour.moves)}
+    repeats = [(events[later], events[first]) for later, first in case.record.twice_drawn if {later, first} & charged]
+    starts: dict[str, dict[int, Logged]] = defaultdict(dict)
+    for event in events:
+        if event.stream:
+            starts[event.stream].setdefault(event.stream_id, event)
+    for state in {events[index].stream for index in charged}:
+        first, *later = list(starts[state].values()) or [events[0]]
+        repeats += [(each, first) for each in later]
+    if repeats and not neighbour.reused:
+        later_draw, first_draw = min(repeats, key=lambda repeat: repeat[0].index)
+        case.find(Cause.REUSED_NOISE, case.where(later_draw), also_at=case.where(first_draw))
+
+
+def seeded_draws(case: Case, neighbour: Account) -> list[Logged]:
+    """The charged draws from generators that were given a seed, which may or may not be a constant."""
+    return [draw for draw in charged_draws(case, neighbour.moves) if not draw.is_fresh]
+
+
+def check_seeds(case: Case, seeded: Sequence[Logged]) -> set[Where]:
+    """An independent fit must begin its streams elsewhere. It may take a new process, so this is done last."""
+    if any(draw.is_older for draw in seeded):
+        case.fitter.start_anew()
+    other = case.fitter.fit(case.pair, WITH, keep="independent", seed=[*case.fitter.seed, 1])
+    states = {event.stream for event in other.events}
+    if fixed := [draw for draw in seeded if draw.stream in states]:
+        case.find(Cause.FIXED_SEED, case.where(fixed[0]))
+        return set()
+    return {case.where(draw) for draw in seeded}
+
+
+def excuse_row_draws(case: Case, neighbour: Account) -> bool:
+    """A shuffle of the rows cannot be replayed on a table of another size. That is harmless if nothing depends on it."""
+    sites = {
+        parting.site
+        for parting in case.partings(neighbour)
+        if parting.is_loose and not parting.is_used and parting.how in (terms.SHAPE, terms.BRANCH)
+    }
+    rows = len(case.pair.values)
+    draws = [each for each in case.at_sites(sites) if each.size >= rows or case.calls[each.kind, each.site] >= rows]
+    sites = {draw.site for draw in draws}
+    if not sites or not case.is_unchanged(case.replay(redrawn=[event.index for event in case.at_sites(sites)])):
+        return False
+    case.harmless_sites |= sites
+    return True
+
+
+def check_row_draws(case: Case, neighbour: Account) -> bool:
+    """Where a record is replaced, draws for each row replay without a hitch. But they may have left the target out.
+
+    Returns whether there were such draws.
+    """
+    if case.pair.relation != REPLACE:
+        return False
+    events = case.record.events
+    steps = [event for event in events if event.kind == terms.ADDITION and not event.is_bare]
+    noise = {index for event in steps for index in event.draws} | {move.index for move in neighbour.moves}
+    noise |= {draw.index for draw in charged_draws(case, neighbour.moves)}
+    last = max([event.index for event in steps] + [move.index for move in neighbour.moves], default=len(events))
+    draws = [event for event in events[:last] if case.is_per_row(event) and event.index not in noise]
+    draws = [event for event in draws if event.kind != terms.MIXING and event not in steps]
+    if not draws:
+        return False
+    replay = case.replay(redrawn=[draw.index for draw in draws])
+    watched = {event.index for event in steps} | {move.index for move in neighbour.moves}
+    if changes_before(case, replay, watched) if watched else not case.is_unchanged(replay):
+        case.is_void = True
+        case.find(Cause.ROW_DRAWS, case.where(draws[0]))
+    return True
+
+
+def changes_before(case: Case, replay: Account, steps: set[int]) -> bool:
+    """Whether a replay gave any of these steps another input, or did not reach them as recorded."""
+    return any(move.index in steps for move in replay.moves) or any(
+        parting.position in steps for parting in case.partings(replay)
+    )

@@ -1,0 +1,155 @@
+"""Is there a cheaper reading? A Ledger counts every noisy value as released, and correct code can cost less.
+
+Each question is put to the code itself, by a replay, so that the answer does not depend on how it is written.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from audit_core.tracing.accounts import Account, Logged
+from audit_core.tracing.booking import Booking, booking_of, odds_of, spent_by
+from audit_core.tracing.case import WITH, WITHOUT, Case
+from audit_core.tracing.fitting import RECORD
+from audit_core.tracing.in_host import terms
+from audit_core.tracing.ledger import TOLERANCE, Cause, Where
+from audit_core.tracing.randomness import changes_before
+
+_SAMPLE_FROM = 10  # so many draws by the same weights are a sample of rows, and no selection
+_FEW_PICKS = 64  # more random whole numbers than this, from one line, may be the makings of noise
+_STEERED = "steered"
+
+
+def with_noisy_maxima(case: Case, neighbour: Account, bookings: list[Booking]) -> list[Booking]:
+    """Where only the place of the greatest noisy value is used, that choice is charged in place of the values."""
+    events = case.record.events
+    uses = Counter(index for event in events if event.kind == terms.MAXIMUM for index in event.draws)
+    by_site = defaultdict(list)
+    for move in neighbour.moves:
+        sites = {events[index].site for index in move.covers}
+        if len(sites) == 1 and move.family == terms.LAPLACE and all(uses[index] == 1 for index in move.covers):
+            by_site[sites.pop()].append(move)
+    for site, moves in by_site.items():
+        covered = {index for move in moves for index in move.covers}
+        is_all_covered = all(each.event.index in covered for each in bookings if each.event.site == site)
+        if is_all_covered and _ignores_values(case, site):
+            bookings = [each for each in bookings if each.event.site != site]
+            bookings += [booking_of(events[move.index], move) for move in moves]
+    return sorted(bookings, key=lambda booking: booking.event.index)
+
+
+def _ignores_values(case: Case, site: int) -> bool:
+    replay = case.replay(nudge=terms.VEILED, nudged_sites=[site])
+    return case.is_unchanged(replay) and not replay.escapes
+
+
+@dataclass
+class Hearing:
+    """Whether the steps that surely cost what they were charged are over the budget by themselves."""
+
+    is_overspent: bool = False
+    doubts: dict[int, Cause] = field(default_factory=dict)  # by site, the dearest first
+    sure: set[Where] = field(default_factory=set)
+
+
+def hear(case: Case, bookings: Sequence[Booking], known_sure: Collection[Where]) -> Hearing:
+    """Test the dearest lines first, and no more of them than the answer needs."""
+    by_site = defaultdict(list)
+    for booking in bookings:
+        by_site[booking.event.site].append(booking)
+    hearing, sure = Hearing(), list[Booking]()
+    for site, own in sorted(by_site.items(), key=lambda item: -sum(each.charge.rho for each in item[1])):
+        is_noise = own[0].event.kind == terms.ADDITION
+        if is_noise and case.record.stacks[site] in known_sure:
+            doubt = None
+        else:
+            doubt = _doubt_about_noise(case, site) if is_noise else _doubt_about_choices(case, own)
+        if doubt:
+            hearing.doubts[site] = doubt
+        else:
+            sure += own
+            hearing.sure.add(case.record.stacks[site])
+        if spent_by(sure, case.claim) > 1 + TOLERANCE:
+            hearing.is_overspent = True
+            break
+        if spent_by([each for each in bookings if each.event.site not in hearing.doubts], case.claim) <= 1 + TOLERANCE:
+            break
+    if hearing.is_overspent and (loose := _other_noise(case, sure)):
+        return Hearing(doubts={loose.site: Cause.UNFOLLOWED_NOISE})
+    return hearing
+
+
+def _doubt_about_noise(case: Case, site: int) -> Cause | None:
+    """None if the noisy values themselves are used, and not just their order, their sum or their side of a threshold."""
+    events = [event for event in case.at_sites([site]) if event.kind == terms.ADDITION]
+
+    def shows(nudge: str) -> bool:
+        return _is_felt(case, events, case.replay(nudge=nudge, nudged_sites=[site]))
+
+    is_compared = any(event.is_compared for event in events)
+    if any(event.is_raced for event in events):
+        return Cause.DOUBTFUL_STEP
+    if shows(terms.TINY):
+        # The gaps between the greatest values can be released for nothing, and those ignore a common shift.
+        is_sure = not is_compared or shows(terms.TINY_COMMON)
+    else:  # a small change is also lost in rounding
+        is_sure = not is_compared and shows(terms.LARGE) and shows(terms.COMMON)
+    return None if is_sure else Cause.DOUBTFUL_STEP
+
+
+def _is_felt(case: Case, nudged: Sequence[Logged], replay: Account) -> bool:
+    if replay.escapes or any(parting.kind != terms.MIXING for parting in case.partings(replay)):
+        return True
+    noisier = 0
+    for move in replay.moves:
+        event = case.record.events[move.index]
+        if event.kind == terms.ADDITION:
+            noisier += len(move.distances)
+        elif not move.covers and (event.kind != terms.COIN or event.family == terms.UNIFORM):
+            return True
+    # Values that only get more noise are better hidden. If many values are drawn around each, they are not.
+    return noisier > 2 * sum(event.size for event in nudged)
+
+
+def _doubt_about_choices(case: Case, bookings: Sequence[Booking]) -> Cause | None:
+    """None if the outcomes mean the same on both tables, even the one whose odds differ most."""
+    if any(each.event.kind == terms.COIN for each in bookings):
+        return Cause.DOUBTFUL_STEP  # one of many coins may make up a selection, as in permute-and-flip
+    draws = Counter[str]()
+    for booking in bookings:
+        draws[repr(booking.move.odds or booking.move.scores)] += booking.move.times
+    if max(draws.values()) >= _SAMPLE_FROM:
+        return Cause.SAMPLING_WEIGHTS
+    dearest = max(bookings, key=lambda booking: booking.charge.epsilon)
+    first, second = odds_of(dearest.move)[0]
+    with np.errstate(invalid="ignore"):
+        outcome = int(np.argmax(np.nan_to_num(abs(first - second))))
+    steering = {"steered": {dearest.event.index: outcome}, "held_until": dearest.event.index}
+    case.fitter.fit(case.pair, WITH, against=RECORD, keep=_STEERED, **steering)  # type: ignore[arg-type]
+    return None if case.stays_together(case.fitter.fit(case.pair, WITHOUT, against=_STEERED)) else Cause.DOUBTFUL_STEP
+
+
+def _other_noise(case: Case, sure: Sequence[Booking]) -> Logged | None:
+    """A draw that was not charged, and yet changes the inputs of these steps. It may be noise that was not followed."""
+    steps = {booking.event.index for booking in sure}
+    events = case.record.events[: max(steps)]
+    adding = (terms.ADDITION, terms.MAXIMUM)
+    used = {
+        index for event in case.record.events if event.kind in adding and not event.is_bare for index in event.draws
+    }
+    used |= {index for booking in sure for index in booking.event.draws} | steps
+    picks = Counter[int]()
+    for event in events:
+        picks[event.site] += 1 if event.is_shuffle else event.size
+    loose = [
+        event
+        for event in events
+        if event.index not in used
+        and (event.kind in (terms.DRAW, terms.CHOICE, terms.COIN) or event.is_bare)
+        and not (event.is_pick and picks[event.site] <= _FEW_PICKS)
+    ]
+    if loose and changes_before(case, case.replay(redrawn=[event.index for event in loose]), steps):
+        return loose[0]
+    return None

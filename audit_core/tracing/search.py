@@ -1,0 +1,284 @@
+"""The trace: many Pairs, the most telling first, and then a climb from the worst of them."""
+
+import math
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from itertools import islice
+
+import numpy as np
+
+from audit_core.bounds.verdict import INCONCLUSIVE, NONE_FOUND
+from audit_core.checks import InputError, check_choice, check_count
+from audit_core.game.deadline import Deadline
+from audit_core.game.workers import Workers
+from audit_core.privacy.claims import Claim
+from audit_core.subjects.base import Subject
+from audit_core.tables.battery import Battery, usual_schema
+from audit_core.tables.pair import Pair
+from audit_core.tables.schema import Schema
+from audit_core.tracing import pairs
+from audit_core.tracing.examining import Examination, Task, examine
+from audit_core.tracing.ledger import TOLERANCE, Cause, Finding, Ledger, Standing
+from audit_core.tracing.pairs import CLIMBED, KINDS, Planned
+from audit_core.tracing.traceable import Traceable
+
+OVERSPENT = "overspent"
+LEAST_FITS = 3
+_WORTH_WORKERS_SECONDS = 0.3  # a fit. Each worker must start a host of its own first
+_CLIMB_WIDTH, _CLIMB_PATIENCE, _MOST_CLIMBS = 4, 2, 8
+
+Steps = Generator["Trace", None, None]
+
+
+class Doubt(StrEnum):
+    """Why finding no overspend is no pass."""
+
+    LEADS = "leads"  # each names its line
+    UNFINISHED = "unfinished"  # it was stopped, or could not judge even one Pair within its limits
+    HALTED = "halted"  # the code hung, crashed or returned no table; `halt` says which
+    FAILING = "failing"  # the code raised an exception on most Pairs; `failure` may say which
+
+
+@dataclass(frozen=True, kw_only=True)
+class KindSummary:
+    kind: str
+    planned: int  # Pairs
+    traced: int
+    failed: int  # the code raised on both tables
+    leads: int  # Pairs that gave one
+    spent: float | None  # the most; None if no Pair gave a Ledger
+
+
+@dataclass(eq=False, kw_only=True)
+class Trace:
+    """A trace in progress. One thread advances it with `steps`; any thread may read it."""
+
+    subject: Subject
+    claim: Claim
+    schema: Schema | None = None
+    exposed: Sequence[Pair] = field(default=(), repr=False)  # from the user's own rows
+    pair_kind: str = ""  # the only one to trace, and then there is no climb
+    seconds: float = math.inf
+    most_fits: int | None = None
+    seed: int = 0
+
+    examinations: list[Examination] = field(default_factory=list, repr=False)
+    findings: list[Finding] = field(default_factory=list)  # of every standing, the gravest first
+    warnings: list[str] = field(default_factory=list)
+    versions: dict[str, str] = field(default_factory=dict)
+    halt: str = ""
+    timed_out: bool = False  # or out of fits
+    complete: bool = False
+
+    def __post_init__(self) -> None:
+        if self.pair_kind:
+            check_choice("pair", self.pair_kind, KINDS)
+        if self.most_fits is not None:
+            check_count("fits", self.most_fits, LEAST_FITS, 10**6)
+        subject = self.subject
+        schema = self.schema or usual_schema(coded=subject.takes_codes)
+        battery = Battery(schema, self.claim.relation, not self.schema, subject.least_rows)
+        self._planned = pairs.plan(battery, self.exposed, [self.pair_kind] if self.pair_kind else KINDS)
+        if not self._planned:
+            reason = "without data" if self.pair_kind == "exposed" else "for these columns"
+            raise InputError(f"There is no {self.pair_kind} pair {reason}.")
+        subject.player(battery.ordinary()[0])  # refuses what the subject cannot play
+        self._planned = [each for each in self._planned if self._is_playable(each)]
+        self._code = Traceable.of(subject)
+        self._started, self._is_stopped = 0, False
+
+    def _is_playable(self, planned: Planned) -> bool:
+        try:
+            self.subject.player(planned.pair)
+        except InputError as error:
+            self.warnings.append(f"A {planned.kind} pair was left out. {error}")
+            return False
+        return True
+
+    @property
+    def fits(self) -> int:
+        """How many have been made."""
+        return sum(each.fits for each in self.examinations)
+
+    @property
+    def ledgers(self) -> list[Ledger]:
+        """One for each Pair whose charges say something."""
+        return [each.ledger for each in self.examinations if each.ledger]
+
+    @property
+    def ledger(self) -> Ledger | None:
+        """The one that spends most, as `_worst` chooses it."""
+        return _worst(self.ledgers)
+
+    @property
+    def spent(self) -> float | None:
+        """The share of the budget in the worst Ledger; None if there is none."""
+        return self.ledger.spent if self.ledger else None
+
+    @property
+    def leads(self) -> list[Finding]:
+        """The findings whose Pairs a hunt should play."""
+        return [finding for finding in self.findings if finding.standing == Standing.LEAD]
+
+    @property
+    def failure(self) -> str:
+        """An exception that the code raised on both tables of a Pair that is not private."""
+        return next((each.failure for each in self.examinations if each.failure), "")
+
+    @property
+    def doubts(self) -> list[Doubt]:
+        """All that stands in the way of a pass."""
+        judged = [each for each in self.examinations if each.is_judged]
+        in_domain = [each for each in judged if not each.pair.outside_domain] or judged
+        applies = {
+            Doubt.LEADS: bool(self.leads),
+            Doubt.HALTED: bool(self.halt),
+            Doubt.FAILING: 2 * sum(each.failure is not None for each in in_domain) > len(in_domain),
+            Doubt.UNFINISHED: not self.halt and not (self.complete and judged),
+        }
+        return [doubt for doubt, holds in applies.items() if holds]
+
+    @property
+    def verdict(self) -> str:
+        """`overspent`, `inconclusive` or `none-found`."""
+        if any(finding.standing == Standing.FINDING for finding in self.findings):
+            return OVERSPENT
+        return INCONCLUSIVE if self.doubts else NONE_FOUND
+
+    @property
+    def summaries(self) -> list[KindSummary]:
+        """For each kind of pair, in the order in which they are traced."""
+        kinds = dict.fromkeys([each.kind for each in self._planned] + [each.pair_kind for each in self.examinations])
+        return [self._summary(kind) for kind in kinds]
+
+    def _summary(self, kind: str) -> KindSummary:
+        judged = [each for each in self.examinations if each.pair_kind == kind and each.is_judged]
+        worst = _worst([each.ledger for each in judged if each.ledger])
+        return KindSummary(
+            kind=kind,
+            planned=sum(each.kind == kind for each in self._planned) or len(judged),
+            traced=len(judged),
+            failed=sum(each.failure is not None for each in judged),
+            leads=sum(any(found.standing == Standing.LEAD for found in each.findings) for each in judged),
+            spent=worst.spent if worst else None,
+        )
+
+    @property
+    def progress(self) -> float:
+        """Roughly; a climb goes on while it gains."""
+        planned = len(self._planned) + (0 if self.pair_kind else _CLIMB_WIDTH * _CLIMB_PATIENCE)
+        return 1.0 if self.complete else min(0.99, len(self.examinations) / planned)
+
+    def steps(self, workers: Workers) -> Steps:
+        """Trace Pair after Pair, and yield after each. It may be closed at any time."""
+        self._workers, self._deadline = workers, Deadline.after(self.seconds)
+        yield self
+        # The first goes alone: it tells whether workers are worth starting.
+        yield from self._examine(self._planned[:1])
+        yield from self._examine(self._planned[1:])
+        if not self.pair_kind:
+            yield from self._climb()
+        self.complete = not self.halt
+        yield self
+
+    def _climb(self) -> Steps:
+        rng, idle, start = np.random.default_rng([self.seed, 1]), 0, None
+        proposals: Iterator[Pair] = iter(())
+        for _ in range(_MOST_CLIMBS):
+            best = _worst([each for each in self.ledgers if each.is_settled and not each.pair.outside_domain])
+            if not best or math.isinf(best.spent):
+                return
+            if not start or best.spent > start.spent * (1 + TOLERANCE):
+                start, idle, proposals = best, 0, pairs.neighbours(best.pair, rng)
+            if idle == _CLIMB_PATIENCE:
+                return
+            idle += 1
+            yield from self._examine([Planned(CLIMBED, pair) for pair in islice(proposals, _CLIMB_WIDTH)])
+
+    def _examine(self, planned: Sequence[Planned]) -> Steps:
+        is_slow = sum(each.seconds for each in self.examinations[1:] or self.examinations) > (
+            _WORTH_WORKERS_SECONDS * max(self.fits, 1)
+        )
+        # A cap on the fits can be kept only if each Pair knows how many are left.
+        batches = [planned] if self.most_fits is None else [[each] for each in planned]
+        for batch in batches:
+            count = self._workers.jobs if is_slow and len(batch) > 1 else 1
+            results = self._workers.map(examine, self._tasks(batch), count)
+            try:
+                for result in results:
+                    self._add(result)
+                    yield self
+            except GeneratorExit:  # the pool is shared, so it is drained and not closed
+                self._is_stopped = True
+                with suppress(Exception):
+                    for _ in results:
+                        pass
+                raise
+
+    def _tasks(self, planned: Iterable[Planned]) -> Iterator[Task]:
+        for each in planned:
+            done = self.examinations
+            fits_left = math.inf if self.most_fits is None else self.most_fits - self.fits
+            seconds_needed = LEAST_FITS * sum(past.seconds for past in done) / max(self.fits, 1)
+            if self._is_stopped or self.halt:
+                return
+            if fits_left < LEAST_FITS or self._deadline.seconds_left < seconds_needed:
+                self.timed_out = True
+                return
+            # If ordinary tables part the fits already, no bisection could tell where something else does.
+            is_parted = any(
+                past.pair_kind == "ordinary" and not (past.ledger and past.ledger.is_settled) for past in done
+            )
+            self._started += 1
+            yield Task(
+                code=self._code,
+                claim=self.claim,
+                pair=each.pair,
+                pair_kind=each.kind,
+                seed=[self.seed, self._started],
+                family=None if is_parted else each.family,
+                tries_rare_paths=each.tries_rare_paths,
+                wants_versions=not done,
+                deadline=self._deadline,
+                most_fits=fits_left,
+                sure_lines=frozenset().union(*(past.sure_lines for past in done)),
+                freshly_seeded=frozenset().union(*(past.freshly_seeded for past in done)),
+            )
+
+    def _add(self, result: Examination) -> None:
+        if result.halt:
+            if not self.fits and not result.fits and not result.halt.hang:
+                raise InputError(str(result.halt))
+            self.halt = f"{result.halt} The tables: {result.pair.description}."
+        self.examinations = [*self.examinations, result]
+        self.versions = self.versions | result.versions
+        self.timed_out |= result.is_cut_short
+        self.findings = _distinct([*self.findings, *(replace(each, found_after=self.fits) for each in result.findings)])
+
+
+def _worst(ledgers: Sequence[Ledger]) -> Ledger | None:
+    """The one that spends most. One that is over the budget and unsettled counts only if no other is there."""
+    trusted = [ledger for ledger in ledgers if ledger.is_settled or not ledger.is_over]
+    doubted = [ledger for ledger in ledgers if any(step.is_doubtful for step in ledger.steps)]
+    if not any(ledger.is_over for ledger in trusted):
+        trusted += doubted
+    return max(trusted or ledgers, key=lambda ledger: (round(ledger.spent, 9), ledger.is_settled), default=None)
+
+
+def _distinct(findings: Sequence[Finding]) -> list[Finding]:
+    """One for each cause and line. One within the domain is the better witness, and then the one that spends more."""
+    kept: dict[tuple[object, ...], Finding] = {}
+    for finding in findings:
+        is_single = finding.cause in (Cause.OVERSPENT, Cause.FLOATING_POINT)
+        key = (finding.cause,) if is_single else (finding.cause, finding.where[:1])
+        known = kept.setdefault(key, finding)
+        if _strength(finding) > _strength(known):
+            kept[key] = replace(finding, found_after=known.found_after)
+    order = list(Standing)
+    return sorted(kept.values(), key=lambda finding: order.index(finding.standing))
+
+
+def _strength(finding: Finding) -> tuple[bool, bool, float]:
+    return not finding.outside_domain, not finding.on_rare_path, round(finding.spent or 0.0, 6)

@@ -1,0 +1,123 @@
+"""How each kind of Subject becomes code that a host can trace. No other module of this package tells them apart."""
+
+import base64
+import linecache
+import pickle
+import sys
+import uuid
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from audit_core.subjects.base import Subject
+from audit_core.subjects.hosted import wire
+from audit_core.subjects.hosted.code import Code
+from audit_core.subjects.hosted.subject import Hosted
+from audit_core.subjects.libraries.subject import Installed
+from audit_core.subjects.releases import SELECTED, Batch
+from audit_core.subjects.simulated import Simulated
+from audit_core.tables.pair import Pair
+
+# The simulation is audited code that lives in this project. dpmm's engine is not: there, only dpmm's lines count.
+_SIMULATION = [f"audit_core.subjects.{name}" for name in ("simulated", "marginals.adaptive", "marginals.sampling")]
+_LONGEST_BUILT_IN_FIT = 86_400.0
+
+
+@dataclass(frozen=True)
+class Traceable:
+    """A Subject, as one trace hands it to its hosts."""
+
+    subject: Subject
+    load_id: str = field(default_factory=lambda: uuid.uuid4().hex)  # each trace gets new hosts
+    sources: dict[str, str] = field(default_factory=dict, repr=False)  # of notebook cells, by their file names
+
+    @classmethod
+    def of(cls, subject: Subject) -> "Traceable":
+        """In the process that holds the user's objects, since only that one knows the text of a notebook's cells."""
+        subject = subject.for_hunt()
+        if not isinstance(subject, Hosted) or subject.code.path:
+            return cls(subject)
+        cells = {name: entry for name, entry in linecache.cache.items() if len(entry) == 4 and entry[1] is None}
+        sources = {name: "".join(entry[2]) for name, entry in cells.items() if name.encode() in subject.code.content}
+        return cls(subject, sources=sources)
+
+    def hosting(self) -> "Hosting":
+        """On the machine that will run it, since a library's environment is built there."""
+        subject = self.subject.hosted() if isinstance(self.subject, Installed) else self.subject
+        setup: dict[str, Any] = {"sources": self.sources, "own_modules": [], "trace": self.load_id}
+        if isinstance(subject, Hosted):
+            setup |= {"is_built_in": False, "takes_codes": subject.takes_codes, "options": dict(subject.options)}
+            return Hosting(subject, subject.code, subject.style, setup)
+        setup |= {"is_built_in": True, "own_modules": _SIMULATION if isinstance(subject, Simulated) else []}
+        code = Code(
+            name=subject.engine,
+            content=pickle.dumps(built_in_play),
+            search_path=tuple(sys.path),
+            timeout=_LONGEST_BUILT_IN_FIT,
+            load_id=self.load_id,
+        )
+        return Hosting(subject, code, "engine", setup)
+
+    def line(self, file: str, number: int) -> str:
+        """The text of a line of audited code; empty if it cannot be had."""
+        code = self.subject.code if isinstance(self.subject, Hosted) else None
+        if code and file == code.path:
+            lines = code.content.decode(errors="replace").split("\n")
+        elif file in self.sources:
+            lines = self.sources[file].split("\n")
+        else:
+            linecache.checkcache(file)
+            lines = linecache.getlines(file)
+        return lines[number - 1].strip() if 0 < number <= len(lines) else ""
+
+
+@dataclass(frozen=True)
+class Hosting:
+    subject: Subject
+    code: Code
+    what: str  # names the code in messages
+    setup: dict[str, Any]
+
+    def table(self, pair: Pair, member: int) -> Any:
+        """One of the Pair's tables, as the host takes it."""
+        if isinstance(self.subject, Hosted):
+            return wire.encode_table(pair.table(member))
+        return base64.b64encode(pickle.dumps((self.subject, pair, member))).decode()
+
+    def offered(self, pair: Pair) -> dict[str, Any]:
+        """What a user's code may ask for beside the table."""
+        subject = self.subject
+        if not isinstance(subject, Hosted):
+            return {}
+        offered = {"epsilon": subject.epsilon, "delta": subject.delta, "schema": pair.schema.described()}
+        return {"offered": offered, "rows": subject.synthetic_rows}
+
+
+def built_in_play(subject: Subject, pair: Pair, member: int) -> Callable[[np.random.Generator], dict[str, Any]]:
+    """Called in the host: one fit of a built-in engine on one table, and all that it releases."""
+    player = subject.player(pair)
+    if player.batched:  # such a player may calibrate on both tables at its first run, which is no part of a fit
+        player.release(member, 1, np.random.default_rng())
+
+    def play(rng: np.random.Generator) -> dict[str, Any]:
+        released = player.release(member, 1, rng)
+        run = released if isinstance(released, Batch) else released[0]
+        # The other derived numbers are an attacker's, who knows both tables.
+        selected = {name: np.asarray(value) for name, value in run.derived.items() if name.startswith(SELECTED)}
+        shared = {"measured": dict(run.measured), "selected": selected}
+        if isinstance(run, Batch):
+            return {**shared, "rows": run.rows, "row_count": run.rows.shape[-1], "files": {}, "error": None}
+        rows = [[name, values] for name, values in run.rows]
+        return {
+            **shared,
+            **{"rows": rows, "row_count": len(run.rows[0][1]) if run.rows else 0, "model": dict(run.model)},
+            **{
+                "types": list(run.types),
+                "files": dict(run.files),
+                "error": (run.error, run.message) if run.error else None,
+            },
+        }
+
+    return play
