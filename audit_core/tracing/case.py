@@ -18,6 +18,18 @@ from audit_core.tracing.traceable import Traceable
 WITH, WITHOUT = 1, 0
 
 
+@dataclass
+class Learnt:
+    """What earlier Pairs have shown of the code's lines, and later ones need not show again."""
+
+    charged: set[Where] = field(default_factory=set)  # their draws are the noise of a step
+    sure: set[Where] = field(default_factory=set)  # their noisy values are used as they are
+    freshly_seeded: set[Where] = field(default_factory=set)  # their seeds are no constants
+
+    def __or__(self, other: "Learnt") -> "Learnt":
+        return Learnt(self.charged | other.charged, self.sure | other.sure, self.freshly_seeded | other.freshly_seeded)
+
+
 @dataclass(kw_only=True)
 class Case:
     code: Traceable
@@ -26,6 +38,7 @@ class Case:
     pair_kind: str
     fitter: Fitter
     record: Account
+    learnt: Learnt
     findings: list[Finding] = field(default_factory=list)
     harmless_sites: set[int] = field(default_factory=set)  # their draws differ between fits, and nothing follows
     is_void: bool = False  # its charges say nothing

@@ -138,4 +138,4 @@ def _summed(parts: list[Losses]) -> tuple[Losses, float]:
         transform *= np.fft.rfft(masses) ** part.times
     chances = np.fft.irfft(transform, _GRID)
     keep = chances > 1e-16
-    return Losses((lowest + spacing * np.arange(_GRID))[keep], chances[keep]), -math.expm1(log_finite)
+    return Losses((lowest + spacing * np.arange(_GRID, dtype=float))[keep], chances[keep]), -math.expm1(log_finite)

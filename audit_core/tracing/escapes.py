@@ -20,14 +20,14 @@ _OF_PART = {
     terms.FILE: Cause.FILE,
     terms.EXCEPTION: Cause.EXCEPTION,
 }
-_MAY_FOLLOW_A_BRANCH = (Cause.SHAPE, Cause.BRANCH, Cause.RELEASE)
+_MAY_FOLLOW_A_BRANCH = (Cause.SHAPE, Cause.SCALE, Cause.BRANCH, Cause.RELEASE)
 _EXTREME = "extreme"
 
 
 def find_escape(case: Case, own: Account, neighbour: Account, *, on_rare_path: bool = False) -> None:
     """Only the first difference is reported, since it may explain all later ones. `own` is a fit with the target."""
     parts = {escape.part: escape.where for escape in reversed(neighbour.escapes)}
-    parting = next(iter(case.partings(neighbour)), None)
+    parting = _most_telling(case, case.partings(neighbour))
     facts: dict[str, object] = {"on_rare_path": on_rare_path}
     if terms.EXCEPTION in parts and (own.error is None) != (neighbour.error is None):
         is_refusal = case.pair.outside_domain and own.error is not None
@@ -46,9 +46,18 @@ def find_escape(case: Case, own: Account, neighbour: Account, *, on_rare_path: b
         cause, where = _OF_PART[first.part], first.where
     else:
         return
-    if cause in _MAY_FOLLOW_A_BRANCH and (branch := _first_branch(own, neighbour, parting)):
+    if cause in _MAY_FOLLOW_A_BRANCH and (branch := _first_branch(case, own, neighbour, parting)):
         where, facts["at_branch"] = (branch, *where), True
     case.find(cause, where, **facts)
+
+
+def _most_telling(case: Case, partings: Sequence[Parting]) -> Parting | None:
+    """The first. But if that is noise which was drawn ahead, its step is named, where that differs too."""
+    if partings and partings[0].is_loose and partings[0].is_used and _cause_of(case, partings[0]) != Cause.ROW_DRAWS:
+        step = next((parting for parting in partings if not parting.is_loose), None)
+        if step and step.how in (terms.SHAPE, terms.SCALE):
+            return step
+    return partings[0] if partings else None
 
 
 def _cause_of(case: Case, parting: Parting) -> Cause:
@@ -57,10 +66,11 @@ def _cause_of(case: Case, parting: Parting) -> Cause:
     return Cause.UNFOLLOWED_NOISE if parting.kind == terms.MIXING else _OF_PARTING[parting.how]
 
 
-def _first_branch(own: Account, neighbour: Account, parting: Parting | None) -> str:
+def _first_branch(case: Case, own: Account, neighbour: Account, parting: Parting | None) -> str:
     """The first line with an arm that only one fit ever took, if it took that before they parted."""
     found: list[tuple[int, str]] = []
-    for arms, others in ((own.arms, set(neighbour.arms)), (neighbour.arms, set(own.arms))):
+    # A first fit on either table also takes the arms that fill caches.
+    for arms, others in ((own.arms, set(neighbour.arms)), (neighbour.arms, {*own.arms, *case.record.arms})):
         found += [(turn, arm) for turn, arm in enumerate(arms) if arm not in others][:1]
     if not found or (parting and min(found)[0] > parting.arms):
         return ""

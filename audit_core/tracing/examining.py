@@ -16,10 +16,10 @@ from audit_core.tables.pair import Pair
 from audit_core.tracing import escapes, randomness, readings
 from audit_core.tracing.accounts import Account
 from audit_core.tracing.booking import Booking, booking_of, ledger_of, spent_by
-from audit_core.tracing.case import WITH, WITHOUT, Case
+from audit_core.tracing.case import WITH, WITHOUT, Case, Learnt
 from audit_core.tracing.fitting import RECORD, Fitter, NoMoreFits
 from audit_core.tracing.in_host import terms
-from audit_core.tracing.ledger import TOLERANCE, Cause, Finding, Ledger, Where
+from audit_core.tracing.ledger import TOLERANCE, Cause, Finding, Ledger
 from audit_core.tracing.traceable import Traceable
 
 _VARIED_FROM = 8  # different rows. Among fewer, two shuffles may agree by chance
@@ -49,8 +49,7 @@ class Task:
     wants_versions: bool = False
     deadline: Deadline = field(default_factory=Deadline)
     most_fits: float = math.inf
-    sure_lines: frozenset[Where] = frozenset()  # earlier Pairs have shown that their noisy values are used
-    freshly_seeded: frozenset[Where] = frozenset()  # and that their seeds are no constants
+    learnt: Learnt = field(default_factory=Learnt)
 
 
 @dataclass(kw_only=True)
@@ -68,8 +67,7 @@ class Examination:
     failure: str | None = None  # the code raised on both tables: what, unless the Pair is private
     halt: Halt | None = None
     versions: dict[str, str] = field(default_factory=dict)
-    sure_lines: set[Where] = field(default_factory=set)
-    freshly_seeded: set[Where] = field(default_factory=set)
+    learnt: Learnt = field(default_factory=Learnt)
 
 
 def trace_pair(
@@ -83,7 +81,7 @@ def trace_pair(
 def examine(task: Task) -> Examination:
     """Do the Task. Whatever stops it, what was learnt until then is kept."""
     fitter = Fitter(task.code, task.seed, task.deadline, task.most_fits)
-    result = Examination(pair=task.pair, pair_kind=task.pair_kind)
+    result = Examination(pair=task.pair, pair_kind=task.pair_kind, learnt=task.learnt | Learnt())
     try:
         with task.deadline.enforced():
             if task.family and (found := _seek_step(fitter, task.family)):
@@ -98,6 +96,7 @@ def examine(task: Task) -> Examination:
                 pair_kind=task.pair_kind,
                 fitter=fitter,
                 record=record,
+                learnt=result.learnt,
             )
             result.findings = case.findings
             _judge(task, case, result)
@@ -148,12 +147,12 @@ def _judge(task: Task, case: Case, result: Examination) -> None:
         escapes.find_escape(case, own, neighbour)
     if not case.is_void:
         randomness.find_reuse(case, neighbour)
-        _book(task, case, neighbour, result, has_row_draws=has_row_draws)
+        _book(case, neighbour, result, has_row_draws=has_row_draws)
         _look_further(task, case, neighbour, result)
     result.is_judged = True
 
 
-def _book(task: Task, case: Case, neighbour: Account, result: Examination, *, has_row_draws: bool) -> None:
+def _book(case: Case, neighbour: Account, result: Examination, *, has_row_draws: bool) -> None:
     # Once the fits have parted, their steps are no longer the same ones.
     parted_at = min((parting.position for parting in case.partings(neighbour)), default=math.inf)
     moves = [move for move in neighbour.moves if move.index < parted_at and not move.covers]
@@ -168,14 +167,13 @@ def _book(task: Task, case: Case, neighbour: Account, result: Examination, *, ha
                 case.is_settled = False
                 hearing.doubts[max(bookings, key=lambda each: each.charge.rho).event.site] = Cause.DOUBTFUL_STEP
             else:
-                hearing = readings.hear(case, bookings, task.sure_lines)
+                hearing = readings.hear(case, bookings)
     except (NoMoreFits, OutOfTime):
         result.is_cut_short = True
         if spent_by(bookings, case.claim) > 1 + TOLERANCE:
             hearing.doubts[max(bookings, key=lambda each: each.charge.rho).event.site] = Cause.UNCONFIRMED
 
     is_doubted = bool(hearing.doubts) and not hearing.is_overspent
-    result.sure_lines = hearing.sure
     result.ledger = ledger = ledger_of(
         bookings,
         case.record,
@@ -187,7 +185,7 @@ def _book(task: Task, case: Case, neighbour: Account, result: Examination, *, ha
         source_of=case.source_of,
     )
     if hearing.is_overspent:
-        dearest = max((step for step in ledger.steps if step.where in hearing.sure), key=lambda step: step.share)
+        dearest = max((step for step in ledger.steps if step.where in case.learnt.sure), key=lambda step: step.share)
         case.find(Cause.OVERSPENT, dearest.where, spent=ledger.spent)
     elif is_doubted:
         site, cause = next(iter(hearing.doubts.items()))
@@ -210,10 +208,9 @@ def _look_further(task: Task, case: Case, neighbour: Account, result: Examinatio
     if task.tries_rare_paths and sites and case.stays_together(neighbour):
         with suppress(NoMoreFits):
             escapes.try_rare_paths(case, sites)
-    seeded = [draw for draw in randomness.seeded_draws(case, neighbour) if case.where(draw) not in task.freshly_seeded]
-    if seeded:
+    if seeded := randomness.seeded_draws(case, neighbour):
         try:
-            result.freshly_seeded = randomness.check_seeds(case, seeded)
+            randomness.check_seeds(case, seeded)
         except (NoMoreFits, OutOfTime):
             result.is_cut_short = True
             case.find(Cause.UNCONFIRMED, case.where(seeded[0]))

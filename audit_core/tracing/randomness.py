@@ -7,7 +7,7 @@ from audit_core.privacy.claims import REPLACE
 from audit_core.tracing.accounts import Account, Logged, Move
 from audit_core.tracing.case import WITH, Case
 from audit_core.tracing.in_host import terms
-from audit_core.tracing.ledger import Cause, Where
+from audit_core.tracing.ledger import Cause
 
 _FOREIGN = {
     terms.PROCESS: Cause.CHILD_PROCESS,
@@ -84,10 +84,11 @@ def find_reuse(case: Case, neighbour: Account) -> None:
 
 def seeded_draws(case: Case, neighbour: Account) -> list[Logged]:
     """The charged draws from generators that were given a seed, which may or may not be a constant."""
-    return [draw for draw in charged_draws(case, neighbour.moves) if not draw.is_fresh]
+    draws = charged_draws(case, neighbour.moves)
+    return [draw for draw in draws if not draw.is_fresh and case.where(draw) not in case.learnt.freshly_seeded]
 
 
-def check_seeds(case: Case, seeded: Sequence[Logged]) -> set[Where]:
+def check_seeds(case: Case, seeded: Sequence[Logged]) -> None:
     """An independent fit must begin its streams elsewhere. It may take a new process, so this is done last."""
     if any(draw.is_older for draw in seeded):
         case.fitter.start_anew()
@@ -95,12 +96,12 @@ def check_seeds(case: Case, seeded: Sequence[Logged]) -> set[Where]:
     states = {event.stream for event in other.events}
     if fixed := [draw for draw in seeded if draw.stream in states]:
         case.find(Cause.FIXED_SEED, case.where(fixed[0]))
-        return set()
-    return {case.where(draw) for draw in seeded}
+    else:
+        case.learnt.freshly_seeded |= {case.where(draw) for draw in seeded}
 
 
 def excuse_row_draws(case: Case, neighbour: Account) -> bool:
-    """A shuffle of the rows cannot be replayed on a table of another size. That is harmless if nothing depends on it."""
+    """A shuffle of the rows cannot be replayed on a table of another size. It is harmless if nothing depends on it."""
     sites = {
         parting.site
         for parting in case.partings(neighbour)
@@ -124,11 +125,12 @@ def check_row_draws(case: Case, neighbour: Account) -> bool:
         return False
     events = case.record.events
     steps = [event for event in events if event.kind == terms.ADDITION and not event.is_bare]
-    noise = {index for event in steps for index in event.draws} | {move.index for move in neighbour.moves}
-    noise |= {draw.index for draw in charged_draws(case, neighbour.moves)}
+    charged = [*charged_draws(case, neighbour.moves), *(events[move.index] for move in neighbour.moves)]
+    case.learnt.charged |= {case.where(event) for event in charged}
+    noise = {index for event in steps for index in (event.index, *event.draws)}
     last = max([event.index for event in steps] + [move.index for move in neighbour.moves], default=len(events))
     draws = [event for event in events[:last] if case.is_per_row(event) and event.index not in noise]
-    draws = [event for event in draws if event.kind != terms.MIXING and event not in steps]
+    draws = [event for event in draws if event.kind != terms.MIXING and case.where(event) not in case.learnt.charged]
     if not draws:
         return False
     replay = case.replay(redrawn=[draw.index for draw in draws])

@@ -4,7 +4,7 @@ Each question is put to the code itself, by a replay, so that the answer does no
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -14,7 +14,7 @@ from audit_core.tracing.booking import Booking, booking_of, odds_of, spent_by
 from audit_core.tracing.case import WITH, WITHOUT, Case
 from audit_core.tracing.fitting import RECORD
 from audit_core.tracing.in_host import terms
-from audit_core.tracing.ledger import TOLERANCE, Cause, Where
+from audit_core.tracing.ledger import TOLERANCE, Cause
 from audit_core.tracing.randomness import changes_before
 
 _SAMPLE_FROM = 10  # so many draws by the same weights are a sample of rows, and no selection
@@ -51,10 +51,9 @@ class Hearing:
 
     is_overspent: bool = False
     doubts: dict[int, Cause] = field(default_factory=dict)  # by site, the dearest first
-    sure: set[Where] = field(default_factory=set)
 
 
-def hear(case: Case, bookings: Sequence[Booking], known_sure: Collection[Where]) -> Hearing:
+def hear(case: Case, bookings: Sequence[Booking]) -> Hearing:
     """Test the dearest lines first, and no more of them than the answer needs."""
     by_site = defaultdict(list)
     for booking in bookings:
@@ -62,7 +61,7 @@ def hear(case: Case, bookings: Sequence[Booking], known_sure: Collection[Where])
     hearing, sure = Hearing(), list[Booking]()
     for site, own in sorted(by_site.items(), key=lambda item: -sum(each.charge.rho for each in item[1])):
         is_noise = own[0].event.kind == terms.ADDITION
-        if is_noise and case.record.stacks[site] in known_sure:
+        if is_noise and case.record.stacks[site] in case.learnt.sure:
             doubt = None
         else:
             doubt = _doubt_about_noise(case, site) if is_noise else _doubt_about_choices(case, own)
@@ -70,7 +69,7 @@ def hear(case: Case, bookings: Sequence[Booking], known_sure: Collection[Where])
             hearing.doubts[site] = doubt
         else:
             sure += own
-            hearing.sure.add(case.record.stacks[site])
+            case.learnt.sure.add(case.record.stacks[site])
         if spent_by(sure, case.claim) > 1 + TOLERANCE:
             hearing.is_overspent = True
             break
@@ -82,7 +81,7 @@ def hear(case: Case, bookings: Sequence[Booking], known_sure: Collection[Where])
 
 
 def _doubt_about_noise(case: Case, site: int) -> Cause | None:
-    """None if the noisy values themselves are used, and not just their order, their sum or their side of a threshold."""
+    """None if the noisy values themselves are used, not just their order, their sum or their side of a threshold."""
     events = [event for event in case.at_sites([site]) if event.kind == terms.ADDITION]
 
     def shows(nudge: str) -> bool:

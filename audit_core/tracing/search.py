@@ -19,6 +19,7 @@ from audit_core.tables.battery import Battery, usual_schema
 from audit_core.tables.pair import Pair
 from audit_core.tables.schema import Schema
 from audit_core.tracing import pairs
+from audit_core.tracing.case import Learnt
 from audit_core.tracing.examining import Examination, Task, examine
 from audit_core.tracing.ledger import TOLERANCE, Cause, Finding, Ledger, Standing
 from audit_core.tracing.pairs import CLIMBED, KINDS, Planned
@@ -87,7 +88,7 @@ class Trace:
         subject.player(battery.ordinary()[0])  # refuses what the subject cannot play
         self._planned = [each for each in self._planned if self._is_playable(each)]
         self._code = Traceable.of(subject)
-        self._started, self._is_stopped = 0, False
+        self._started, self._is_stopped, self._learnt = 0, False, Learnt()
 
     def _is_playable(self, planned: Planned) -> bool:
         try:
@@ -243,8 +244,7 @@ class Trace:
                 wants_versions=not done,
                 deadline=self._deadline,
                 most_fits=fits_left,
-                sure_lines=frozenset().union(*(past.sure_lines for past in done)),
-                freshly_seeded=frozenset().union(*(past.freshly_seeded for past in done)),
+                learnt=self._learnt,
             )
 
     def _add(self, result: Examination) -> None:
@@ -254,6 +254,7 @@ class Trace:
             self.halt = f"{result.halt} The tables: {result.pair.description}."
         self.examinations = [*self.examinations, result]
         self.versions = self.versions | result.versions
+        self._learnt |= result.learnt
         self.timed_out |= result.is_cut_short
         self.findings = _distinct([*self.findings, *(replace(each, found_after=self.fits) for each in result.findings)])
 

@@ -53,7 +53,7 @@ def binary(fit: Fit, name: str, left: Any, right: Any, compute: Compute, role: s
     random, values = found[0] or found[1], numbers_in(result)
     if not random or values is None or arrays[0] is None or arrays[1] is None or isinstance(result, (list, tuple)):
         return result
-    others = [array for array, tracked in zip(arrays, found, strict=True) if not tracked]
+    others: list[Any] = [array for array, tracked in zip(arrays, found, strict=True) if not tracked]
     with np.errstate(all="ignore"):
         if not _is_elementwise(name, arrays[0], arrays[1], values):
             return obscured(fit, random, others, result)
@@ -69,7 +69,7 @@ def binary(fit: Fit, name: str, left: Any, right: Any, compute: Compute, role: s
 
 def _is_elementwise(name: str, left: Any, right: Any, result: Any) -> bool:
     """Whether the result is what NumPy would make of the operands. A library may align or fill them otherwise."""
-    function = {"add": np.add, "sub": np.subtract, "mul": np.multiply, "truediv": np.divide}.get(name)
+    function: Any = {"add": np.add, "sub": np.subtract, "mul": np.multiply, "truediv": np.divide}.get(name)
     try:
         expected = function(left, right) if function else None
     except ValueError:

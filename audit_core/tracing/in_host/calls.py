@@ -119,10 +119,10 @@ def _mapped(name: str, source: Tracked, settings: list[Any], values: Any) -> Tra
         return Tracked(family, arithmetic.times(parts, -1.0), values)
     if family == terms.HELD or parts[..., GRID].any():
         return None
-    if name in _ROUNDINGS and not parts[..., SHIFT].any():
-        if family in terms.SYMMETRIC or (family == terms.EXPONENTIAL and name in ("floor", "ceil")):
-            parts[..., GRID] = 10.0 ** -settings[0] if settings and isinstance(settings[0], int) else 1.0
-            return Tracked(family, parts, values)
+    keeps_its_family = family in terms.SYMMETRIC or (family == terms.EXPONENTIAL and name in ("floor", "ceil"))
+    if name in _ROUNDINGS and keeps_its_family and not parts[..., SHIFT].any():
+        parts[..., GRID] = 10.0 ** -settings[0] if settings and isinstance(settings[0], int) else 1.0
+        return Tracked(family, parts, values)
     if name in ("log", "log1p"):
         return _logarithm(family, parts[..., SHIFT] + (name == "log1p"), parts, values)
     return None

@@ -150,7 +150,7 @@ def choice(
     labels: list[Any] | None = None,
     stream: Stream | None = None,
 ) -> Any:
-    """`sample` gives positions among the `weights`. If `times` is given, it gives counts or outcomes of another form."""
+    """`sample` gives positions among the `weights`. If `times` is given, it gives how often each came up."""
     with fit:
         drawn = sample()
     array = np.asarray(weights)
@@ -162,7 +162,8 @@ def choice(
         labels=labels,
         stream=stream,
     )
-    fit.log(event).draws = {event.index}
+    fit.log(event)
+    event.draws = {event.index}
     if fit.is_redrawn(event):
         with fit:
             drawn = sample()

@@ -56,10 +56,9 @@ def _item(container: Any, key: Any) -> Any:
     item, active = container[key], _awake()
     if active and isinstance(container, np.ndarray) and isinstance(key, (int, np.integer, tuple)):
         known = active.tracker.by_identity.get(id(container))
-        # The array may have been changed in place since.
-        if known and isinstance(item, np.generic) and known[1].values.shape == container.shape:
-            if known[1].values[key] == item:
-                return active.tracker.track(item, known[1].family, known[1].parts[key])
+        is_number = known and isinstance(item, np.generic) and known[1].values.shape == container.shape
+        if known and is_number and known[1].values[key] == item:  # the array may have been changed in place since
+            return active.tracker.track(item, known[1].family, known[1].parts[key])
     return item
 
 

@@ -36,7 +36,7 @@ def offsets(record: Fit, shifts: dict[int, Any], sites: list[int], how: str) -> 
     size = _SIZES[how] * max(float(abs(event.parts[..., SCALE]).max()) for event in events)
     found = {}
     for shape, group in alike.items():
-        pattern = np.ones((len(group), *shape))
+        pattern: Any = np.ones((len(group), *shape))
         if how in (terms.TINY, terms.LARGE):
             pattern = _summing_to_zero(np.array([shifts.get(event.index, np.zeros(shape)) != 0 for event in group]) * 1)
         elif how == terms.VEILED:

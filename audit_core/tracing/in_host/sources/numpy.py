@@ -104,7 +104,7 @@ def _places(fit: Fit, stream: Any, shape: tuple[int, ...], rearrange: Callable[[
 
 def _permutation(fit: Fit, stream: Any, real: Real, x: Any, axis: int = 0) -> Any:
     if isinstance(x, (int, np.integer)):
-        return _places(fit, stream, (x,), real)
+        return _places(fit, stream, (int(x),), real)
     things = np.asarray(x)
     return things.take(_places(fit, stream, (things.shape[axis],), real), axis)
 
@@ -181,7 +181,7 @@ def _sampler(base: type, name: str) -> Callable[..., Any]:
 class _StandsIn(type):
     """Compiled code still makes objects of NumPy's own class, and they must pass for ours."""
 
-    def __instancecheck__(cls, instance: Any) -> bool:
+    def __instancecheck__(cls: Any, instance: Any) -> bool:
         is_stand_in = "_stands_in" in vars(cls)
         return isinstance(instance, cls.__mro__[1]) if is_stand_in else super().__instancecheck__(instance)
 
