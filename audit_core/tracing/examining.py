@@ -1,7 +1,7 @@
 """Tracing one Pair: record a fit, replay it on the other table, run the control, and judge what differs."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -12,6 +12,7 @@ from audit_core.privacy.claims import Claim
 from audit_core.subjects.base import Subject
 from audit_core.subjects.releases import Halt
 from audit_core.tables import disclosure
+from audit_core.tables.battery import Family
 from audit_core.tables.pair import Pair
 from audit_core.tracing import escapes, randomness, readings
 from audit_core.tracing.accounts import Account
@@ -24,15 +25,6 @@ from audit_core.tracing.traceable import Traceable
 
 _VARIED_FROM = 8  # different rows. Among fewer, two shuffles may agree by chance
 _BASE = "base"
-
-
-@dataclass(frozen=True)
-class Family:
-    """Pairs whose tables grow in one respect, in which to seek the point where the code begins to act otherwise."""
-
-    make: Callable[[int], Pair]
-    least: int
-    most: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -113,19 +105,19 @@ def _seek_step(fitter: Fitter, family: Family) -> Pair | None:
     """With all outcomes held, any table must give the recorded release. So bisect for the first one that does not."""
 
     def parts(point: int) -> bool:
-        replay = fitter.fit(family.make(point), WITHOUT, against=_BASE)
+        replay = fitter.fit(family.pair_at(point), WITHOUT, against=_BASE)
         partings = [each for each in replay.partings if not each.is_loose or each.size < point]
         return bool(partings) or any(escape.part != terms.FILE for escape in replay.escapes)
 
     low, high = family.least, family.most
-    fitter.fit(family.make(low), WITHOUT, keep=_BASE)
+    fitter.fit(family.pair_at(low), WITHOUT, keep=_BASE)
     if not parts(high):
         return None
     while high - low > 1:
         # By ratios first, since small tables are the quicker.
         middle = min(max(round(math.sqrt(low * high)), low + 1), high - 1)
         low, high = (low, middle) if parts(middle) else (middle, high)
-    return family.make(low)
+    return family.pair_at(low)
 
 
 def _judge(task: Task, case: Case, result: Examination) -> None:

@@ -9,19 +9,14 @@ import numpy as np
 
 from audit_core.arrays import Floats
 from audit_core.privacy.claims import REPLACE
-from audit_core.tables.battery import LARGE, Battery
+from audit_core.tables.battery import LARGE, Battery, Family, pairs_by_kind
 from audit_core.tables.pair import Pair
-from audit_core.tables.schema import CATEGORY, NUMBER, Column
-from audit_core.tracing.examining import Family
+from audit_core.tables.schema import NUMBER, Column
 
 # The most telling first: `paper` moves every count and every sum as far as one record can.
-KINDS = (
-    *("paper", "exposed", "ordinary", "unseen", "missing", "constant"),
-    *("outlier", "correlated", "position", "threshold", "boundary"),
-)
+_ORDER = ("paper", "exposed", "ordinary", "unseen", "missing", "constant", "outlier", "correlated", "position")
 CLIMBED = "climbed"
 _WITH_RARE_PATHS = ("ordinary", "unseen")
-_MOST_COPIES = 200
 
 
 @dataclass(frozen=True)
@@ -32,32 +27,30 @@ class Planned:
     tries_rare_paths: bool = False
 
 
-def plan(battery: Battery, exposed: Sequence[Pair], kinds: Sequence[str]) -> list[Planned]:
+def plan(battery: Battery, exposed: Sequence[Pair], only_kind: str = "") -> list[Planned]:
     """The first Pair of each kind, then the second of each, and so on."""
-    by_kind = [_of_kind(battery, exposed, kind, is_alone=len(kinds) == 1) for kind in kinds]
+    given, families = pairs_by_kind(battery, exposed, only_kind), battery.families()
+    by_kind = []
+    for kind in sorted(given, key=lambda kind: _ORDER.index(kind) if kind in _ORDER else len(_ORDER)):
+        has_rare_paths = bool(only_kind) or kind in _WITH_RARE_PATHS
+        fixed = [Planned(kind, pair, tries_rare_paths=has_rare_paths and not at) for at, pair in enumerate(given[kind])]
+        by_kind.append(fixed + [_stepped(battery, kind, family) for family in families.get(kind, ())])
     return [planned for turn in zip_longest(*by_kind) for planned in turn if planned]
 
 
-def _of_kind(battery: Battery, exposed: Sequence[Pair], kind: str, *, is_alone: bool) -> list[Planned]:
-    if kind == "threshold":
-        families = [(Family(partial(_of_count, battery), 1, _MOST_COPIES), 4)]
-        if any(column.kind != CATEGORY for column in battery.schema):
-            families.append((Family(battery.of_variety, 2, 120), 20))
-        return [Planned(kind, family.make(usual), family) for family, usual in families]
-    if kind == "boundary":
-        # Where a record is replaced the number of rows is public, so the code may act on it.
-        sizes = Family(battery.of_size, max(10, battery.least_rows), LARGE)
-        return [Planned(kind, battery.of_size(LARGE), None if battery.relation == REPLACE else sizes)]
-    pairs = list(exposed) if kind == "exposed" else getattr(battery, kind)()
-    has_rare_paths = is_alone or kind in _WITH_RARE_PATHS
-    return [Planned(kind, pair, tries_rare_paths=has_rare_paths and not at) for at, pair in enumerate(pairs)]
+def _stepped(battery: Battery, kind: str, family: Family) -> Planned:
+    usual = family.pair_at(family.most if family.usual is None else family.usual)
+    if family.pair_at == battery.of_count:
+        return Planned(kind, usual, replace(family, pair_at=partial(_of_count, battery, family.most)))
+    # Where a record is replaced the number of rows is public, so the code may act on it.
+    return Planned(kind, usual, None if kind == "boundary" and battery.relation == REPLACE else family)
 
 
-def _of_count(battery: Battery, copies: int) -> Pair:
+def _of_count(battery: Battery, most: int, copies: int) -> Pair:
     """As the Battery's, but with as many rows for every count, so that a step in their number is not taken for one."""
     pair = battery.of_count(copies)
     others = pair.rows[:-copies]
-    filling = np.resize(others, (_MOST_COPIES - copies, others.shape[1]))
+    filling = np.resize(others, (most - copies, others.shape[1]))
     return replace(pair, values=np.vstack([filling, pair.values]), position=pair.position + len(filling))
 
 

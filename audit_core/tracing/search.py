@@ -10,19 +10,18 @@ from itertools import islice
 import numpy as np
 
 from audit_core.bounds.verdict import INCONCLUSIVE, NONE_FOUND
-from audit_core.checks import InputError, check_choice, check_count
+from audit_core.checks import InputError, check_count
 from audit_core.game.deadline import Deadline
 from audit_core.game.workers import Workers
 from audit_core.privacy.claims import Claim
 from audit_core.subjects.base import Subject
-from audit_core.tables.battery import Battery, usual_schema
+from audit_core.tables.battery import Battery
 from audit_core.tables.pair import Pair
-from audit_core.tables.schema import Schema
 from audit_core.tracing import pairs
 from audit_core.tracing.case import Learnt
 from audit_core.tracing.examining import Examination, Task, examine
 from audit_core.tracing.ledger import TOLERANCE, Cause, Finding, Ledger, Standing
-from audit_core.tracing.pairs import CLIMBED, KINDS, Planned
+from audit_core.tracing.pairs import CLIMBED, Planned
 from audit_core.tracing.traceable import Traceable
 
 OVERSPENT = "overspent"
@@ -58,7 +57,7 @@ class Trace:
 
     subject: Subject
     claim: Claim
-    schema: Schema | None = None
+    battery: Battery = field(repr=False)
     exposed: Sequence[Pair] = field(default=(), repr=False)  # from the user's own rows
     pair_kind: str = ""  # the only one to trace, and then there is no climb
     seconds: float = math.inf
@@ -74,20 +73,12 @@ class Trace:
     complete: bool = False
 
     def __post_init__(self) -> None:
-        if self.pair_kind:
-            check_choice("pair", self.pair_kind, KINDS)
         if self.most_fits is not None:
             check_count("fits", self.most_fits, LEAST_FITS, 10**6)
-        subject = self.subject
-        schema = self.schema or usual_schema(coded=subject.takes_codes)
-        battery = Battery(schema, self.claim.relation, not self.schema, subject.least_rows)
-        self._planned = pairs.plan(battery, self.exposed, [self.pair_kind] if self.pair_kind else KINDS)
-        if not self._planned:
-            reason = "without data" if self.pair_kind == "exposed" else "for these columns"
-            raise InputError(f"There is no {self.pair_kind} pair {reason}.")
-        subject.player(battery.ordinary()[0])  # refuses what the subject cannot play
-        self._planned = [each for each in self._planned if self._is_playable(each)]
-        self._code = Traceable.of(subject)
+        planned = pairs.plan(self.battery, self.exposed, self.pair_kind)
+        self.subject.player(self.battery.ordinary()[0])  # refuses what the subject cannot play
+        self._planned = [each for each in planned if self._is_playable(each)]
+        self._code = Traceable.of(self.subject)
         self._started, self._is_stopped, self._learnt = 0, False, Learnt()
 
     def _is_playable(self, planned: Planned) -> bool:

@@ -7,6 +7,8 @@ import sys
 import uuid
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,8 @@ from audit_core.subjects.base import Subject
 from audit_core.subjects.hosted import wire
 from audit_core.subjects.hosted.code import Code
 from audit_core.subjects.hosted.subject import Hosted
+from audit_core.subjects.libraries.dpmm.players import hosted as hosted_dpmm
+from audit_core.subjects.libraries.dpmm.subject import Dpmm
 from audit_core.subjects.libraries.subject import Installed
 from audit_core.subjects.releases import SELECTED, Batch
 from audit_core.subjects.simulated import Simulated
@@ -36,7 +40,6 @@ class Traceable:
     @classmethod
     def of(cls, subject: Subject) -> "Traceable":
         """In the process that holds the user's objects, since only that one knows the text of a notebook's cells."""
-        subject = subject.for_hunt()
         if not isinstance(subject, Hosted) or subject.code.path:
             return cls(subject)
         cells = {name: entry for name, entry in linecache.cache.items() if len(entry) == 4 and entry[1] is None}
@@ -45,7 +48,11 @@ class Traceable:
 
     def hosting(self) -> "Hosting":
         """On the machine that will run it, since a library's environment is built there."""
-        subject = self.subject.hosted() if isinstance(self.subject, Installed) else self.subject
+        subject = self.subject
+        if isinstance(subject, Installed):
+            subject = subject.hosted()
+        elif isinstance(subject, Dpmm) and subject.is_elsewhere:
+            subject = hosted_dpmm(subject)
         setup: dict[str, Any] = {"sources": self.sources, "own_modules": [], "trace": self.load_id}
         if isinstance(subject, Hosted):
             setup |= {"is_built_in": False, "takes_codes": subject.takes_codes, "options": dict(subject.options)}
@@ -97,27 +104,38 @@ class Hosting:
 
 def built_in_play(subject: Subject, pair: Pair, member: int) -> Callable[[np.random.Generator], dict[str, Any]]:
     """Called in the host: one fit of a built-in engine on one table, and all that it releases."""
-    player = subject.player(pair)
+    player, raised = subject.player(pair), _raised_by_dpmm() if isinstance(subject, Dpmm) else []
     if player.batched:  # such a player may calibrate on both tables at its first run, which is no part of a fit
         player.release(member, 1, np.random.default_rng())
 
     def play(rng: np.random.Generator) -> dict[str, Any]:
         released = player.release(member, 1, rng)
+        if raised:
+            raise raised.pop()
         run = released if isinstance(released, Batch) else released[0]
         # The other derived numbers are an attacker's, who knows both tables.
         selected = {name: np.asarray(value) for name, value in run.derived.items() if name.startswith(SELECTED)}
-        shared = {"measured": dict(run.measured), "selected": selected}
+        content: dict[str, Any] = {"measured": dict(run.measured), "selected": selected}
         if isinstance(run, Batch):
-            return {**shared, "rows": run.rows, "row_count": run.rows.shape[-1], "files": {}, "error": None}
-        rows = [[name, values] for name, values in run.rows]
-        return {
-            **shared,
-            **{"rows": rows, "row_count": len(run.rows[0][1]) if run.rows else 0, "model": dict(run.model)},
-            **{
-                "types": list(run.types),
-                "files": dict(run.files),
-                "error": (run.error, run.message) if run.error else None,
-            },
-        }
+            return content | {"rows": run.rows, "row_count": run.rows.shape[-1], "files": {}}
+        content |= {"rows": [[name, values] for name, values in run.rows], "types": list(run.types)}
+        return content | {"row_count": len(run.rows[0][1]), "model": dict(run.model), "files": dict(run.files)}
 
     return play
+
+
+@cache
+def _raised_by_dpmm() -> list[Exception]:
+    """The engine turns dpmm's exceptions into Releases, which lose their lines. In a host, they are also put here."""
+    whole_fit: Any = import_module("audit_core.subjects.libraries.dpmm.whole_fit")
+    fit_once, raised = whole_fit.fit_once, []
+
+    def keeping_exceptions(*arguments: Any) -> Any:
+        try:
+            return fit_once(*arguments)
+        except Exception as error:
+            raised.append(error)
+            raise
+
+    whole_fit.fit_once = keeping_exceptions
+    return raised

@@ -9,11 +9,27 @@ from pathlib import Path
 from typing import Any
 
 from audit_core.game.workers import Workers
-from audit_core.subjects.registry import build_subject
+from audit_core.subjects.registry import SubjectRequest, build_subject
+from audit_core.tables.battery import Battery, usual_schema
 from audit_core.tracing.search import Trace
 
 FOLDER = Path(__file__).parent
 FILES = ("generators_noise", "generators_selection", "generators_faulty", "generators_libraries")
+
+
+def planned(code: dict[str, Any], *, relation: str = "add-remove", claim: str = "", **settings: Any) -> Trace:
+    """A trace of the subject that `code` names, by default on the usual columns."""
+    subject = build_subject(SubjectRequest(**code), whole=True)
+    settings.setdefault("battery", Battery(usual_schema(coded=subject.takes_codes), relation, is_usual=True))
+    return Trace(subject=subject, claim=subject.claim(relation, claim), **settings)
+
+
+def traced(code: dict[str, Any], *, workers: Workers | None = None, **settings: Any) -> Trace:
+    """The same, carried through."""
+    trace = planned(code, **settings)
+    for _ in trace.steps(workers or Workers(1)):
+        pass
+    return trace
 
 
 @dataclass(frozen=True)
@@ -26,11 +42,9 @@ class Known:
         return _loaded(self.file)[self.name].truth
 
     def traced(self, **settings: Any) -> Trace:
-        subject = build_subject(mechanism=f"{self.file}:{self.name}", delta=self.truth.delta)
-        trace = Trace(subject=subject, claim=subject.claim(self.truth.relation, self.truth.claim), **settings)
-        for _ in trace.steps(Workers(1)):
-            pass
-        return trace
+        truth = self.truth
+        code = {"mechanism": f"{self.file}:{self.name}", "delta": truth.delta}
+        return traced(code, relation=truth.relation, claim=truth.claim, **settings)
 
     def score(self, trace: Trace) -> str:
         """A fault that comes out as a lead with its line is `lead`: only a game can convict on that."""

@@ -111,7 +111,7 @@ class Tracer:
         where = list(switches.last_return)
         if self._setup["is_built_in"]:
             files = {name: releases.digest(content) for name, content in returned.pop("files").items()}
-            return releases.Release(returned, files, returned.pop("error"), where)
+            return releases.Release(returned, files, where=where)
         try:
             encoded = self._host.encode_release(returned, self._wire)
         except self._host.WrongReturn:

@@ -166,12 +166,13 @@ def state_of(generator: Any) -> object:
 
 
 def _sampler(base: type, name: str) -> Callable[..., Any]:
-    own, rule = getattr(base, name), _RULES.get(name, _other)
+    own: Any = getattr(base, name)
+    rule = _RULES.get(name, _other)
 
     def sampler(self: Any, /, *arguments: Any, **keywords: Any) -> Any:
         if not (fit := fits.drawing()):
             return own(self, *arguments, **keywords)
-        stream = streams.stream_of(self, fit, lambda: state_of(self))
+        stream = streams.stream_of(self, fit, partial(state_of, self))
         return rule(fit, stream, own.__get__(self), *arguments, **keywords)
 
     sampler.__name__, sampler.__doc__ = name, own.__doc__
