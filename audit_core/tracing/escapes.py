@@ -55,7 +55,7 @@ def _most_telling(case: Case, partings: Sequence[Parting]) -> Parting | None:
     """The first. But if that is noise which was drawn ahead, its step is named, where that differs too."""
     if partings and partings[0].is_loose and partings[0].is_used and _cause_of(case, partings[0]) != Cause.ROW_DRAWS:
         step = next((parting for parting in partings if not parting.is_loose), None)
-        if step and step.how in (terms.SHAPE, terms.SCALE):
+        if step and step.kind == terms.ADDITION:
             return step
     return partings[0] if partings else None
 

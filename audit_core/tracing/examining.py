@@ -102,21 +102,22 @@ def examine(task: Task) -> Examination:
 
 
 def _seek_step(fitter: Fitter, family: Family) -> Pair | None:
-    """With all outcomes held, any table must give the recorded release. So bisect for the first one that does not."""
+    """With all outcomes held, any table must give the recorded release. So bisect for the last one that does not."""
 
     def parts(point: int) -> bool:
         replay = fitter.fit(family.pair_at(point), WITHOUT, against=_BASE)
-        partings = [each for each in replay.partings if not each.is_loose or each.size < point]
+        partings = [each for each in replay.partings if not each.is_loose or each.size < family.least]
         return bool(partings) or any(escape.part != terms.FILE for escape in replay.escapes)
 
     low, high = family.least, family.most
-    fitter.fit(family.pair_at(low), WITHOUT, keep=_BASE)
-    if not parts(high):
+    # The largest table is the one to record: it drowns the noise, and so takes the code furthest.
+    fitter.fit(family.pair_at(high), WITHOUT, keep=_BASE)
+    if not parts(low):
         return None
     while high - low > 1:
         # By ratios first, since small tables are the quicker.
         middle = min(max(round(math.sqrt(low * high)), low + 1), high - 1)
-        low, high = (low, middle) if parts(middle) else (middle, high)
+        low, high = (middle, high) if parts(middle) else (low, middle)
     return family.pair_at(low)
 
 
@@ -127,7 +128,7 @@ def _judge(task: Task, case: Case, result: Examination) -> None:
         if case.stays_together(neighbour) or case.pair.outside_domain:
             result.is_judged = True
             return
-    own = randomness.control(case, neighbour)
+    own = readings.control_and_hear_at_once(case, neighbour) or randomness.control(case, neighbour)
     if case.is_void:
         result.is_judged = True
         return

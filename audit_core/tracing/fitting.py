@@ -69,6 +69,14 @@ class Fitter:
         self.fits, self.seconds = self.fits + 1, self.seconds + time.monotonic() - started
         return Account.of(reply)
 
+    def has_room_for(self, fits: int) -> bool:
+        """Whether so many more fits are allowed, and would end in time if they take as long as those so far."""
+        each = self.seconds / max(self.fits, 1)
+        is_in_time = (
+            self._deadline.seconds_left > (fits - 1) * each and time.time() + fits * each < self._deadline.last_end
+        )
+        return self.fits + fits <= self._most_fits and is_in_time
+
     def _ask(self, request: dict[str, Any], when: str) -> dict[str, Any]:
         assert self._host
         what = self._hosting.what

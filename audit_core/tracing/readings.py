@@ -80,6 +80,31 @@ def hear(case: Case, bookings: Sequence[Booking]) -> Hearing:
     return hearing
 
 
+def control_and_hear_at_once(case: Case, neighbour: Account) -> Account | None:
+    """Where only one more fit can be had, it serves both as the control and as the test of the dearest line.
+
+    A tiny nudge costs next to nothing, so a failed control still shows. That is enough for an accusation, though not
+    for a pass. Returns the replay, or None if this does not apply.
+    """
+    if case.fitter.has_room_for(2) or not case.stays_together(neighbour):
+        return None
+    events, by_site = case.record.events, defaultdict(list)
+    for move in neighbour.moves:
+        if move.distances:
+            by_site[events[move.index].site].append(booking_of(events[move.index], move))
+    site = next((site for site, own in by_site.items() if spent_by(own, case.claim) > 1 + TOLERANCE), None)
+    nudged = [event for event in case.at_sites([] if site is None else [site]) if event.kind == terms.ADDITION]
+    if site is None or any(event.is_compared for event in nudged):
+        return None
+    replay = case.replay(nudge=terms.TINY, nudged_sites=[site])
+    is_steady = not any(move.distances and events[move.index].site == site for move in replay.moves)
+    if is_steady and not replay.foreign and not replay.partings and _is_felt(case, nudged, replay):
+        case.learnt.sure.add(case.record.stacks[site])
+    else:
+        case.find(Cause.UNCONFIRMED, case.record.stacks[site])
+    return replay
+
+
 def _doubt_about_noise(case: Case, site: int) -> Cause | None:
     """None if the noisy values themselves are used, not just their order, their sum or their side of a threshold."""
     events = [event for event in case.at_sites([site]) if event.kind == terms.ADDITION]

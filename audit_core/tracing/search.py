@@ -264,7 +264,9 @@ def _distinct(findings: Sequence[Finding]) -> list[Finding]:
     kept: dict[tuple[object, ...], Finding] = {}
     for finding in findings:
         is_single = finding.cause in (Cause.OVERSPENT, Cause.FLOATING_POINT)
-        key = (finding.cause,) if is_single else (finding.cause, finding.where[:1])
+        key: tuple[object, ...] = (finding.cause,) if is_single else (finding.cause, finding.where[:1])
+        if finding.at_branch:  # one branch is one fault, however it shows
+            key = finding.where[:1]
         known = kept.setdefault(key, finding)
         if _strength(finding) > _strength(known):
             kept[key] = replace(finding, found_after=known.found_after)

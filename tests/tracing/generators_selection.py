@@ -288,6 +288,12 @@ def noise_in_a_thread(data, domain, epsilon, delta, rng):
         return release(pool.submit(add_laplace, len(data), 1 / epsilon, rng).result())
 
 
+@correct(1)
+def counts_in_a_child_process(data, domain, epsilon, delta, rng):
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        return release(add_laplace(pool.apply(first_counts, (data, domain)), 1 / epsilon, rng))
+
+
 @correct(doubt="child-process")
 def noise_in_a_child_process(data, domain, epsilon, delta, rng):
     with multiprocessing.get_context("fork").Pool(1) as pool:

@@ -62,7 +62,7 @@ def _twice_drawn(fit: Fit) -> list[tuple[int, int]]:
 def of_fit(fit: Fit, *, with_events: bool) -> dict[str, Any]:
     """What holds of one fit alone."""
     release = fit.release
-    foreign = [*fit.foreign, *((terms.PROCESS, site) for site in system.pools)]
+    foreign = [*fit.foreign, *((terms.PROCESS, site) for site in system.unfollowed_workers())]
     return {
         "events": [_described(fit, event) for event in fit.events] if with_events else [],
         "twice_drawn": _twice_drawn(fit) if with_events else [],

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import mmap
 import threading
 from collections import defaultdict
 from collections.abc import Iterator
@@ -80,6 +81,8 @@ class Fit:
 
 
 running: Fit | None = None
+is_forked = False
+drawn_in_a_fork = mmap.mmap(-1, 1)  # memory that forked children share, in which they say that they drew
 
 
 def current() -> Fit | None:
@@ -91,14 +94,16 @@ def current() -> Fit | None:
 
 def drawing() -> Fit | None:
     """As `current`, for a source of randomness. Threads draw in no fixed order, so they cannot be replayed."""
-    if running and running.thread != threading.get_ident():
+    if is_forked or (running and running.thread != threading.get_ident()):
         note_foreign(THREAD)
     return current()
 
 
 def note_foreign(kind: str) -> None:
     """The audited code, if it is on the stack, is using randomness that cannot be replayed."""
-    if running and not (running.pauses and running.thread == threading.get_ident()):
+    if is_forked:
+        drawn_in_a_fork[0] = 1
+    elif running and not (running.pauses and running.thread == threading.get_ident()):
         site = sites.here()
         if sites.stacks[site] or kind == THREAD:
             running.foreign[kind, site] = None

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable
 from functools import partial
+from types import MethodType
 from typing import Any
 
 import numpy as np
@@ -173,7 +174,7 @@ def _sampler(base: type, name: str) -> Callable[..., Any]:
         if not (fit := fits.drawing()):
             return own(self, *arguments, **keywords)
         stream = streams.stream_of(self, fit, partial(state_of, self))
-        return rule(fit, stream, own.__get__(self), *arguments, **keywords)
+        return rule(fit, stream, MethodType(own, self), *arguments, **keywords)
 
     sampler.__name__, sampler.__doc__ = name, own.__doc__
     return sampler

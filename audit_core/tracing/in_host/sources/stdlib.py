@@ -108,7 +108,7 @@ _RULES: dict[str, Callable[..., Any]] = {
 def _sampler(own: Real, rule: Callable[..., Any], module: Any) -> Real:
     @wraps(own)
     def sampler(self: Any, /, *arguments: Any, **keywords: Any) -> Any:
-        if not fits.running:
+        if not (fits.running or fits.is_forked):
             return own(self, *arguments, **keywords)
         if sys._getframe(1).f_globals.get("__name__") in _NAMERS or not (fit := fits.drawing()):
             with fits.paused():

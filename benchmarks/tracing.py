@@ -1,0 +1,167 @@
+"""python -m benchmarks.tracing [SECTION ...]: print the tables of docs/tracing.md."""
+
+import argparse
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import psutil
+
+from audit_core import hunt
+from audit_core.api.requests import Request, set_up
+from audit_core.api.tables import TableRequest
+from audit_core.game.deadline import Deadline
+from audit_core.game.workers import Workers
+from audit_core.subjects.hosted.process import hosts
+from audit_core.subjects.registry import SubjectRequest
+from audit_core.tracing.fitting import RECORD, Fitter
+from audit_core.tracing.ledger import Cause
+from audit_core.tracing.search import Trace
+from audit_core.tracing.traceable import Traceable
+from benchmarks.tables import header, row
+
+_ROOT = Path(__file__).resolve().parents[1]
+_HMEQ = _ROOT.parent / "shared" / "data" / "hmeq.csv"
+_OVER_BY_A_FIFTH = f"{_ROOT}/tests/tracing/generators_faulty.py:over_and_rounded"
+# Each subject, with how many fits to time.
+_TIMED: dict[str, tuple[dict[str, Any], int]] = {
+    "`examples/noisy_counts.py`": ({"mechanism": f"{_ROOT}/examples/noisy_counts.py:synthesize"}, 100),
+    "dpmm's MST": ({"generator": "mst"}, 20),
+    "dpmm's AIM": ({"generator": "aim"}, 20),
+    "dpmm's MST pipeline": ({"interface": "pipeline"}, 10),
+    "`dpmm-stock` AIM, `n_iters=100`": ({"engine": "dpmm-stock", "generator": "aim", "options": {"n_iters": 100}}, 1),
+}
+# The settings that show each of dpmm's leaks, with the kind of pair and the line that stand for it.
+_LEAKS: dict[str, tuple[dict[str, Any], str, str]] = {
+    "No domain": ({"domain": "inferred"}, "", "mechanism.py:163"),
+    "Missing value": ({"interface": "pipeline"}, "", "table_binner.py:216"),
+    "Constant column": ({"interface": "pipeline"}, "", "table_binner.py:234"),
+    "Bin count": ({"interface": "pipeline"}, "boundary", "binners.py:556"),
+    "Stored pipeline": ({"interface": "pipeline"}, "", "table_binner.py:459"),
+    "PrivBayes' selection": ({"generator": "privbayes"}, "", "priv_bayes.py:311"),
+    "AIM, one round": ({"generator": "aim", "options": {"rounds": 1}}, "", "aim.py:174"),
+}
+
+
+def _cpu_seconds() -> float:
+    """Of this process and of all its children, living or ended."""
+    own = psutil.Process()
+    total = sum(own.cpu_times()[:4])
+    for child in own.children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            total += sum(child.cpu_times()[:4])
+    return float(total)
+
+
+def _timed(work: Callable[[], object]) -> float:
+    start = _cpu_seconds()
+    work()
+    return _cpu_seconds() - start
+
+
+def _trace(code: dict[str, Any], tables: TableRequest | None = None, **settings: Any) -> Trace:
+    setup = set_up(Request(SubjectRequest(**code), tables or TableRequest()), searching=True)
+    claim = setup.subject.claim(setup.relation)
+    return Trace(subject=setup.subject, claim=claim, battery=setup.battery, exposed=setup.exposed, **settings)
+
+
+def _until(trace: Trace, is_enough: Callable[[Trace], bool] = lambda _: False) -> Trace:
+    for _ in trace.steps(Workers(1)):
+        if is_enough(trace):
+            break
+    return trace
+
+
+def _costs(code: dict[str, Any], fits: int) -> tuple[float, float]:
+    """The CPU time of a plain fit and of a traced one, each after a first that loads the code."""
+    setup = set_up(Request(SubjectRequest(**code)), searching=True)
+    pair, rng = setup.battery.ordinary()[0], np.random.default_rng(0)
+    player = setup.subject.player(pair)
+    player.release(1, 1, rng)
+    plain = _timed(lambda: [player.release(1, 1, rng) for _ in range(2 * fits)])
+    fitter = Fitter(Traceable.of(setup.subject), [0], Deadline(), np.inf)
+    fitter.fit(pair, 1)
+
+    def record_and_replay() -> None:
+        for seed in range(fits):
+            fitter.fit(pair, 1, keep=RECORD, seed=[seed])
+            fitter.fit(pair, 0, against=RECORD, seed=[seed])
+
+    return plain / (2 * fits), _timed(record_and_replay) / (2 * fits)
+
+
+def cost() -> None:
+    """Print what tracing adds to a fit on the ordinary pair."""
+    header("Code", "Plain fit", "Traced fit", "Ratio")
+    for name, (code, fits) in _TIMED.items():
+        plain, traced = _costs(code, fits)
+        row(name, f"{1000 * plain:,.1f} ms", f"{1000 * traced:,.1f} ms", f"{traced / plain:.2f}")
+
+
+def overspend() -> None:
+    """Print the CPU time to catch noisy histograms that spend 1.2 ε, starting the host included."""
+    header("Command", "Verdict", "Fits", "CPU time")
+    code: dict[str, Any] = {"mechanism": _OVER_BY_A_FIFTH, "delta": 0}
+    hosts.current = None
+    start = _cpu_seconds()
+    trace = _until(_trace(code), lambda each: each.verdict == "overspent")
+    row("`trace`", trace.verdict, trace.fits, f"{_cpu_seconds() - start:.1f} s")
+    start = _cpu_seconds()
+    found = hunt(**code, pair="paper", runs=100_000, probe="none", jobs=1, fresh=True)
+    row("`hunt --pair paper --runs 100000`", found.verdict, f"{found.runs:,}", f"{_cpu_seconds() - start:.0f} s")
+
+
+def hmeq() -> None:
+    """Print what dpmm's whole MST and AIM spend on the most exposed row of all 13 columns."""
+    header("Algorithm", "Spent", "Fits", "CPU time")
+    for generator in ("mst", "aim"):
+        start = _cpu_seconds()
+        trace = _trace({"generator": generator}, TableRequest(data=_HMEQ), pair_kind="exposed", most_fits=3)
+        row(generator.upper(), f"{_until(trace).spent:.4f}", trace.fits, f"{_cpu_seconds() - start:.0f} s")
+
+
+def leaks() -> None:
+    """Print after how many fits a trace that is given no pair shows each of dpmm's leaks."""
+    header("Leak", "Shown as", "Line", "Kind of pair", "Fits")
+    traces: dict[str, Trace] = {}
+    for name, (code, _, _) in _LEAKS.items():
+        wanted = [each for each in _LEAKS if _LEAKS[each][0] == code]
+        if repr(code) not in traces:
+            traces[repr(code)] = _until(_trace(code), lambda trace: all(_shown(trace, each) for each in wanted))  # noqa: B023
+        row(name, *(_shown(traces[repr(code)], name) or ("missed", "", "", "")))
+
+
+def _shown(trace: Trace, leak: str) -> tuple[object, ...] | None:
+    _, kind, line = _LEAKS[leak]
+    for finding in trace.findings:
+        is_there = any(each.endswith(f"/{line}") for each in finding.where)
+        if is_there and finding.cause != Cause.FLOATING_POINT and kind in ("", finding.pair_kind):
+            return f"{finding.standing}: {finding.cause}", f"`{line}`", finding.pair_kind, finding.found_after
+    return None
+
+
+def corpus() -> None:
+    """Print how whole traces judge the generators whose spending is known."""
+    scores: Counter[tuple[bool, str]] = Counter()
+    for known in import_module("tests.tracing.corpus").CORPUS:
+        scores[known.truth.is_correct, known.score(known.traced())] += 1
+    header("Generators", "Right", "A lead with its line", "Inconclusive", "Wrong")
+    for name, is_correct in (("Correct", True), ("Faulty", False)):
+        row(name, *(scores[is_correct, score] for score in ("right", "lead", "inconclusive", "wrong")))
+
+
+SECTIONS = {"cost": cost, "overspend": overspend, "hmeq": hmeq, "leaks": leaks, "corpus": corpus}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sections", nargs="*", help=f"any of {', '.join(SECTIONS)}; all by default")
+    chosen = parser.parse_args().sections or list(SECTIONS)
+    if unknown := set(chosen) - set(SECTIONS):
+        parser.error(f"no such section: {', '.join(unknown)}")
+    for section in chosen:
+        print(f"\n## {section}", flush=True)
+        SECTIONS[section]()
