@@ -15,6 +15,7 @@ if TYPE_CHECKING:
         HuntResult,
         Result,
         Survey,
+        TraceResult,
         analyze,
         audit,
         compare,
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
         libraries,
         load_result,
         survey,
+        trace,
     )
     from audit_core.bounds.rank import mu_lower_bound
 
@@ -31,6 +33,7 @@ __all__ = [
     "InputError",
     "Result",
     "Survey",
+    "TraceResult",
     "__version__",
     "analyze",
     "audit",
@@ -40,6 +43,7 @@ __all__ = [
     "load_result",
     "mu_lower_bound",
     "survey",
+    "trace",
 ]
 
 

@@ -5,7 +5,7 @@ import streamlit as st
 from audit_core.analysis import Analysis
 from audit_core.report import comparing, lesson_charts, saved
 from audit_core.report.records import Record
-from audit_core.ui import audits, findings, games, results, shell, surveys, uploads
+from audit_core.ui import audits, findings, games, results, shell, surveys, traces, uploads
 from audit_core.ui.settings import defaults
 from audit_core.ui.text import chart, heading, plain, table
 
@@ -48,6 +48,8 @@ record = opened[in_full]
 kind = saved.kind_of(record)
 if kind == saved.HUNT:
     findings.show_hunt(record)
+elif kind == saved.TRACE:
+    traces.show_trace(record)
 elif kind == saved.SURVEY:
     surveys.show_survey(record)
 elif kind == saved.BOUND:

@@ -13,12 +13,15 @@ from rich.progress import BarColumn, Progress, TextColumn
 
 from audit_core.console import for_console
 from audit_core.game.play import Play, finish
+from audit_core.hunting.inquiry import Inquiry
 from audit_core.hunting.search import Hunt
 from audit_core.report.leak_words import event_words
 from audit_core.report.text import printable
-from audit_core.report.wording import duration
+from audit_core.report.trace_words import FINDING_WORDS, place
+from audit_core.report.wording import activity, duration
 from audit_core.subjects.base import Subject
 from audit_core.subjects.libraries.library import PublicLibrary
+from audit_core.tracing.ledger import Standing
 
 Work = TypeVar("Work")
 _LONG_SECONDS = 10
@@ -105,7 +108,25 @@ def follow_hunt(steps: Generator[Hunt, None, None], *, progress: bool) -> None:
             shown.add(finding)
             event = event_words(finding.event, finding.trial.pair)
             say(printable([f"Found on the {finding.trial.pair_kind} pair: {event}"]))
-        return hunt.progress, printable([f"{hunt.activity}; {hunt.runs:,} runs so far"])
+        return hunt.progress, printable([activity(hunt)])
+
+    if progress:
+        _follow(steps, status)
+    else:
+        finish(steps)
+
+
+def follow_inquiry(steps: Generator[Inquiry, None, None], *, progress: bool) -> None:
+    """Trace to the end, and hunt on the leads. With `progress`, each is named as soon as it is found."""
+    shown: set[str] = set()
+
+    def status(inquiry: Inquiry) -> tuple[float, str]:
+        for finding in inquiry.trace.findings:
+            words = f"At {place(list(finding.where))}, {FINDING_WORDS[finding.cause].title}."
+            if finding.standing != Standing.NOTE and words not in shown:
+                shown.add(words)
+                say(printable([words]))
+        return inquiry.progress, printable([activity(inquiry)])
 
     if progress:
         _follow(steps, status)

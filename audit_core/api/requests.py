@@ -3,7 +3,7 @@
 `set_up` does what every command shares. The functions after it add what one command needs.
 """
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from audit_core.api.tables import GivenTables, TableRequest
@@ -14,6 +14,7 @@ from audit_core.game.play import seconds_allowed
 from audit_core.game.streams import check_seed
 from audit_core.hunting import confirming
 from audit_core.hunting.confirming import Confirming
+from audit_core.hunting.inquiry import Inquiry
 from audit_core.hunting.plan import DEFAULT_RUNS, Plan
 from audit_core.hunting.search import Hunt
 from audit_core.privacy.claims import ADD_REMOVE, RELATIONS
@@ -25,6 +26,7 @@ from audit_core.subjects.registry import SubjectRequest, build_subject
 from audit_core.tables.battery import Battery, usual_schema
 from audit_core.tables.pair import Pair, worst_case
 from audit_core.tables.targets import synthetic_rows_for
+from audit_core.tracing.search import Trace
 
 _MOST_EXPOSED_ROWS = 12
 
@@ -37,6 +39,12 @@ class Request:
     tables: TableRequest = field(default_factory=TableRequest)
     relation: str | None = None  # by default a library's own, or else add-remove
     seed: int = 0
+
+
+def request_of(*, relation: str | None = None, seed: int = 0, **keywords: Any) -> Request:
+    """From those keywords of `audit` that say what is audited, and on which tables."""
+    of_tables = {each.name: keywords.pop(each.name) for each in fields(TableRequest) if each.name in keywords}
+    return Request(SubjectRequest(**keywords), TableRequest(**of_tables), relation, seed)
 
 
 @dataclass(frozen=True)
@@ -162,6 +170,30 @@ def hunt_for(
         origin=setup.origin | given(runs=runs, minutes=minutes, confirm_minutes=confirm_minutes, must_catch=must_catch),
         warnings=setup.warnings,
     )
+
+
+def inquiry_for(
+    request: Request, *, fits: int | None = None, runs: int | None = None, probe: str = "none", **hunting: Any
+) -> Inquiry:
+    """A trace that has not begun, and the hunt for its leads. The arguments are those of `trace`."""
+    hunt = hunt_for(request, runs=runs or None, probe=probe, **hunting)
+    plan = hunt.plan
+    hunt.origin |= given(fits=fits, runs=runs)
+    if "confirm_minutes" not in hunt.origin:
+        hunt.confirming = None
+    if "minutes" not in hunt.origin:
+        hunt.seconds = seconds_allowed(None, None)
+    trace = Trace(
+        subject=plan.subject,
+        claim=plan.claim,
+        battery=plan.battery,
+        exposed=plan.exposed,
+        pair_kind=plan.only_kind,
+        seconds=hunt.seconds,
+        most_fits=fits,
+        seed=plan.seed,
+    )
+    return Inquiry(trace, hunt, follows_leads=runs != 0)
 
 
 def _confirming(subject: Subject, minutes: float | None, confirm_minutes: float | None) -> Confirming | None:

@@ -1,4 +1,4 @@
-"""What the public functions return, and how it is saved, reopened and compared."""
+"""What the public functions return, and how it is saved."""
 
 from copy import deepcopy
 from os import PathLike
@@ -13,10 +13,9 @@ from audit_core.checks import InputError, check_choice
 from audit_core.console import for_console
 from audit_core.hunting.search import Hunt
 from audit_core.outputs import written_whole
-from audit_core.report import charts, comparing, saved
+from audit_core.report import comparing, saved
 from audit_core.report.hunt_records import hunt_record
 from audit_core.report.records import Record, audit_record, to_json, with_paper
-from audit_core.tables.sheet import read_file
 
 File = str | PathLike[str]
 PICTURES = (".svg", ".png", ".pdf")
@@ -52,7 +51,44 @@ class Saved:
         return for_console(saved.text_of(self._record))
 
 
-class _Outcome(Saved):
+class Reported(Saved):
+    """A result that has charts and a report."""
+
+    def _repr_html_(self) -> str:
+        from audit_core.report.html import report_html
+
+        return report_html(self._record, brief=True)
+
+    def _reported(self) -> Record:
+        return self._record
+
+    @property
+    def charts(self) -> dict[str, Any]:
+        """Altair charts by name, such as "tradeoff", "tradeoff_log", "threshold", "budget", "evidence" or "ledger"."""
+        return {name: plot.altair() for name, (_, plot) in saved.plots_of(self._reported()).items()}
+
+    def save_chart(self, path: File, name: str | None = None) -> None:
+        """Write one of `charts`, by default the first, as SVG, PNG or PDF according to the ending of `path`."""
+        from audit_core.report.pictures import picture
+
+        check_choice("The ending of a chart's file", ending := Path(path).suffix.lower(), PICTURES)
+        if not (plots := saved.plots_of(self._reported() if name else self._record)):
+            raise InputError("This result has no chart: it has too few runs, or was saved without its curve.")
+        check_choice("name", name := name or next(iter(plots)), plots)
+        _write(path, picture(plots[name][1], ending[1:]))
+
+    def save_report(self, path: File) -> None:
+        """Write one HTML file that opens offline or, if `path` ends in .svg, .png or .pdf, the main chart."""
+        from audit_core.report.html import report_html
+
+        check_report_name(path)
+        if Path(path).suffix.lower() in PICTURES:
+            self.save_chart(path)
+        else:
+            _write(path, report_html(self._reported()).encode(errors="replace"))
+
+
+class _Outcome(Reported):
     def __init__(self, record: Record) -> None:
         super().__init__(record)
         self.verdict: str = record["verdict"]
@@ -70,39 +106,6 @@ class _Outcome(Saved):
         keys = ("epsilon_emp", "epsilon") if self._record["claim"] == "approx" else ("mu_emp", "mu_implied")
         figures = "".join(f"{key}={self._record[key]:.4f}, " for key in keys if self._record[key] is not None)
         return f"{type(self).__name__}(verdict={self.verdict!r}, {figures}runs={self.runs}, engine={self.engine!r})"
-
-    def _repr_html_(self) -> str:
-        from audit_core.report.html import report_html
-
-        return report_html(self._record, brief=True)
-
-    def _reported(self) -> Record:
-        return self._record
-
-    @property
-    def charts(self) -> dict[str, Any]:
-        """Altair charts by name: those of "tradeoff", "tradeoff_log", "threshold", "budget", "evidence" that apply."""
-        return {name: plot.altair() for name, (_, plot) in charts.plots_of(self._reported()).items()}
-
-    def save_chart(self, path: File, name: str | None = None) -> None:
-        """Write one of `charts`, by default the first, as SVG, PNG or PDF according to the ending of `path`."""
-        from audit_core.report.pictures import picture
-
-        check_choice("The ending of a chart's file", ending := Path(path).suffix.lower(), PICTURES)
-        if not (plots := charts.plots_of(self._reported() if name else self._record)):
-            raise InputError("This result has no chart: it has too few runs, or was saved without its curve.")
-        check_choice("name", name := name or next(iter(plots)), plots)
-        _write(path, picture(plots[name][1], ending[1:]))
-
-    def save_report(self, path: File) -> None:
-        """Write one HTML file that opens offline or, if `path` ends in .svg, .png or .pdf, the main chart."""
-        from audit_core.report.html import report_html
-
-        check_report_name(path)
-        if Path(path).suffix.lower() in PICTURES:
-            self.save_chart(path)
-        else:
-            _write(path, report_html(self._reported()).encode(errors="replace"))
 
 
 class Result(_Outcome):
@@ -218,17 +221,3 @@ class Survey(Saved):
         if Path(path).suffix.lower() in PICTURES:
             raise InputError("A survey has no chart. Save its report as .html.")
         _write(path, survey_html(self._record).encode(errors="replace"))
-
-
-def load_result(path: File) -> Any:
-    """Reopen what `--json`, `save_json` or the app saved, in any release, as a `Result` or a `HuntResult`."""
-    record = saved.read_result(read_file(path, saved.LIMITS), Path(path).name)
-    return {saved.AUDIT: Result, saved.HUNT: HuntResult, saved.BOUND: Saved, saved.SURVEY: Survey}[
-        saved.kind_of(record)
-    ](record)
-
-
-def compare(first: Saved | File, second: Saved | File) -> Comparison:
-    """Set two results, or the files that they were saved to, side by side, and test the difference of their leaks."""
-    records = ((each if isinstance(each, Saved) else load_result(each)).to_dict() for each in (first, second))
-    return Comparison(comparing.comparison_record(*records))

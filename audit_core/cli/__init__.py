@@ -11,6 +11,8 @@ import typer
 import audit_core
 from audit_core.checks import InputError, check_choice
 from audit_core.cli import options as o
+from audit_core.cli import searching
+from audit_core.cli.arguments import settings_of
 from audit_core.cli.output import check_outputs, conclude
 from audit_core.cli.serving import serve
 from audit_core.console import SPELLED
@@ -21,28 +23,11 @@ BAD_INPUT = 2
 
 cli = typer.Typer(
     help="Check whether a differentially private synthetic data generator keeps its promise.",
-    epilog="Exit status: 0 none found, 2 bad input, 3 violation, 4 inconclusive.",
+    epilog="Exit status: 0 none found, 2 bad input, 3 violation or overspent, 4 inconclusive.",
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
-
-
-def _settings(arguments: dict[str, Any]) -> dict[str, Any]:
-    """The library's arguments, once the outputs are known to be writable."""
-    settings = {
-        name: value for name, value in arguments.items() if name not in ("as_json", "save", "report", "scripts")
-    }
-    inputs = [settings.get(name) for name in ("data", "schema", "path")]
-    inputs += [Path(code.rpartition(":")[0]) for name in ("mechanism", "synthesizer") if (code := settings.get(name))]
-    check_outputs(*map(arguments.get, ("save", "report", "scripts")), inputs=inputs)
-    if "options" in settings:
-        named = settings["data"] is not None or settings["schema"] is not None
-        settings |= {
-            "options": o.parse_options(settings["options"]),
-            "columns": o.parse_columns(settings["columns"], names=named),
-        }
-    return settings
 
 
 @cli.command()
@@ -104,8 +89,11 @@ def run(
     report: o.Report = None,
     as_json: o.Json = False,
 ) -> None:
-    """Play the membership game on one pair of tables, and measure the leak."""
-    settings = _settings(locals())
+    """Can an attacker really do better? Play the membership game on one pair of tables, and measure the leak.
+
+    The code may start processes of its own. They are ended with it.
+    """
+    settings = settings_of(locals())
     conclude(audit_core.audit(**settings, progress=True), as_json, report=report, runs=save)
 
 
@@ -131,53 +119,12 @@ def analyze(
     as_json: o.Json = False,
 ) -> None:
     """Judge recorded runs."""
-    settings = _settings(locals())
+    settings = settings_of(locals())
     conclude(audit_core.analyze(**settings), as_json, report=report)
 
 
-@cli.command()
-def hunt(
-    engine: o.Engine = None,
-    generator: o.Generator = None,
-    graph: o.HuntGraph = None,
-    interface: o.Interface = None,
-    domain: o.Domain = None,
-    epsilon: o.Epsilon = 1.0,
-    delta: o.Delta = 0.01,
-    relation: o.Relation = None,
-    order: o.Order = None,
-    synthetic_rows: o.SyntheticRows = None,
-    options: o.Options = None,
-    library: o.Library = None,
-    synthesizer: o.Synthesizer = None,
-    mechanism: o.Mechanism = None,
-    python: o.Python = None,
-    timeout: o.Timeout = None,
-    pair: o.Pair = None,
-    data: o.Data = None,
-    schema: o.Schema = None,
-    columns: o.HuntColumns = None,
-    bins: o.Bins = None,
-    decimal: o.Decimal = None,
-    keep_lines: o.KeepLines = None,
-    drop_lines: o.DropLines = None,
-    claim: o.Claim = None,
-    probe: o.Probe = "float",
-    must_catch: o.MustCatch = None,
-    runs: o.HuntRuns = None,
-    minutes: o.Minutes = None,
-    confirm_minutes: o.ConfirmMinutes = None,
-    seed: o.Seed = 0,
-    jobs: o.Jobs = None,
-    scheduler: o.Scheduler = None,
-    fresh: o.Fresh = False,
-    report: o.Report = None,
-    scripts: o.Scripts = None,
-    as_json: o.Json = False,
-) -> None:
-    """Search many pairs of tables for any event that gives a person away."""
-    settings = _settings(locals())
-    conclude(audit_core.hunt(**settings, progress=True), as_json, report=report, scripts=scripts)
+cli.command()(searching.trace)
+cli.command()(searching.hunt)
 
 
 @cli.command()
@@ -233,7 +180,7 @@ def survey(
     as_json: o.Json = False,
 ) -> None:
     """Hunt in every public library, at its defaults and at its safe settings. The same command resumes it."""
-    settings = _settings(locals())
+    settings = settings_of(locals())
     settings["libraries"] = libraries or ()
     conclude(audit_core.survey(**settings, progress=True), as_json, report=report)
 

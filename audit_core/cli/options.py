@@ -115,6 +115,10 @@ ConfirmMinutes = Annotated[
     ),
 ]
 HuntRuns = Annotated[int | None, _option(_WORK, "The most runs on one pair.", show_default="40,000")]
+Fits = Annotated[int | None, _option(_WORK, "The most fits for the trace; at least 3.")]
+LeadRuns = Annotated[
+    int | None, _option(_WORK, "The most runs for proving one lead; 0 tries none.", show_default="40,000")
+]
 Seed = Annotated[int, _option(_WORK, "Fixes everything but dpmm's noise.")]
 Jobs = Annotated[int | None, _option(_WORK, "Worker processes.", show_default="one for each core")]
 Scheduler = Annotated[str | None, _option(_WORK, "Play on this Dask cluster.", metavar="ADDRESS")]

@@ -10,6 +10,7 @@ from audit_core.observe.aspects import Aspect, Channel
 from audit_core.subjects.leaks import LeakKind
 from audit_core.tables.battery import STEPPED_KINDS, TRAITS
 from audit_core.tables.pair import Pair
+from audit_core.tracing import ledger
 
 WHEREVER = (LeakKind.REPEATED_OUTPUT, LeakKind.ROW_COUNT)  # these show on any pair, in any channel
 # These say nothing about what is special in the pair on which they showed.
@@ -47,6 +48,7 @@ class Finding:
     echoes_size: bool = False  # low-order bits that tell no more than the size of their number does
     smallest: tuple[Pair, Event] | None = None
     on_stock: OnStock | None = None
+    traced: ledger.Finding | None = None  # what a trace of the same pair saw of it, with its line
 
     @property
     def visible_in(self) -> Channel:

@@ -1,6 +1,6 @@
 """A Plan: which pairs a hunt will play, and how many runs and false alarms each gets. It plays nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -31,6 +31,8 @@ class Plan:
     battery: Battery
     exposed: Sequence[Pair] = field(default=(), repr=False)  # from the user's own rows
     only_kind: str = ""  # of pair; empty for all
+    leads: Mapping[str, Sequence[Pair]] = field(default_factory=dict, repr=False)  # of a trace, by kind of pair
+    only_leads: bool = False
     probe: str = "float"
     most_runs: int = DEFAULT_RUNS  # on one pair
     seed: int = 0
@@ -44,13 +46,17 @@ class Plan:
 
     @cached_property
     def pairs(self) -> dict[str, list[Pair]]:
-        """By kind. A kind whose pairs must first be sought in `families` has none here."""
-        return pairs_by_kind(self.battery, self.exposed, self.only_kind)
+        """By kind. The leads come first. A kind whose pairs must be sought in `families` has none here."""
+        usual = {} if self.only_leads else pairs_by_kind(self.battery, self.exposed, self.only_kind)
+        return {
+            kind: list(dict.fromkeys([*self.leads.get(kind, ()), *usual.get(kind, ())]))
+            for kind in (*self.leads, *usual)
+        }
 
     @cached_property
     def families(self) -> dict[str, list[Family]]:
         """By kind of pair: the growing tables in which a step is sought."""
-        return {kind: families for kind, families in self.battery.families().items() if kind in self.pairs}
+        return {kind: families for kind, families in self.battery.families().items() if self.pairs.get(kind) == []}
 
     def count_of(self, pair_kind: str) -> int:
         """The most pairs of this kind that may be played."""
@@ -94,6 +100,6 @@ class Plan:
     def _usual_duels(self, pair_kind: str) -> int:
         """What a pair gets if nothing on it looks promising."""
         most = self.most_runs // 2
-        if pair_kind == DEEP:
+        if pair_kind == DEEP and not self.only_leads:
             return max(most // 4, min(most, 2000))
-        return max(most // (16 if self.only_kind else 64), min(most, 100))
+        return max(most // (16 if self.only_kind or self.only_leads else 64), min(most, 100))

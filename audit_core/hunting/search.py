@@ -1,6 +1,7 @@
 """The hunt: it plays a Plan's pairs as the schedule says, and then shrinks and confirms its findings."""
 
 import math
+import time
 from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
@@ -11,7 +12,7 @@ from audit_core.checks import InputError
 from audit_core.game.deadline import Deadline
 from audit_core.game.streams import Stream
 from audit_core.game.workers import Workers
-from audit_core.hunting import schedule
+from audit_core.hunting import locating, schedule
 from audit_core.hunting.confirming import Confirming, confirm
 from audit_core.hunting.findings import UNSPECIFIC, Finding
 from audit_core.hunting.judging import Judge
@@ -24,6 +25,9 @@ from audit_core.hunting.trial import Trial
 from audit_core.observe.doubts import Doubt, TooWeak
 from audit_core.tables.battery import TRAITS
 from audit_core.tables.pair import Pair
+from audit_core.tracing.examining import trace_pair
+
+_LEAST_SECONDS_TO_LOCATE = 10.0
 
 
 @dataclass(eq=False)
@@ -33,12 +37,13 @@ class Hunt:
     plan: Plan
     seconds: float = math.inf
     must_catch: float | None = None  # a multiple of the claim; a hunt that could not catch it gives no pass
+    locates: bool = True  # whether each finding's pair is traced, to find its line
     confirming: Confirming | None = None
     origin: dict[str, object] = field(default_factory=dict)  # the arguments that name a user's files and their use
     warnings: list[str] = field(default_factory=list)
 
-    trials: list[Trial] = field(default_factory=list, repr=False)
-    judge: Judge = field(default_factory=Judge, repr=False)
+    trials: list[Trial] = field(default_factory=list, init=False, repr=False)
+    judge: Judge = field(default_factory=Judge, init=False, repr=False)
     plays: Plays = field(init=False, repr=False)
     activity: str = "Starting"
     complete: bool = False
@@ -126,6 +131,7 @@ class Hunt:
             raise InputError(f"The generator failed on every run, so nothing was audited. {error}".strip())
         self.plays.deadline = end
         yield from self._shrink()
+        yield from self._locate(end)
         yield from self._confirm(end)
         self.plays.tidy()
         self.complete = True
@@ -169,6 +175,17 @@ class Hunt:
                 finding.smallest = yield from shrink(finding, play)
         except Ended:
             self.plays.halt = ""  # a smaller table may be more than the subject can take, and the findings stand
+
+    def _locate(self, end: Deadline) -> Iterator[None]:
+        last = max(end.seconds_left, _LEAST_SECONDS_TO_LOCATE) + time.monotonic()
+        for finding in self.findings if self.locates else ():
+            trial, seconds = finding.trial, last - time.monotonic()
+            if finding.breaks_claim and seconds > 0:
+                self.activity = f"Tracing the {trial.pair_kind} pair, to find the line"
+                yield
+                with suppress(InputError):  # code that cannot be traced keeps its finding, without a line
+                    traced = trace_pair(self.plan.subject, trial.claim, trial.pair, seconds=seconds).findings
+                    finding.traced = locating.behind(finding.kind, traced)
 
     def _confirm(self, end: Deadline) -> Iterator[None]:
         if not self.confirming:

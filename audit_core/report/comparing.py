@@ -2,13 +2,15 @@
 
 from audit_core.bounds.luck import Estimate, estimate_behind, p_of_difference
 from audit_core.checks import InputError
-from audit_core.report import saved
+from audit_core.report import ledgers, saved
 from audit_core.report.records import Record, figures
 from audit_core.report.text import printable
+from audit_core.report.trace_words import share_cell, share_words
 from audit_core.report.wording import VERDICT_TITLES
 from audit_core.version import FORMAT_VERSION
 
 _LEVEL = 0.05
+_LONGEST_SOURCE = 60
 
 
 def _estimate(record: Record) -> Estimate | str:
@@ -47,6 +49,8 @@ def comparison_record(first: Record, second: Record) -> Record:
     """Both results' figures, the settings that differ, and a test of whether their leaks do."""
     if saved.SURVEY in map(saved.kind_of, (first, second)):
         raise InputError("A survey holds many results, so it cannot be compared. Compare two audits or hunts.")
+    if saved.TRACE in map(saved.kind_of, (first, second)):
+        return _of_traces(first, second)
     estimates = {"first": _estimate(first), "second": _estimate(second)}
     one, other = estimates.values()
     record: Record = {"format_version": FORMAT_VERSION, "difference": None, "p_value": None, "beyond_luck": None}
@@ -63,9 +67,42 @@ def comparison_record(first: Record, second: Record) -> Record:
     else:
         which, reason = next((which, each) for which, each in estimates.items() if isinstance(each, str))
         summary = f"Whether the leaks differ beyond luck cannot be said: the {which} result {reason}."
-    facts = _facts(first), _facts(second)
+    return record | _side_by_side(summary, (first, second), (_facts(first), _facts(second)))
+
+
+def _ledger_facts(record: Record) -> dict[str, str]:
+    """Lines are known by their code, since an edit moves their numbers."""
+    shares: dict[str, float] = {}
+    for step in record["steps"]:
+        shares[step["source"]] = shares.get(step["source"], 0) + step["share"]
+    return {
+        "Verdict": VERDICT_TITLES[record["verdict"]],
+        "Spent": "" if record["spent"] is None else share_cell(record["spent"]),
+        **{source[:_LONGEST_SOURCE]: share_cell(share) for source, share in shares.items()},
+        "Findings": "; ".join(map(ledgers.finding_title, record["findings"])) or "none",
+        "Fits": f"{record['fits']:,}",
+        "Engine": record["engine"],
+    }
+
+
+def _of_traces(first: Record, second: Record) -> Record:
+    if saved.kind_of(first) != saved.kind_of(second):
+        raise InputError("A trace has a ledger and no measured leak, so it can be compared only with another trace.")
+    record: Record = {"format_version": FORMAT_VERSION, "difference": None, "p_value": None, "beyond_luck": None}
+    summary = "The spending cannot be compared, since one trace has no ledger."
+    if None not in (first["spent"], second["spent"]):
+        record["difference"] = second["spent"] - first["spent"]
+        summary = (
+            f"The first spends {share_words(first['spent'])} its budget, and the second {share_words(second['spent'])} "
+            "its own. Each ledger is exact for its tables and its path through the code."
+        )
+    return record | _side_by_side(summary, (first, second), (_ledger_facts(first), _ledger_facts(second)))
+
+
+def _side_by_side(summary: str, records: tuple[Record, Record], facts: tuple[dict[str, str], ...]) -> Record:
+    first, second = records
     settings = first.get("settings", {}), second.get("settings", {})
-    return record | {
+    return {
         "summary": summary,
         "figures": {name: [each.get(name, "") for each in facts] for name in facts[0] | facts[1]},
         "settings_that_differ": {

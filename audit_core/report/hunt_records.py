@@ -12,6 +12,7 @@ from audit_core.observe.doubts import TooWeak
 from audit_core.report import leak_words, recipe, wording
 from audit_core.report.records import Record, claim_keys, path_record, plain_data, versions
 from audit_core.report.script import script_for
+from audit_core.report.trace_words import places
 from audit_core.subjects.libraries.library import PublicLibrary
 from audit_core.tables import disclosure
 from audit_core.tables.pair import Pair
@@ -125,11 +126,18 @@ def finding_record(finding: Finding, hunt: Hunt, *, script: bool = True) -> Reco
         "breaks_claim": finding.breaks_claim,
         "rests_on_row_count": finding.needs_other_size,
         "kind": finding.kind,
+        "where": finding.traced.where if finding.traced else [],
+        "source": finding.traced.source if finding.traced else None,
         **_advice(finding, hunt),
         "command": recipe.command("hunt", recipe.hunt_settings(hunt) | {"pair": trial.pair_kind}),
         "smallest": _smallest(finding),
         "script": script_for(finding) if script else None,
     }
+
+
+def _line_of_code(finding: Record) -> list[str]:
+    where = finding.get("where")
+    return [f"A trace of this pair points to {places(where)}: {finding['source']}"] if where else []
 
 
 def finding_lines(finding: Record, record: Record) -> list[str]:
@@ -144,6 +152,7 @@ def finding_lines(finding: Record, record: Record) -> list[str]:
         f"Seen in {finding['count_out']:,} of {finding['runs_each']:,} runs without the target, and in "
         f"{finding['count_in']:,} with it.{size}",
         f"It matters if you release the {finding['visible_in']}.",
+        *_line_of_code(finding),
         *library_lines(finding),
         f"Likely remedy: {finding['remedy']}",
     ]

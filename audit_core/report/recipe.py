@@ -11,6 +11,7 @@ from typing import Any
 
 from audit_core.analysis import FALSE_ALARMS, METHODS
 from audit_core.auditing import Audit
+from audit_core.hunting.inquiry import Inquiry
 from audit_core.hunting.search import Hunt
 from audit_core.option_text import write_option
 from audit_core.privacy.claims import ADD_REMOVE
@@ -30,6 +31,7 @@ _UNSPOKEN = {
     "timeout": DEFAULT_TIMEOUT,
     "relation": ADD_REMOVE,
 }
+_SEARCHES = ("hunt", "trace", "review")
 _BARE = re.compile(r"[\w./:=+-]+")
 _SAFE_IN_DOUBLE_QUOTES = re.compile(r'[^"$`\\!%]*')  # in sh, cmd and PowerShell alike
 
@@ -67,13 +69,21 @@ def hunt_settings(hunt: Hunt) -> Settings:
     return settings | {"relation": plan.claim.relation, "claim": plan.claim.kind, "seed": int(plan.seed)}
 
 
+def trace_settings(inquiry: Inquiry) -> Settings:
+    """The keyword arguments of `trace`, whose probe is off unless it is asked for."""
+    settings = hunt_settings(inquiry.template)
+    if settings.pop("probe", "float") == "float":
+        settings["probe"] = "float"
+    return settings
+
+
 def _spoken(verb: str, settings: Mapping[str, Any]) -> Settings:
     unspoken = dict(_UNSPOKEN)
     if "data" in settings:  # where the number of synthetic rows has another default
         del unspoken["synthetic_rows"]
     if verb == "analyze" or "library" in settings:  # which may have another of their own
         del unspoken["relation"]
-    if verb == "hunt" and settings.get("engine") != "simulated":
+    if verb in _SEARCHES and settings.get("engine") != "simulated":
         unspoken["graph"] = "adaptive"
     return {name: value for name, value in settings.items() if name not in unspoken or value != unspoken[name]}
 
@@ -110,9 +120,7 @@ def command(verb: str, settings: Mapping[str, Any]) -> str:
 
 def python(record: Mapping[str, Any]) -> str:
     """A program that repeats a result."""
-    verb = "analyze" if record["engine"] == "recorded" else "run"
-    if "findings" in record:
-        verb = "hunt"
+    verb = record["command"].split()[1]
     function = "audit" if verb == "run" else verb
     arguments = "".join(f"    {name}={value!r},\n" for name, value in _spoken(verb, record["settings"]).items())
     return f"from audit_core import {function}\n\nresult = {function}(\n{arguments})\nprint(result)\n"

@@ -1,20 +1,38 @@
 """Reopening a saved result, from any release."""
 
 import json
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 from audit_core.checks import InputError
 from audit_core.privacy.claims import ADD_REMOVE
-from audit_core.report import charts, recipe, shapes, surveys, text
+from audit_core.report import charts, ledgers, recipe, shapes, surveys, text
 from audit_core.report.hunt_records import shown_tables
+from audit_core.report.plot import Plot
 from audit_core.report.records import Record
 from audit_core.tables.sheet import Limits
 from audit_core.version import FORMAT_VERSION
 
 LIMITS = Limits(megabytes=20, rows=0, columns=0, cells=0)
-AUDIT, HUNT, BOUND, SURVEY = "audit", "hunt", "bound", "survey"
-_TEXTS = {AUDIT: text.audit_text, HUNT: text.hunt_text, BOUND: text.bound_text, SURVEY: surveys.survey_text}
-_SHAPES = {AUDIT: shapes.AUDIT, HUNT: shapes.HUNT, BOUND: shapes.BOUND, SURVEY: shapes.SURVEY}
+AUDIT, HUNT, BOUND, SURVEY, TRACE = "audit", "hunt", "bound", "survey", "trace"
+
+
+@dataclass(frozen=True)
+class _Kind:
+    key: str  # that tells it from every kind after it
+    shape: Any
+    text: Callable[[Record], str]
+    plots: Callable[[Record], dict[str, tuple[str, Plot]]] = lambda _: {}
+
+
+_KINDS = {
+    TRACE: _Kind("fits", ledgers.SHAPE, ledgers.trace_text, ledgers.plots_of),
+    HUNT: _Kind("findings", shapes.HUNT, text.hunt_text, charts.plots_of),
+    BOUND: _Kind("mu_hat", shapes.BOUND, text.bound_text),
+    SURVEY: _Kind("rows", shapes.SURVEY, surveys.survey_text),
+    AUDIT: _Kind("format_version", shapes.AUDIT, text.audit_text, charts.plots_of),
+}
 # Keys that release 9e928d1 did not write. It knew one relation only.
 _LATER: Record = {"relation": ADD_REMOVE, "epsilon_emp": None, "rho": None, "paths": [], "caveats": []}
 _LATER_BY_KIND: dict[str, Record] = {
@@ -34,14 +52,18 @@ _LATER_IN_FINDING = {
 
 
 def kind_of(record: Record) -> str:
-    """AUDIT, HUNT, BOUND or SURVEY. Each is known by a key that only it has."""
-    kinds = {"findings": HUNT, "mu_hat": BOUND, "rows": SURVEY}
-    return next((kind for key, kind in kinds.items() if key in record), AUDIT)
+    """Which command made it."""
+    return next(name for name, kind in _KINDS.items() if kind.key in record)
+
+
+def plots_of(record: Record) -> dict[str, tuple[str, Plot]]:
+    """Its plots by name, each with its caption. The first is the main one."""
+    return _KINDS[kind_of(record)].plots(record)
 
 
 def text_of(record: Record) -> str:
     """The result as the command prints it."""
-    return _TEXTS[kind_of(record)](record)
+    return _KINDS[kind_of(record)].text(record)
 
 
 def _filled(record: Record, later: Record) -> Record:
@@ -49,7 +71,7 @@ def _filled(record: Record, later: Record) -> Record:
 
 
 def _upgraded(record: Record) -> Record:
-    if (kind := kind_of(record)) in (BOUND, SURVEY):
+    if (kind := kind_of(record)) not in _LATER_BY_KIND:
         return record
     shapes.check_shape(record, {"settings": {"epsilon": float, "delta": float}, "findings": shapes.IfPresent([dict])})
     budget = {name: record["settings"][name] for name in ("epsilon", "delta")}
@@ -63,13 +85,12 @@ def _try_out(record: Record) -> None:
     """Values of the right kinds may still not fit together. This makes what a page or a report would."""
     text_of(record)
     json.dumps(record, allow_nan=False)
-    if kind_of(record) not in (AUDIT, HUNT):
-        return
-    charts.claim_of(record)
-    recipe.python(record)
-    for _, plot in charts.plots_of(record).values():
+    for _, plot in plots_of(record).values():
         plot.spec()
-    for finding in record.get("findings", ()):
+    if kind_of(record) in (AUDIT, HUNT, TRACE):
+        charts.claim_of(record)
+        recipe.python(record)
+    for finding in record["findings"] if kind_of(record) == HUNT else ():
         if finding["runs_each"] == 0:
             raise shapes.Misshapen("a finding has no runs")
         if finding["smallest"]:
@@ -90,7 +111,7 @@ def read_result(content: bytes, name: str) -> Record:
         raise InputError(f"{name} has format {version}, and this release reads up to {FORMAT_VERSION}. Upgrade it.")
     try:
         record = _upgraded(record)
-        shapes.check_shape(record, _SHAPES[kind_of(record)])
+        shapes.check_shape(record, _KINDS[kind_of(record)].shape)
         _try_out(record)
     except shapes.Misshapen as problem:
         raise InputError(f"{name} is not a whole result: {problem}. {advice}") from None

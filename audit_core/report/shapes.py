@@ -80,20 +80,30 @@ _THRESHOLD = {
     "threshold_curve": OrNull(Columns(("threshold", "fpr", "fnr", "advantage"))),
 }
 _PATH = Columns(("runs", "progress"), beside={"label": str})
+
+
+def about_a_claim() -> dict[str, Any]:
+    """What every result with a verdict on one claim holds."""
+    return {
+        "verdict": set(VERDICT_TITLES),
+        "claim": set(CLAIMS),
+        "relation": set(RELATIONS),
+        **dict.fromkeys(("summary", "engine", "evidence_about", "command"), str),
+        **dict.fromkeys(("epsilon", "delta"), float),
+        **{key: [str] for key in ("caveats", "notes", "not_tested")},
+        "provisional": bool,
+        "settings": dict,
+        "versions": dict,
+    }
+
+
 _OUTCOME = {
-    "verdict": set(VERDICT_TITLES),
-    "claim": set(CLAIMS),
-    "relation": set(RELATIONS),
-    **dict.fromkeys(("summary", "engine", "evidence_about", "command"), str),
-    **dict.fromkeys(("mu_emp", "epsilon", "delta"), float),
+    **about_a_claim(),
+    "mu_emp": float,
     **dict.fromkeys(("epsilon_emp", "mu_implied", "mu_direct", "rho"), OrNull(float)),
-    **{key: [str] for key in ("caveats", "notes", "not_tested")},
     "runs": int,
     "would_catch": IfPresent(OrNull(float)),
     "runs_to_verdict": IfPresent(OrNull(int)),
-    "provisional": bool,
-    "settings": dict,
-    "versions": dict,
     "paths": [_PATH],
 }
 AUDIT = {
@@ -128,6 +138,7 @@ HUNT = {
             "rests_on_row_count": bool,
             "smallest": OrNull(_SMALLEST),
             "script": OrNull(str),
+            "where": IfPresent([str]),
         }
     ],
     "powers": [{"kind": str, "words": str, **dict.fromkeys(("pairs", "planned_pairs", "runs"), int)}],

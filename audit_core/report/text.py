@@ -6,7 +6,8 @@ from audit_core.report.records import Record, figures
 from audit_core.report.wording import VERDICT_TITLES
 
 
-def _section(title: str, lines: list[str]) -> list[str]:
+def section(title: str, lines: list[str]) -> list[str]:
+    """A list under its title, after a blank line. Nothing if it is empty."""
     return ["", title, *(f"  - {line}" for line in lines)] if lines else []
 
 
@@ -15,8 +16,9 @@ def printable(lines: list[str]) -> str:
     return "\n".join("".join(c if c.isprintable() else " " for c in line) for line in lines)
 
 
-def _ending(record: Record) -> list[str]:
-    return [*_section("Notes", record["notes"]), *_section("Not tested", record["not_tested"])]
+def ending(record: Record) -> list[str]:
+    """The notes, and what was not tested."""
+    return [*section("Notes", record["notes"]), *section("Not tested", record["not_tested"])]
 
 
 def scope(record: Record) -> dict[str, str]:
@@ -50,8 +52,8 @@ def audit_text(record: Record) -> str:
             *(f"  {name:<10} {words}" for name, words in scope(record).items()),
             "",
             *filter(None, (record["how"], record["power"], *record["risk"])),
-            *_section("Where the budget goes", step_lines(record)),
-            *_ending(record),
+            *section("Where the budget goes", step_lines(record)),
+            *ending(record),
         ]
     )
 
@@ -66,10 +68,10 @@ def hunt_text(record: Record) -> str:
     lines = [f"{VERDICT_TITLES[record['verdict']]} ({record['verdict']}). {record['summary']}"]
     lines += [f"  {name:<10} {words}" for name, words in scope(record).items()]
     for finding in record["findings"]:
-        lines += _section(finding_title(finding), [*finding_lines(finding, record), f"Repeat: {finding['command']}"])
+        lines += section(finding_title(finding), [*finding_lines(finding, record), f"Repeat: {finding['command']}"])
     if any(finding["script"] for finding in record["findings"]):
         lines += ["", "--scripts FOLDER, or --report FILE.html, gives a script for each finding that runs on its own."]
-    return printable([*lines, *_section(POWER_TITLE, power_lines(record)), *_ending(record)])
+    return printable([*lines, *section(POWER_TITLE, power_lines(record)), *ending(record)])
 
 
 def bound_text(record: Record) -> str:

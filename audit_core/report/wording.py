@@ -5,6 +5,8 @@ from decimal import ROUND_CEILING, Context
 
 from audit_core.auditing import Audit
 from audit_core.bounds.verdict import INCONCLUSIVE, POWER, VIOLATION, BettingEvidence, Evidence, RankEvidence
+from audit_core.hunting.inquiry import Inquiry
+from audit_core.hunting.search import Hunt
 from audit_core.observe.features import RANDOM_STATE
 from audit_core.observe.observer import shows_row_count
 from audit_core.privacy import accounting, curves
@@ -273,6 +275,15 @@ def not_tested(audit: Audit) -> list[str]:
     if audit.analysis.probe == "none" and audit.analysis.threat != "black-box":
         gaps.append("The low-order bits of released numbers. The float probe reads those.")
     return gaps
+
+
+def activity(work: Hunt | Inquiry) -> str:
+    """What a search is doing now, and how much it has done."""
+    if isinstance(work, Hunt):
+        return f"{work.activity}; {work.runs:,} runs so far"
+    if work.hunt:
+        return activity(work.hunt)
+    return f"{len(work.trace.examinations):,} pairs of tables traced, in {work.trace.fits:,} fits"
 
 
 def duration(seconds: float) -> str:

@@ -34,6 +34,7 @@ TRAITS = {
     "exposed": {"unseen", "constant", "missing", "position", "large"},
 }
 PAIR_KINDS = tuple(TRAITS)
+TRAITS["climbed"] = set().union(*TRAITS.values())  # a trace finds such a pair, which may be special in any way
 STEPPED_KINDS = ("threshold", "boundary")  # their pairs are sought in Families
 
 

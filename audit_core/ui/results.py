@@ -9,8 +9,9 @@ import streamlit as st
 
 from audit_core.auditing import Audit
 from audit_core.bounds.verdict import INCONCLUSIVE, VIOLATION
-from audit_core.report import charts, lesson_charts, recipe, records, text, wording
+from audit_core.report import charts, lesson_charts, recipe, records, saved, text, wording
 from audit_core.report.records import Record
+from audit_core.tracing.search import OVERSPENT
 from audit_core.ui import controls
 from audit_core.ui.text import bullets, chart, command, plain, table
 
@@ -31,7 +32,7 @@ def engine_badge(engine: str) -> None:
 
 def verdict_box(verdict: str, words: str) -> None:
     """Never green: no audit shows that a generator is safe."""
-    box = {VIOLATION: st.error, INCONCLUSIVE: st.warning}.get(verdict, st.info)
+    box = {VIOLATION: st.error, OVERSPENT: st.error, INCONCLUSIVE: st.warning}.get(verdict, st.info)
     box(f"**{wording.VERDICT_TITLES[verdict]}.** {plain(words)}")
 
 
@@ -157,8 +158,8 @@ def _report(record: Record) -> str:
 def _picture(record: Record, form: str) -> bytes:
     from audit_core.report.pictures import picture
 
-    plots = charts.plots_of(record)
-    return picture(plots["tradeoff" if "tradeoff" in plots else "evidence"][1], form)
+    _, main_plot = next(iter(saved.plots_of(record).values()))
+    return picture(main_plot, form)
 
 
 def show_take_away(record: Record, audit: Audit | None = None) -> None:
@@ -172,7 +173,7 @@ def show_take_away(record: Record, audit: Audit | None = None) -> None:
         downloads.append(
             ("Runs (CSV)", "runs.csv", "The Recorded runs page judges them anew.", partial(_runs_csv, audit))
         )
-    if record.get("curve") or record["paths"]:
+    if any(record.get(key) for key in ("curve", "paths", "running_total")):
         downloads += [
             (f"Chart ({form.upper()})", f"chart.{form}", "For slides.", partial(_picture, record, form))
             for form in ("svg", "png")

@@ -12,7 +12,7 @@ from audit_core.ui.text import errors_shown_here
 _SECTIONS = {
     "": {"audit": "Audit", "how_it_works": "How it works", "what_if": "What if", "accounting": "Accounting"},
     "Studies": {"ablation": "Ablation", "marginal_order": "Marginal order", "calibration": "Calibration"},
-    "Real leaks": {"leak_hunt": "Leak hunt", "libraries": "Libraries"},
+    "Real leaks": {"trace": "Trace", "leak_hunt": "Leak hunt", "libraries": "Libraries"},
     "Your data": {
         "your_table": "Your table",
         "what_epsilon_buys": "What ε buys",

@@ -10,8 +10,9 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from audit_core.game.play import Play
 from audit_core.game.workers import Workers
+from audit_core.hunting.inquiry import Inquiry
 from audit_core.hunting.search import Hunt
-from audit_core.report.wording import duration
+from audit_core.report.wording import activity, duration
 from audit_core.studies.own_target import BesideWorstCase
 from audit_core.ui import limits
 from audit_core.ui.board import Board, Job, Steps
@@ -146,8 +147,8 @@ def _status(job: Job) -> tuple[float, str]:
         )
     if work is None:
         return 0.0, "Starting"
-    if isinstance(work, Hunt):
-        return work.progress, f"{work.activity}; {work.runs:,} runs so far"
+    if isinstance(work, Hunt | Inquiry):
+        return work.progress, activity(work)
     words = f"{work.done:,} of {work.planned:,} {'runs' if isinstance(work, Play | BesideWorstCase) else 'steps'}"
     if isinstance(work, Play) and work.seconds_left is not None:
         words += f", about {duration(work.seconds_left)} left"

@@ -1,0 +1,79 @@
+"""An Inquiry: a trace, and then a hunt on the pairs of its leads. Only that hunt can make a lead a violation."""
+
+import time
+from collections.abc import Generator
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+
+from audit_core.bounds.verdict import VIOLATION
+from audit_core.game.workers import Workers
+from audit_core.hunting import locating
+from audit_core.hunting.findings import Finding
+from audit_core.hunting.search import Hunt
+from audit_core.tables.pair import Pair
+from audit_core.tracing import ledger
+from audit_core.tracing.search import OVERSPENT, Trace
+
+
+def leads_by_kind(trace: Trace) -> dict[str, list[Pair]]:
+    """Each pair that gave a lead, once."""
+    pairs: dict[str, list[Pair]] = {}
+    for lead in trace.leads:
+        if lead.pair not in pairs.setdefault(lead.pair_kind, []):
+            pairs[lead.pair_kind].append(lead.pair)
+    return pairs
+
+
+@dataclass(eq=False)
+class Inquiry:
+    """One thread advances it with `steps`; any thread may read it."""
+
+    trace: Trace
+    template: Hunt  # the settings of the hunt, and the time for both together
+    follows_leads: bool = True
+    hunts_everywhere: bool = False  # on all the usual pairs too, after those of the leads
+    hunt: Hunt | None = field(default=None, repr=False)
+    complete: bool = False
+
+    @property
+    def verdict(self) -> str:
+        """The trace's, unless the hunt has proved a leak."""
+        return VIOLATION if self.proofs else self.trace.verdict
+
+    @property
+    def proofs(self) -> list[Finding]:
+        """The hunt's findings that break the claim."""
+        return [finding for finding in self.hunt.findings if finding.breaks_claim] if self.hunt else []
+
+    def lead_behind(self, proof: Finding) -> ledger.Finding | None:
+        """The trace's finding that accounts for one of the hunt's: best on the same pair, or else on its kind."""
+        same_pair = [each for each in self.trace.findings if each.pair == proof.trial.pair]
+        same_kind = [each for each in self.trace.findings if each.pair_kind == proof.trial.pair_kind]
+        return locating.behind(proof.kind, [*same_pair, *same_kind])
+
+    @property
+    def progress(self) -> float:
+        """Of the part that is under way."""
+        return self.hunt.progress if self.hunt else self.trace.progress
+
+    def steps(self, workers: Workers, *, fresh: bool = False) -> Generator["Inquiry", None, None]:
+        """Yields itself after each pair that is traced, and each chunk of runs. It may be closed at any time."""
+        end = time.monotonic() + self.template.seconds
+        with closing(self.trace.steps(workers)) as steps:
+            for _ in steps:
+                yield self
+        self.hunt = self._next_hunt(end - time.monotonic())
+        if self.hunt:
+            with closing(self.hunt.steps(workers, fresh=fresh)) as chunks:
+                for _ in chunks:
+                    yield self
+        self.complete = True
+        yield self
+
+    def _next_hunt(self, seconds: float) -> Hunt | None:
+        leads = leads_by_kind(self.trace)
+        is_open = self.follows_leads and bool(leads) and self.trace.verdict != OVERSPENT
+        if seconds <= 0 or self.trace.halt or not (is_open or self.hunts_everywhere):
+            return None
+        plan = replace(self.template.plan, leads=leads, only_leads=not self.hunts_everywhere)
+        return replace(self.template, plan=plan, seconds=seconds, warnings=[], locates=False)

@@ -1,0 +1,119 @@
+"""A trace's typed values in words: its steps, and for each sort of finding what happened and what to change."""
+
+from typing import NamedTuple
+
+from audit_core.tracing.ledger import Cause, StepKind
+
+UNBOUNDED = 1e6  # stands in a result for a share that no budget would cover, since JSON has no infinity
+
+STEP_NAMES = {
+    StepKind.GAUSSIAN: "Gaussian noise",
+    StepKind.LAPLACE: "Laplace noise",
+    StepKind.GEOMETRIC: "geometric noise",
+    StepKind.CHOICE: "random choice",
+    StepKind.NOISY_MAX: "noisy max",
+    StepKind.COIN: "biased coin",
+}
+
+
+class Words(NamedTuple):
+    """`title` is a clause, and `remedy` says what to change."""
+
+    title: str
+    remedy: str
+
+
+_PLAY_IT = "A trace cannot judge that. Only a hunt can test this code."
+_PUBLIC = "Take it from the public schema, or from a value that already has its noise."
+
+FINDING_WORDS = {
+    Cause.OVERSPENT: Words(
+        "the noise is too small for the budget",
+        "Add more noise here, limit how far one record can move this value, or divide the budget among all steps.",
+    ),
+    Cause.SCALE: Words("the scale of the noise depends on the data", _PUBLIC),
+    Cause.SHAPE: Words("the number of values that are drawn depends on the data", _PUBLIC),
+    Cause.PARAMETERS: Words("a random draw depends on the data in a way that its noise does not hide", _PUBLIC),
+    Cause.BRANCH: Words(
+        "the data decides which way the code goes", "Branch only on the public schema, or on values that have noise."
+    ),
+    Cause.EXCEPTION: Words(
+        "the data decides whether the code fails",
+        "Make every table in the domain succeed: no step may fail because of the data.",
+    ),
+    Cause.ROW_COUNT: Words(
+        "the number of synthetic rows depends on the data",
+        "Release a public number of rows, or a noisy one. If the table's own is public, give --relation replace.",
+    ),
+    Cause.RELEASE: Words(
+        "something from the data reaches the release without noise",
+        "Make the release from the public schema and the noisy values alone.",
+    ),
+    Cause.FILE: Words(
+        "something from the data reaches a saved file without noise",
+        "Save only what was computed from noisy values, never the table or objects that keep it.",
+    ),
+    Cause.SAMPLING_WEIGHTS: Words(
+        "rows are drawn by weights that have no noise", "Add noise to the counts before you draw rows by them."
+    ),
+    Cause.REUSED_NOISE: Words(
+        "the same noise is used twice", "Draw new noise for every value, and seed the random generator only once."
+    ),
+    Cause.EXPOSED_NOISE: Words(
+        "the noise is used apart from the value that it hides", "Keep only the sum of the value and its noise."
+    ),
+    Cause.FIXED_SEED: Words(
+        "the noise comes from a fixed seed", "Do not fix the seed: whoever knows it can take the noise off again."
+    ),
+    Cause.DOUBTFUL_STEP: Words(
+        "the ledger is over the budget, but a cheaper analysis may apply",
+        "If each noisy value here is released, add more noise. If only a comparison is, as in the sparse vector, "
+        "check its proof by hand.",
+    ),
+    Cause.ROW_DRAWS: Words("randomness picks or changes single rows, as subsampling does", _PLAY_IT),
+    Cause.UNFOLLOWED_NOISE: Words(
+        "random numbers meet the data in a way that has no rule",
+        "Add Gaussian, Laplace or geometric noise to the value, or choose by weights. Or else hunt.",
+    ),
+    Cause.SYSTEM_RANDOMNESS: Words("randomness comes straight from the system, and cannot be replayed", _PLAY_IT),
+    Cause.COMPILED_RANDOMNESS: Words("randomness comes from compiled code, and cannot be replayed", _PLAY_IT),
+    Cause.CHILD_PROCESS: Words(
+        "the code starts a process of its own, which is not followed", "Let it work in one process, as with n_jobs=1."
+    ),
+    Cause.THREAD: Words("another thread draws random numbers", "Let it draw in one thread, as with n_jobs=1."),
+    Cause.CONTROL_FAILED: Words(
+        "replayed on its own table, the fit came out differently",
+        "Look for randomness, a clock or state from an earlier fit that reaches this line. Or else hunt.",
+    ),
+    Cause.UNREADABLE: Words("the release holds objects that cannot be compared", "Return numbers, text or dates."),
+    Cause.UNCONFIRMED: Words("time ran out before a suspicion could be checked", "Give it more time (--minutes)."),
+    Cause.FLOATING_POINT: Words(
+        "noise is added in floating point, so the last bits of the sum can tell what it was added to",
+        "That matters only if you release such sums unrounded.",
+    ),
+    Cause.REFUSAL: Words("a record outside the declared domain is refused", "That does not count against the claim."),
+}
+
+
+def share_words(share: float) -> str:
+    """A share of the budget, to stand before "the budget"."""
+    if share >= UNBOUNDED:
+        return "far beyond"
+    return f"{share:.3g} times" if share >= 10 else f"{share:.1%} of"
+
+
+def share_cell(share: float) -> str:
+    """The same, for a table."""
+    if share >= UNBOUNDED:
+        return "no limit"
+    return f"{share:.3g} ×" if share >= 10 else f"{share:.1%}"
+
+
+def place(where: list[str]) -> str:
+    """The innermost line, without its folders."""
+    return where[0].replace("\\", "/").rpartition("/")[2] if where else "an unknown line"
+
+
+def places(where: list[str], most: int = 3) -> str:
+    """The innermost line, and those that called it."""
+    return ", called from ".join(place([each]) for each in where[:most]) or place([])

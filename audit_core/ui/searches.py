@@ -1,0 +1,97 @@
+"""What the pages that search many pairs of tables share: their controls, their request, and when they start."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
+
+import streamlit as st
+
+from audit_core.api.requests import Request
+from audit_core.game.workers import Workers
+from audit_core.subjects.libraries.dpmm.subject import why_absent
+from audit_core.subjects.registry import SubjectRequest
+from audit_core.ui import controls, games, tables, work
+from audit_core.ui.board import Steps
+from audit_core.ui.settings import Values
+
+
+@dataclass(frozen=True)
+class Search:
+    """What the controls ask for."""
+
+    values: Values
+    on_own_table: bool
+
+    @property
+    def is_planted(self) -> bool:
+        """Whether the subject is the simulation, with a planted fault or none. Otherwise it is dpmm."""
+        return bool(self.values["subject"] == "planted")
+
+    @property
+    def pair_kind(self) -> str | None:
+        """The one kind of pair to try, or None for all."""
+        return None if self.values["pair"] == "all" else self.values["pair"]
+
+    @property
+    def minutes(self) -> float | None:
+        """The simulation needs no limit."""
+        return None if self.is_planted else self.values["minutes"]
+
+    def request(self) -> tuple[Request, Hashable]:
+        """With all that tells it from another. On the visitor's own table, this draws the upload."""
+        values = self.values
+        subject = SubjectRequest(engine="simulated", options={"fault": values["fault"]})
+        if not self.is_planted:
+            subject = SubjectRequest(
+                generator=values["hunted"],
+                interface=values["interface"],
+                domain=values["domain"],
+                options={"rounds": values["rounds"]} if values["rounds"] else {},
+            )
+        subject = replace(subject, epsilon=values["epsilon"], delta=values["delta"])
+        chosen = tables.choose_table() if self.on_own_table else None
+        request = Request(subject, games.tables_of(chosen), values["relation"], values["seed"])
+        return request, (*values.items(), chosen.key if chosen else None)
+
+
+def sidebar(main: Sequence[str], *, always_on_a_table: bool = False) -> Search:
+    """Draw the controls for the subject, and then the page's own."""
+    with st.sidebar:
+        subject = controls.control("subject")
+    on_own_table = always_on_a_table or controls.current("hunt_tables") == "own"
+    of_subject, more = ["fault"], ["relation", "seed"]
+    if subject != "planted":
+        of_subject = ["hunted", "interface", "domain"]
+        more.append("minutes")
+        if controls.current("hunted") == "aim":
+            of_subject.append("rounds")
+    if on_own_table:
+        more += tables.CONTROLS
+    values = controls.sidebar(
+        [*of_subject, *main], more, lambda values: values["pair"] != "exposed" or values["hunt_tables"] == "own"
+    )
+    return Search({**values, "subject": subject}, on_own_table)
+
+
+def ticket_for(
+    search: Search, slot: str, key: Hashable, steps: Callable[[Workers, bool], Steps], *, verb: str, words: str
+) -> work.Ticket | None:
+    """On the simulation the work follows the controls. On dpmm a button starts it, and it outlasts them.
+
+    `steps` is given the workers, and whether to play afresh. `words` say how long it takes.
+    """
+    key = (slot, key)
+    if search.is_planted:
+        return work.follow(key, lambda: steps(Workers(1), False), private=search.on_own_table)
+    work.release("page")
+    ticket = work.held(slot)
+    job = ticket.job if ticket else None
+    again = bool(ticket and job and job.finished and ticket.key == key)
+    is_busy = bool(why_absent() or (ticket and ticket.live))
+    if st.button(f"{verb} dpmm afresh" if again else f"{verb} dpmm", type="primary", help=words, disabled=is_busy):
+        work.start(slot, key, steps(work.WORKERS, again), heavy=True, private=search.on_own_table)
+        st.rerun()
+    if ticket and job and ticket.key != key:
+        st.warning("The result below has other settings than the controls. Its command, at the end, names them.")
+    else:
+        st.caption(why_absent() or words)
+    return ticket
