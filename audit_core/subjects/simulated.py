@@ -8,7 +8,7 @@ import numpy as np
 from audit_core.arrays import Floats
 from audit_core.checks import InputError, check_choice, check_count, check_flag
 from audit_core.subjects.base import Player, Reuse, Scope, Subject
-from audit_core.subjects.marginals.adaptive import Adaptive, complete_graph, gaussian_noise
+from audit_core.subjects.marginals.adaptive import Adaptive, complete_graph, gaussian_noise, is_wide
 from audit_core.subjects.marginals.graphs import Graph, fixed_graph
 from audit_core.subjects.marginals.sampling import seconds_to_synthesise, synthesise
 from audit_core.subjects.marginals.subject import MarginalSubject
@@ -108,7 +108,7 @@ class Simulated(MarginalSubject):
 
 
 def twin_of(subject: MarginalSubject, pair: Pair) -> Simulated | None:
-    """The faultless simulation with the same settings, if there is one."""
+    """The faultless simulation with the same settings, if there is one that is fast enough to train an attack on."""
     shared = {
         name: getattr(subject, name) for name in ("epsilon", "delta", "synthetic_rows", "generator", "graph", "order")
     }
@@ -117,7 +117,8 @@ def twin_of(subject: MarginalSubject, pair: Pair) -> Simulated | None:
             **shared, options=tuple(each for each in subject.options if each[0] not in ("fault", "n_iters"))
         )
         twin.player(pair)
-        return twin
+        if twin.graph == "fixed" or not is_wide(complete_graph(pair.schema)):
+            return twin
     return None
 
 
@@ -161,7 +162,7 @@ class _AdaptivePlayer(Player):
 
     def __init__(self, subject: Simulated, pair: Pair) -> None:
         graph = complete_graph(pair.schema)
-        outs, ins = (np.minimum(pair.codes(member), np.array(graph.sizes) - 1) for member in (0, 1))
+        outs, ins = (np.minimum(pair.codes(member), np.array(graph.sizes) - 1).astype(np.int32) for member in (0, 1))
         self._algorithm = Adaptive(
             generator=subject.generator,
             graph=graph,

@@ -55,22 +55,31 @@ class Graph:
     @cached_property
     def families(self) -> list[tuple[int, Clique]]:
         """Each column and the clique it is drawn from, in dpmm's order: cheapest-first elimination, reversed."""
-        remaining = list(range(len(self.sizes)))
-        factors = [set(clique) for clique in self.cliques]
+        reach = [{column} for column in range(len(self.sizes))]
+        for clique in self.cliques:
+            for column in clique:
+                reach[column].update(clique)
+        costs = {column: self.cells(tuple(each)) for column, each in enumerate(reach)}
         eliminated = []
-        while remaining:
-            reach = {each: _neighbourhood(each, factors) for each in remaining}
-            column = min(remaining, key=lambda each: self.cells(reach[each]))
-            remaining.remove(column)
-            factors = [factor for factor in factors if column not in factor] + [set(reach[column]) - {column}]
-            eliminated.append((column, reach[column]))
+        while costs:
+            column = min(costs, key=costs.__getitem__)
+            del costs[column]
+            for other in reach[column] - {column}:
+                reach[other] = (reach[other] | reach[column]) - {column}
+                costs[other] = self.cells(tuple(reach[other]))
+            eliminated.append((column, tuple(sorted(reach[column]))))
         return eliminated[::-1]
 
     @cached_property
     def blocks(self) -> list[Clique]:
         """The junction tree's maximal cliques. The model is one table for each."""
-        cliques = [family for _, family in self.families]
-        return [clique for clique in cliques if not any(set(clique) < set(other) for other in cliques)]
+        members = {family: set(family) for _, family in self.families}
+        return [family for family, own in members.items() if not any(own < other for other in members.values())]
+
+    @property
+    def model_cells(self) -> int:
+        """The number of cells in all the blocks together."""
+        return sum(map(self.cells, self.blocks))
 
     @cached_property
     def parts(self) -> tuple[Clique, ...]:
@@ -79,11 +88,6 @@ class Graph:
         while joined := _first_to_join(parts, measured):
             parts = [part for part in parts if part not in joined] + [joined[0] | joined[1]]
         return tuple(tuple(sorted(part)) for part in parts)
-
-
-def _neighbourhood(column: int, factors: list[set[int]]) -> Clique:
-    """Every column of the factors that hold this one."""
-    return tuple(sorted({other for factor in factors if column in factor for other in factor}))
 
 
 def _first_to_join(parts: list[set[int]], measured: list[set[int]]) -> tuple[set[int], set[int]] | None:
@@ -115,7 +119,6 @@ def _fixed_graph(columns: tuple[str, ...], sizes: tuple[int, ...], generator: st
         raise InputError(
             f"The marginals have {graph.measured_cells:,} cells; the limit is {MAX_MEASURED_CELLS:,}. {advice}"
         )
-    model_cells = sum(map(graph.cells, graph.blocks))
-    if model_cells > MAX_MODEL_CELLS:
-        raise InputError(f"The model needs {model_cells:,} cells; the limit is {MAX_MODEL_CELLS:,}. {advice}")
+    if graph.model_cells > MAX_MODEL_CELLS:
+        raise InputError(f"The model needs {graph.model_cells:,} cells; the limit is {MAX_MODEL_CELLS:,}. {advice}")
     return graph

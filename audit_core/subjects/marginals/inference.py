@@ -87,6 +87,13 @@ def is_tractable(graph: Graph) -> bool:
     return sum(graph.cells(part) ** 2 for part in graph.parts) <= _MOST_ENTRIES
 
 
+def estimated_total(measured: Sequence[Measurement]) -> Floats:
+    """Each run's number of rows: the inverse-variance mean of its marginals' sums, and at least 1."""
+    with np.errstate(divide="ignore"):
+        sureness = [1 / (1 / np.broadcast_to(each.weights, each.counts.shape)).sum(axis=1) for each in measured]
+    return np.maximum(1, np.average([each.counts.sum(axis=1) for each in measured], axis=0, weights=sureness))
+
+
 def infer(graph: Graph, measured: Sequence[Measurement], total: Floats | None = None) -> Model:
     """The model that fits each run's measurements best.
 
@@ -94,10 +101,8 @@ def infer(graph: Graph, measured: Sequence[Measurement], total: Floats | None = 
     rows in each run is estimated from them, unless it is given.
     """
     weights = [np.broadcast_to(each.weights, each.counts.shape) for each in measured]
-    with np.errstate(divide="ignore"):
-        sureness = np.array([1 / (1 / each).sum(axis=1) for each in weights])
     if total is None:
-        total = np.maximum(1, np.average([each.counts.sum(axis=1) for each in measured], axis=0, weights=sureness))
+        total = estimated_total(measured)
     shares = [each.counts / total[:, np.newaxis] for each in measured]
     if len(measured) == len(graph.sizes) == len(graph.parts):
         tables = {each.clique: _onto_simplex(share, each.weights) for each, share in zip(measured, shares, strict=True)}

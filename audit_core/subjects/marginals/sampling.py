@@ -24,10 +24,9 @@ def synthesise(graph: Graph, measured: Sequence[Floats], rows: int, rng: np.rand
 
 def seconds_to_synthesise(graph: Graph, rows: int) -> float:
     """A rough estimate of the CPU time that `synthesise` takes for one run."""
-    model_cells = sum(map(graph.cells, graph.blocks))
     solving = 0.0
     if len(graph.cliques) > len(graph.columns):
-        solving = model_cells * (1.2e-6 if set(graph.blocks) <= set(graph.cliques) else 5e-6)
+        solving = graph.model_cells * (1.2e-6 if set(graph.blocks) <= set(graph.cliques) else 5e-6)
     return 4e-8 * rows * len(graph.columns) + 3e-7 * graph.measured_cells + solving
 
 
@@ -53,6 +52,21 @@ def sample(graph: Graph, model: Model, rows: int, rng: np.random.Generator) -> I
         else:
             synthetic[:, column] = rng.permuted(values, axis=1, out=values)
     return synthetic
+
+
+def sampled_counts(graph: Graph, model: Model, rows: int, rng: np.random.Generator) -> list[Floats]:
+    """Each clique's counts, by run and cell, as `sample` would give them. No row is made, so any number costs alike.
+
+    The graph must be a tree of one- and two-way marginals.
+    """
+    counts: dict[Clique, Ints] = {}
+    for column, family in graph.families:
+        parents = tuple(other for other in family if other != column)
+        totals = counts[parents] if parents else np.full((len(model.total), 1), rows)
+        drawn = _round(_shares(graph, model, parents, column), totals, rng)
+        counts[family] = drawn if family[-1] == column else drawn.transpose(0, 2, 1)
+        counts[(column,)] = drawn.sum(axis=1)
+    return [counts[clique].reshape(len(model.total), -1).astype(float) for clique in graph.cliques]
 
 
 def count_by_run(codes: Ints, size: int) -> Ints:

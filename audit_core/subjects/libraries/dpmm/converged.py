@@ -10,6 +10,7 @@ from dpmm.models.aim import filter_candidates
 from dpmm.models.base.mbi import CliqueVector, Factor, FactoredInference, GraphicalModel
 
 from audit_core.arrays import Floats
+from audit_core.subjects.marginals import junction
 from audit_core.subjects.marginals.graphs import Graph
 from audit_core.subjects.marginals.inference import Measurement, Model, infer, is_tractable
 
@@ -58,7 +59,7 @@ class Fits:
     made: dict[int, _Fitted] = field(default_factory=dict)
 
     def fit(self, domain: Any, measures: Sequence[Measure]) -> _Fitted | None:
-        """None where the model is too large for our inference."""
+        """None where the model is large and has marginals of three columns or more, which our inference lacks."""
         if len(measures) not in self.made:
             measured = [
                 Measurement(tuple(map(domain.attrs.index, clique)), counts.reshape(1, -1), weights.reshape(1, -1))
@@ -66,9 +67,13 @@ class Fits:
             ]
             cliques = tuple(sorted({each.clique for each in measured}, key=lambda clique: (len(clique), clique)))
             graph = Graph(tuple(domain.attrs), tuple(map(int, domain.shape)), cliques)
-            if not is_tractable(graph):
+            if is_tractable(graph):
+                model = infer(graph, measured)
+            elif junction.suits(graph):
+                model = junction.infer_on_tree(graph, measured)
+            else:
                 return None
-            self.made[len(measures)] = _Fitted(infer(graph, measured), domain, [each[3] for each in measures])
+            self.made[len(measures)] = _Fitted(model, domain, [each[3] for each in measures])
         return self.made[len(measures)]
 
     def engine(self, domain: Any, *, final: bool = False, **settings: Any) -> Any:
