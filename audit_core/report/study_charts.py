@@ -7,7 +7,9 @@ import pandas as pd
 
 from audit_core.report import style
 from audit_core.report.lesson_charts import with_marker
+from audit_core.report.plan_words import cell_name
 from audit_core.report.plot import Axis, Band, Line, Marker, Plot
+from audit_core.report.records import Record
 from audit_core.report.style import Chart, tip
 
 _TICKS = alt.Axis(tickCount=5, labelOverlap=True, labelSeparation=6)
@@ -80,16 +82,27 @@ def sweep_plot(rows: pd.DataFrame, title: str, values: list[float]) -> Plot:
     return Plot(x, Axis("μ"), lines, [Band(found.index, found["min"], found["max"], colour)])
 
 
-def usefulness_plot(rows: pd.DataFrame, risk: float) -> Plot:
-    """The error against the attacker's accuracy, from `usefulness.trade_off`. `risk` is the tolerable accuracy."""
-    lines, bands = [], []
-    for (name, own), colour in zip(rows.groupby("generator", sort=False), (style.MEASURED, style.MEMBER), strict=False):
-        allowed, error = 100 * own["allowed"], 100 * own["error"]
-        lines.append(Line(f"{name.upper()}, guaranteed", allowed, error, colour, width=2.5, dot_size=60))
-        lines.append(Line(f"{name.upper()}, measured", 100 * own["measured"], error, colour, style.DOTTED))
-        bands.append(Band(allowed, 100 * own["low"], 100 * own["high"], colour))
-    x, y = Axis("How often the best attacker is right (%)", (50, 100)), Axis("Error of the two-way marginals (%)")
-    return Plot(x, y, lines, bands, [Marker(100 * risk, "tolerable", style.PROMISED)], legend_columns=2)
+def marginal_chart(record: Record) -> Chart:
+    """A plan's worst marginal: for each cell, a bar for the real table beside one for a synthetic table."""
+    cells = record["marginal"]["cells"]
+    colours = {"Real": style.NEUTRAL, "Synthetic": style.MEASURED}
+    rows = pd.DataFrame(
+        {"cell": cell_name(cell), "table": table, "share": cell[key]}
+        for cell in cells
+        for table, key in zip(colours, ("real", "synthetic"), strict=True)
+    )
+    return (
+        alt.Chart(rows)
+        .mark_bar()
+        .encode(
+            alt.X("share:Q", title="Share of the rows", axis=alt.Axis(format="~%", tickCount=4)),
+            alt.Y("cell:N", title=None, sort=None, axis=alt.Axis(labelLimit=200, labelOverlap=False)),
+            alt.YOffset("table:N"),
+            color=style.colours("table", colours),
+            tooltip=["cell:N", "table:N", tip("share", "Share", ".1%")],
+        )
+        .properties(height=90 + 20 * len(cells))
+    )
 
 
 def exposure_plot(rows: pd.DataFrame, mu_implied: float) -> Plot:

@@ -10,33 +10,31 @@ import numpy as np
 import pandas as pd
 
 from audit_core.arrays import Floats
+from audit_core.checks import InputError
 from audit_core.game.streams import Stream, generator_for
 from audit_core.scenario import Scenario
 from audit_core.studies.repeats import Partial
-from audit_core.subjects.marginals.sampling import count_by_run
-from audit_core.subjects.releases import Batch
+from audit_core.subjects.marginals.adaptive import gaussian_noise
+from audit_core.subjects.marginals.graphs import Graph
+from audit_core.subjects.marginals.inference import Measurement, infer
+from audit_core.subjects.marginals.sampling import sampled_counts
 
 _BATCHES, _TRAINING_BATCHES, _RUNS_A_BATCH = 16, 8, 400
 _RIDGE = 1e-3
+_MOST_TERMS = 50_000_000  # distinct rows, times the square of the number of marginals
 
 
-def _played(scenario: Scenario, seed: int, number: int) -> tuple[Floats, Floats]:
-    """By run and measured cell: the synthetic rows' count, and the noise that was added."""
-    graph, table = scenario.known_graph, scenario.pair.codes(1)
-    rng = generator_for(seed, Stream.SEARCH, scope=scenario.digest, place=(number,))
-    batch = scenario.player.release(1, _RUNS_A_BATCH, rng)
-    assert graph and isinstance(batch, Batch)
-    counts, noise = [], []
-    for clique in graph.cliques:
-        cells = np.ravel_multi_index(tuple(batch.rows[:, column] for column in clique), graph.shape(clique))
-        counts.append(count_by_run(cells, graph.cells(clique)))
-        measured = batch.measured[graph.label(clique)].reshape(_RUNS_A_BATCH, -1)
-        noise.append(measured - graph.count(table, clique))
-    return np.hstack(counts).astype(float), np.hstack(noise)
+def _played(
+    graph: Graph, true: list[Floats], sigma: float, rows: int, rng: np.random.Generator
+) -> tuple[Floats, Floats]:
+    """By run and measured cell: the count among so many synthetic `rows`, and the noise that was added."""
+    noise = [gaussian_noise(sigma, (_RUNS_A_BATCH, counts.size), rng) for counts in true]
+    model = infer(graph, list(map(Measurement, graph.cliques, map(np.add, true, noise))))
+    return np.hstack(sampled_counts(graph, model, rows, rng)), np.hstack(noise)
 
 
 def exposures(scenario: Scenario, seed: int) -> Generator[Partial, None, None]:
-    """The exposure of each distinct binned row on a fixed graph, the most exposed first. Only the last yield has rows.
+    """The exposure of each distinct binned row on a fixed chain, the most exposed first. Only the last yield has rows.
 
     `row` is the number of the first row of that kind, and `twins` counts the others. `mu` is the separation that a
     linear attack reaches, to first order. `error` is its standard error.
@@ -44,21 +42,24 @@ def exposures(scenario: Scenario, seed: int) -> Generator[Partial, None, None]:
     graph, table = scenario.known_graph, scenario.pair.codes(1)
     assert graph
     kinds, first, counts = np.unique(table, axis=0, return_index=True, return_counts=True)
+    if len(kinds) * len(graph.cliques) ** 2 > _MOST_TERMS:
+        raise InputError("This table is too large to rank every row's exposure. Choose fewer columns.")
     starts = np.cumsum([0, *map(graph.cells, graph.cliques)])
     cells = [
         start + np.ravel_multi_index(tuple(kinds[:, c].T), graph.shape(c))
         for start, c in zip(starts, graph.cliques, strict=False)
     ]
-    batches = []
+    true, batches = [graph.count(table, clique) for clique in graph.cliques], []
+    variance = len(graph.cliques) / (2 * scenario.claim().rho)
     for number in range(_BATCHES):
-        batches.append(_played(scenario, seed, number))
+        rng = generator_for(seed, Stream.SEARCH, scope=scenario.digest, place=(number,))
+        batches.append(_played(graph, true, variance**0.5, scenario.subject.synthetic_rows, rng))
         yield Partial(pd.DataFrame(), number, _BATCHES)
     # Ridge regression learns to guess the noise from the synthetic counts. The other batches measure how well it does.
     seen, noise = map(np.vstack, zip(*batches[:_TRAINING_BATCHES], strict=True))
     seen -= seen.mean(axis=0)
     products = seen.T @ seen
     weights = np.linalg.solve(products + np.diag(_RIDGE * np.diag(products) + 1e-6), seen.T @ noise)
-    variance = len(graph.cliques) / (2 * scenario.claim().rho)
     found = []
 
     def over_own_cells(matrix: Floats) -> Floats:

@@ -4,6 +4,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -18,10 +19,25 @@ DEFAULT_BINS = 4
 MISSING_LEVEL = "missing"
 
 
-class _Bins(NamedTuple):
-    codes: Ints
+class Bins(NamedTuple):
+    """How one column's values become codes: numbers by the `edges` between bins, and labels by `code_of_label`."""
+
     names: list[str]
+    edges: Floats | None = None  # each belongs to the bin above it
+    code_of_label: Ints | None = None
     others: int | None = None  # the code that all rare labels share
+
+    def encode(self, column: Column, values: Floats) -> Ints:
+        """The code of each value. One that the column rules out, such as an unknown label, is past the last."""
+        missing, beyond = len(self.names), len(self.names) + column.missing
+        if self.code_of_label is None:
+            assert self.edges is not None
+            codes = np.searchsorted(self.edges, values, "right")
+        else:
+            places = np.round(values)
+            known = (places >= 0) & (places < len(self.code_of_label))
+            codes = np.append(self.code_of_label, beyond)[np.where(known, places, -1).astype(int)]
+        return np.where(np.isnan(values), missing, codes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,9 +45,27 @@ class BinnedTable:
     """A table in which each value is replaced by the code of its bin, or level."""
 
     codes: Ints = field(repr=False)  # row × column
-    levels: dict[str, list[str]] = field(repr=False)  # these quote the data, so they stay out of reports
-    from_table: bool = True
+    source: Schema = field(repr=False)  # of the table before it was binned
+    bins: tuple[Bins, ...] = field(repr=False)
     lumped: tuple[str, ...] = ()  # the columns in which most values share the bin of rare labels
+
+    @property
+    def from_table(self) -> bool:
+        """Whether the bins were read from the rows, and not declared."""
+        return self.source.from_table
+
+    @cached_property
+    def levels(self) -> dict[str, list[str]]:
+        """The names of each column's codes. They quote the data, so they stay out of reports."""
+        return {
+            column.name: [*bins.names, MISSING_LEVEL] if column.missing else bins.names
+            for column, bins in zip(self.source, self.bins, strict=True)
+        }
+
+    def encode(self, values: Floats) -> Ints:
+        """Another table with the same columns, such as a synthetic one, in these bins. Both are by row and column."""
+        parts = zip(self.bins, self.source, values.T, strict=True)
+        return np.column_stack([bins.encode(column, own) for bins, column, own in parts])
 
     @property
     def schema(self) -> Schema:
@@ -65,20 +99,20 @@ def bin_values(schema: Schema, values: Floats, bins: int) -> BinnedTable:
     Under a declared Schema the levels follow from it alone: every label, and bins of equal width.
     """
     check_count("bins", bins, *BINS_RANGE)
-    codes, levels, lumped = np.zeros(values.shape, dtype=np.int32), {}, []
+    codes, chosen, lumped = np.zeros(values.shape, dtype=np.int32), [], []
     for at, column in enumerate(schema):
         present = ~np.isnan(values[:, at])
         if not schema.from_table:
-            binned = _as_declared(column, values[present, at], bins)
+            binned = _as_declared(column, bins)
         elif column.kind == CATEGORY:
             binned = _by_frequency(column, values[present, at], bins)
         else:
             binned = _by_quantile(column, values[present, at], bins)
-        codes[present, at], codes[~present, at] = binned.codes, len(binned.names)
-        levels[column.name] = [*binned.names, MISSING_LEVEL] if column.missing else binned.names
-        if binned.others is not None and np.mean(binned.codes == binned.others) > 0.5:
+        codes[:, at] = binned.encode(column, values[:, at])
+        chosen.append(binned)
+        if binned.others is not None and np.mean(codes[present, at] == binned.others) > 0.5:
             lumped.append(column.name)
-    return BinnedTable(codes, levels, schema.from_table, tuple(lumped))
+    return BinnedTable(codes, schema, tuple(chosen), tuple(lumped))
 
 
 def _ranges(column: Column, lows: Floats, highs: Floats) -> list[str]:
@@ -88,31 +122,37 @@ def _ranges(column: Column, lows: Floats, highs: Floats) -> list[str]:
     ]
 
 
-def _as_declared(column: Column, values: Floats, bins: int) -> _Bins:
+def _as_declared(column: Column, bins: int) -> Bins:
     if column.kind == CATEGORY:
-        return _Bins(values.astype(int), list(map(str, column.labels)))
+        return Bins(list(map(str, column.labels)), code_of_label=np.arange(len(column.labels)))
     edges = np.linspace(column.low, column.high, bins + 1)
-    return _Bins(np.searchsorted(edges[1:-1], values, "right"), _ranges(column, edges[:-1], edges[1:]))
+    return Bins(_ranges(column, edges[:-1], edges[1:]), edges[1:-1])
 
 
-def _by_quantile(column: Column, values: Floats, bins: int) -> _Bins:
+def _by_quantile(column: Column, values: Floats, bins: int) -> Bins:
     bottoms = tops = distinct = np.unique(values)
     if len(distinct) > bins:
         quantiles = np.quantile(values, np.arange(1, bins) / bins, method="lower")
         tops = np.append(np.unique(np.minimum(quantiles, distinct[-2])), distinct[-1])
         bottoms = distinct[np.append(0, np.searchsorted(distinct, tops[:-1], "right"))]
-    return _Bins(np.searchsorted(tops, values), _ranges(column, bottoms, tops))
+    # A synthetic value between two bins goes to the nearer. No edge may round down to the top of the lower one.
+    halfway = np.maximum(tops[:-1] / 2 + bottoms[1:] / 2, np.nextafter(tops[:-1], np.inf))
+    return Bins(_ranges(column, bottoms, tops), halfway)
 
 
-def _by_frequency(column: Column, positions: Floats, bins: int) -> _Bins:
+def _by_frequency(column: Column, positions: Floats, bins: int) -> Bins:
     """The commonest categories and "other". Letter case and spacing make no new category."""
-    values = [str(column.labels[int(at)]) for at in positions]
-    keys = [" ".join(unicodedata.normalize("NFC", value).casefold().split()) for value in values]
+    labels = list(map(str, column.labels))
+    key_of_label = [" ".join(unicodedata.normalize("NFC", label).casefold().split()) for label in labels]
+    places = positions.astype(int).tolist()
+    values, keys = [labels[at] for at in places], [key_of_label[at] for at in places]
     spelling = dict(zip(reversed(keys), reversed(values), strict=True))
     ranked = [key for key, _ in Counter(keys).most_common()]
     kept = ranked if len(ranked) <= bins else ranked[: bins - 1]
     code_of = {key: code for code, key in enumerate(kept)}
-    codes, names = np.array([code_of.get(key, len(kept)) for key in keys]), [spelling[key] for key in kept]
-    if kept == ranked:
-        return _Bins(codes, names)
-    return _Bins(codes, [*names, f"{len(ranked) - len(kept):,} others"], others=len(kept))
+    names = [spelling[key] for key in kept]
+    if kept == ranked:  # a label that no row has is then in no bin
+        beyond = len(kept) + column.missing
+        return Bins(names, code_of_label=np.array([code_of.get(key, beyond) for key in key_of_label], dtype=int))
+    codes = np.array([code_of.get(key, len(kept)) for key in key_of_label])
+    return Bins([*names, f"{len(ranked) - len(kept):,} others"], code_of_label=codes, others=len(kept))

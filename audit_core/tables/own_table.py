@@ -18,7 +18,7 @@ from audit_core.tables.dates import FarDate, UnclearDates, read_dates
 from audit_core.tables.line_choice import records_of
 from audit_core.tables.line_numbers import Lines
 from audit_core.tables.numbers import NumberReader, is_missing, without_unit
-from audit_core.tables.pair import MAX_COLUMNS, MAX_ROWS
+from audit_core.tables.pair import MAX_OWN_COLUMNS, MAX_ROWS
 from audit_core.tables.schema import CATEGORY, Column, Schema
 from audit_core.tables.schema_source import far_date, fitted_to, schema_of_table
 from audit_core.tables.sheet import Limits, Sheet, read_file, read_sheet
@@ -107,8 +107,8 @@ def choose_columns(names: Sequence[str], wanted: Sequence[str]) -> list[str]:
     if None in found:
         raise InputError(f"The table has no column {wanted[found.index(None)]!r}. It has: {', '.join(names)}.")
     chosen = list(dict.fromkeys(map(str, found))) or list(names)
-    if len(chosen) > MAX_COLUMNS:
-        raise InputError(f"{len(chosen)} columns are too many to audit together. Choose at most {MAX_COLUMNS}.")
+    if len(chosen) > MAX_OWN_COLUMNS:
+        raise InputError(f"{len(chosen)} columns are too many to audit together. Choose at most {MAX_OWN_COLUMNS}.")
     return chosen
 
 

@@ -15,7 +15,8 @@ from audit_core.privacy.claims import ADD_REMOVE, RELATIONS, REPLACE
 from audit_core.tables.schema import Schema
 
 MAX_ROWS = 100_000
-MAX_COLUMNS = len(ascii_uppercase)
+MAX_COLUMNS = len(ascii_uppercase)  # of the paper's tables, whose columns are named by letters
+MAX_OWN_COLUMNS = 60
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -10,6 +10,7 @@ from audit_core.checks import InputError, check_between, check_choice, check_cou
 from audit_core.game.play import MIN_RUNS
 from audit_core.hunting.plan import DEFAULT_RUNS, RUNS_RANGE
 from audit_core.privacy.accounting import EPSILON_RANGE
+from audit_core.privacy.risk import MOST_RELEASES, MOST_ROWS_PER_PERSON
 from audit_core.studies.repeats import SWEEPS
 from audit_core.subjects.base import MAX_SYNTHETIC_ROWS
 from audit_core.subjects.simulated import FAULTS
@@ -186,10 +187,11 @@ CONTROLS: dict[str, Number | Choice | Pins | Stated | Hidden] = {
     "engine": Hidden("simulated|dpmm", "simulated"),
     "take": Hidden(r"\d{0,15}"),  # which of the games that were played afresh
     "uploads": Hidden(r"[a-z ,]{0,80}"),  # the kinds of file that this visitor had given
-    "kept": Hidden(r"(\d{1,3},?){0,30}"),  # the positions of a table's chosen columns
+    "kept": Hidden(r"(\d{1,3},?){0,60}"),  # the positions of a table's chosen columns
     "row": Hidden(r"\d{0,6}"),
     "table_rows": Number(
-        "Synthetic rows (0: the table's, up to 1,000)", "Rows in each release. Few rows hide more in rounding.",
+        "Synthetic rows (0: by the table)",
+        "Rows in each release. At 0 a plan takes the table's own number, and an audit that number up to 1,000.",
         0, (0, 10, 50, 100, 300, 1000, 3000), _whole(0, MAX_SYNTHETIC_ROWS)),
     "minutes": Number(
         "Minutes on dpmm", "A game or hunt on dpmm ends after this time, and says what its runs could catch.",
@@ -254,6 +256,24 @@ CONTROLS: dict[str, Number | Choice | Pins | Stated | Hidden] = {
     "accuracy": Number(
         "Tolerable attacker accuracy (%)", "How often an attacker may guess right. A coin is right 50% of the time.",
         60.0, (51.0, 52.0, 55.0, 60.0, 65.0, 70.0, 75.0, 80.0, 90.0, 95.0, 99.0), _within(50.01, 99.99)),
+    "plan_from": Choice(
+        "Start from", "Find the largest ε for a risk that you can tolerate, or the risk of an ε that you have chosen.",
+        {"risk": "A tolerable risk", "epsilon": "ε"}),
+    "delta_from": Choice(
+        "Choice of δ", "A real release needs a δ well below one over the table's rows. The paper's 0.01 is for teaching.",
+        {"table": "By the table", "set": "Set it"}),
+    "plan_engine": Choice(
+        "Fit with", "The simulation takes seconds. dpmm takes minutes, and its pipeline bins the raw table itself.",
+        {"simulated": "The simulation", "dpmm": "dpmm's model", "pipeline": "dpmm's pipeline"}),
+    "rows_per_person": Number(
+        "Rows a person", "The most rows that one person has. Each further row weakens the guarantee.",
+        1, (1, 2, 3, 5, 10, 20), _whole(1, MOST_ROWS_PER_PERSON)),
+    "releases": Number(
+        "Releases", "How many tables are made from the same people, each with this budget.",
+        1, (1, 2, 4, 12, 52), _whole(1, MOST_RELEASES)),
+    "base_rate": Number(
+        "Base rate (%)", "How often an attacker would guess a person's attribute right without that person's rows.",
+        10.0, (0.1, 1.0, 5.0, 10.0, 20.0, 50.0, 80.0), _within(0.0001, 99.99)),
     "truth": Number(
         "True μ", "The scores are drawn with exactly this leak.",
         0.45, (0.0, 0.45, 1.0, 3.0, 6.0), _within(0, 10)),

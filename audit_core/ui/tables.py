@@ -10,11 +10,10 @@ from audit_core.checks import InputError, given
 from audit_core.studies.samples import sample_table
 from audit_core.tables.binning import BinnedTable, bin_table
 from audit_core.tables.own_table import OwnTable, own_table
-from audit_core.tables.pair import MAX_COLUMNS
+from audit_core.tables.pair import MAX_COLUMNS, MAX_OWN_COLUMNS
 from audit_core.tables.schema_source import parse_schema
-from audit_core.tables.targets import Suggestion, suggestions, synthetic_rows_for
+from audit_core.tables.targets import Suggestion, suggestions
 from audit_core.ui import controls, lines, uploads
-from audit_core.ui.settings import Values
 from audit_core.ui.text import plain
 
 CONTROLS = ("bins", "decimal")  # which a page must draw even if the file cannot be read
@@ -30,10 +29,6 @@ class Chosen:
     key: tuple[object, ...]  # equal for equal files and choices
     origin: dict[str, Any]  # the arguments that repeat it
 
-    def synthetic_rows(self, values: Values) -> int:
-        """How many rows each release has: as set, or else about as many as the table."""
-        return values["table_rows"] or synthetic_rows_for(self.binned)
-
 
 def _take_columns(names: list[str]) -> None:
     controls.change(kept=",".join(str(names.index(name)) for name in st.session_state["widget:kept"]) or "999")
@@ -48,7 +43,7 @@ def _choose_columns(names: list[str], usual: list[str]) -> list[str]:
         "Columns",
         names,
         key="widget:kept",
-        max_selections=MAX_COLUMNS,
+        max_selections=MAX_OWN_COLUMNS,
         wrap=True,
         help=words,
         on_change=_take_columns,

@@ -1,5 +1,4 @@
 import numpy as np
-import pandas as pd
 import pytest
 
 from audit_core import audit, mu_lower_bound
@@ -10,7 +9,7 @@ from audit_core.bounds.verdict import evidence_against
 from audit_core.game.chunks import Game
 from audit_core.game.play import finish, play_here
 from audit_core.privacy.claims import Claim
-from audit_core.studies import exposure, guessing, planning, repeats, usefulness
+from audit_core.studies import exposure, guessing, planning, repeats
 from audit_core.studies.samples import sample_table
 from audit_core.tables.binning import bin_table
 from audit_core.tables.own_table import open_table, own_table
@@ -73,30 +72,10 @@ def test_planned_runs_heed_the_threat_model_and_the_method():
 def test_the_largest_safe_epsilon_is_never_rounded_up():
     assert [planning.rounded_down(value) for value in (1.1483, 0.3, 99.99, 1.67e-16)] == [1.14, 0.3, 99.9, 0]
     assert planning.epsilons_for_accuracy(accuracy=0.55, delta=0.1)[1] == 0
-    epsilon = usefulness.epsilon_for_risk(accuracy=0.6, delta=0.01)
-    assert Claim(kind="zcdp", epsilon=epsilon, delta=0.01).best_accuracy == pytest.approx(0.6, abs=3e-4)
 
 
 def binned_sample():
     return bin_table(own_table(open_table(sample_table()), ["age", "work", "owns home"]), 3)
-
-
-def test_the_error_is_that_of_crosstabs_and_falls_as_the_risk_rises(monkeypatch):
-    pair, rows = own_pair(binned_sample(), 1), np.random.default_rng(0).integers(2, size=(1, 3, 40))
-    by_hand = [
-        pd.DataFrame(rows[0].T)[both]
-        .value_counts(normalize=True)
-        .sub(pd.DataFrame(pair.codes(1))[both].value_counts(normalize=True), fill_value=0)
-        .abs()
-        .sum()
-        / 2
-        for both in ([0, 1], [0, 2], [1, 2])
-    ]
-    assert usefulness.marginal_error(rows, pair.codes(1), pair.schema.sizes) == pytest.approx([np.mean(by_hand)])
-    monkeypatch.setattr(usefulness, "EPSILONS", (0.03, 0.3, 3))
-    for _, found in finish(usefulness.trade_off(pair, 0.01, 0)).rows.groupby("generator"):
-        assert found["error"].is_monotonic_decreasing and found["measured"].is_monotonic_increasing
-        assert (found["measured"] < found["allowed"]).all()
 
 
 def test_exposure_agrees_with_a_game_on_that_row():

@@ -6,7 +6,7 @@ marginals, as one always does if the measured edges form no cycle. Otherwise it 
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import numpy as np
 
@@ -60,7 +60,7 @@ def _spread(table: Floats, columns: Clique, wider: Clique) -> Floats:
 def _tour(blocks: list[Clique]) -> list[Clique]:
     """A walk around the junction tree from its first block and back. That tree joins the blocks that share most."""
     children: dict[Clique, list[Clique]] = {block: [] for block in blocks}
-    nearest = {block: (-1, blocks[0]) for block in blocks[1:]}
+    nearest = dict.fromkeys(blocks[1:], (-1, blocks[0]))
     latest = blocks[0]
     while nearest:
         for block in nearest:
@@ -143,7 +143,7 @@ def two_way_shares(model: Model) -> Floats:
 def fitted_counts(model: Model, cliques: Sequence[Clique]) -> list[Floats]:
     """`model.counts` of each of these one- and two-way marginals, but far sooner than one by one."""
     first_level = np.cumsum([0, *model.graph.sizes])
-    levels = [slice(*ends) for ends in zip(first_level, first_level[1:], strict=False)]
+    levels = [slice(*ends) for ends in pairwise(first_level)]
     counts = two_way_shares(model) * model.total[0]
     return [
         counts[levels[clique[0]], levels[clique[1]]].reshape(1, -1) if clique[1:] else model.counts(clique)

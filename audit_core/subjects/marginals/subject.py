@@ -66,6 +66,13 @@ class MarginalSubject(Subject):
         """The whole ε, where some of it is not accounted in ρ."""
         return None
 
+    def composed_rho(self, relation: str) -> float | None:
+        """The ρ of the model and of a private step before it together. None if it has no such step, or no ρ."""
+        return None
+
+    def _model_rho(self, relation: str) -> float:
+        return self._stretch * self.rho if relation == REPLACE else self.rho
+
     def settings(self) -> dict[str, Any]:
         shape = {"graph": self.graph, "order": self.order, "synthetic_rows": self.synthetic_rows}
         return {"engine": self.engine, "generator": self.generator, **self._budget_and_options(), **shape}
@@ -77,7 +84,7 @@ class MarginalSubject(Subject):
             if pure:  # a replacement is a removal and an addition
                 epsilon, delta = 2 * epsilon, (1 + math.exp(epsilon)) * delta
             else:
-                epsilon = accounting.epsilon_from_rho(rho=self._stretch * self.rho, delta=delta)
+                epsilon = accounting.epsilon_from_rho(rho=self._model_rho(relation), delta=delta)
             if epsilon > accounting.EPSILON_RANGE[1] or delta >= 1:
                 raise InputError("For a replaced record this budget promises next to nothing. Lower ε or δ.")
         epsilon = max(epsilon, accounting.EPSILON_RANGE[0])

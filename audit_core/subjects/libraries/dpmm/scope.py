@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from audit_core.privacy.claims import ADD_REMOVE
 from audit_core.subjects.base import Scope
 
 if TYPE_CHECKING:
@@ -36,11 +37,17 @@ def _about_binning(subject: "Dpmm") -> list[str]:
             "proc_epsilon=none makes dpmm bin without privacy, so this pipeline has no proof of any ε. The claim "
             "tested is its model's alone, and finding nothing does not make the binning private."
         ]
-    return [
+    caveats = [
         f"The pipeline is allowed ε = {subject.epsilon + subject.binning_epsilon:g}: dpmm spends the "
         f"{subject.epsilon:g} that it is given on the model, and proc_epsilon = {subject.binning_epsilon:g} more "
         "on binning."
     ]
+    if subject.composed_rho(ADD_REMOVE) is not None:
+        caveats.append(
+            "That sum is tested as (ε, δ) alone, which allows an attacker more than the model's own ρ does. "
+            "Composed in ρ, binning and the model give a lower risk, which the command plan shows."
+        )
+    return caveats
 
 
 def _not_tested(subject: "Dpmm") -> list[str]:

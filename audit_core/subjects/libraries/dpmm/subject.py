@@ -12,6 +12,7 @@ import numpy as np
 from audit_core.checks import InputError, check_between, check_choice
 from audit_core.option_text import Option
 from audit_core.privacy.accounting import EPSILON_RANGE
+from audit_core.privacy.claims import REPLACE
 from audit_core.subjects.base import Player, Reuse, Scope, Subject
 from audit_core.subjects.leaks import LeakKind
 from audit_core.subjects.libraries.dpmm import scope, script
@@ -134,6 +135,13 @@ class Dpmm(MarginalSubject, PublicLibrary):
         if self.takes_codes and self.generator != "privbayes":
             return None
         return self.epsilon + (self.binning_epsilon or 0)
+
+    def composed_rho(self, relation: str) -> float | None:
+        """Binning is meant to be pure ε-DP, which is ε²/2 in zCDP (Bun and Steinke). That adds to the model's ρ."""
+        if not self.binning_epsilon or self.generator == "privbayes":
+            return None
+        binning = 2 * self.binning_epsilon if relation == REPLACE else self.binning_epsilon
+        return self._model_rho(relation) + binning**2 / 2
 
     def settings(self) -> dict[str, Any]:
         if self.as_library:
