@@ -260,7 +260,7 @@ CONTROLS: dict[str, Number | Choice | Pins | Stated | Hidden] = {
         "Start from", "Find the largest ε for a risk that you can tolerate, or the risk of an ε that you have chosen.",
         {"risk": "A tolerable risk", "epsilon": "ε"}),
     "delta_from": Choice(
-        "Choice of δ", "A real release needs a δ well below one over the table's rows. The paper's 0.01 is for teaching.",
+        "Choice of δ", "A real release needs a δ well below one over the rows. The paper's 0.01 is for teaching.",
         {"table": "By the table", "set": "Set it"}),
     "plan_engine": Choice(
         "Fit with", "The simulation takes seconds. dpmm takes minutes, and its pipeline bins the raw table itself.",
