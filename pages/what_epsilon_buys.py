@@ -32,7 +32,8 @@ controls.sidebar(main, more)
 values = controls.heeded(["plan_from", "delta_from", *main, *more])
 
 heading("What ε buys", "Notice that the first steps of risk buy most of the accuracy, and the last ones next to none.")
-with st.expander("The table: upload yours, and choose its columns", expanded=True):
+has_uploaded = bool(controls.current("uploads")) or "upload:table" in st.session_state
+with st.expander("Your table" if has_uploaded else "This table is made up: upload yours", expanded=has_uploaded):
     chosen = tables.choose_table(MAX_OWN_COLUMNS)
 planning = plans.planning_of(chosen, values)
 assert planning.curve

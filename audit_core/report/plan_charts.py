@@ -13,18 +13,23 @@ def plots_of(record: Record) -> dict[str, tuple[str, Plot]]:
     """Each plot that the record has figures for, by name and with its caption: "error", "trade_off" and "groups"."""
     plots, points, own = {}, record["points"], own_point(record)
     if points:
-        plots["error"] = "The error as ε grows. The band runs from a good fit to a poor one.", _error_plot(record)
+        caption = "The error as ε grows. The band runs from the 10th to the 90th percentile of the fits."
+        plots["error"] = caption, _error_plot(record)
     if sum(point["accuracy"] is not None for point in points) > 1:
         caption = "The error against the risk. Each dot is one ε, and ε grows to the right."
         plots["trade_off"] = caption, _trade_off_plot(record)
     if own and len(own["groups"]) > 1:
         caption = "How far the share of a group is off, by its size. A group is the rows in one cell of a marginal."
-        plots["groups"] = caption, _groups_plot(own)
+        plots["groups"] = caption, _groups_plot(own, points)
     return plots
 
 
 def _percent(points: list[Record], key: str) -> list[float]:
     return [100 * point[key] for point in points]
+
+
+def _unrelated(record: Record, span: tuple[float, float]) -> Line:
+    return Line("Unrelated columns", span, [100 * record["independent_error"]] * 2, style.NEUTRAL, style.DOTTED)
 
 
 def _error_plot(record: Record) -> Plot:
@@ -35,7 +40,7 @@ def _error_plot(record: Record) -> Plot:
     lines = [
         Line("Average marginal", epsilons, _percent(points, "error"), style.MEASURED, width=2.5, dot_size=60),
         Line("Worst marginal", epsilons, worst, style.MEMBER, style.DASHED, dot_size=25),
-        Line("Unrelated columns", span, [100 * record["independent_error"]] * 2, style.NEUTRAL, style.DOTTED),
+        _unrelated(record, span),
     ]
     band = Band(epsilons, _percent(points, "error_low"), _percent(points, "error_high"), style.MEASURED)
     ticks = [tick for tick in _EPSILON_TICKS if span[0] <= tick <= span[1]]
@@ -48,19 +53,23 @@ def _trade_off_plot(record: Record) -> Plot:
     points = [point for point in record["points"] if point["accuracy"] is not None]
     allowed, error = _percent(points, "accuracy"), _percent(points, "error")
     lines = [Line("Guaranteed", allowed, error, style.MEASURED, width=2.5, dot_size=60)]
+    lines.append(_unrelated(record, (50, 100)))
     is_for_one_row = record["rows_per_person"] == record["releases"] == 1  # as the attack on the fits is
     if is_for_one_row and all(point["measured_accuracy"] is not None for point in points):
         reached = _percent(points, "measured_accuracy")
-        lines.append(Line("Estimated, on the rarest row", reached, error, style.MEASURED, style.DOTTED))
+        lines.append(Line("Estimated, on the rarest row", reached, error, style.MEASURED, style.DASHED))
     band = Band(allowed, _percent(points, "error_low"), _percent(points, "error_high"), style.MEASURED)
     marker = Marker(100 * record["accuracy"], f"ε = {record['epsilon']:g}", style.PROMISED)
     x = Axis("How often the best attacker is right (%)", (50, 100))
     return Plot(x, Axis(_ERROR), lines, [band], [marker], legend_columns=1)
 
 
-def _groups_plot(point: Record) -> Plot:
-    bands = point["groups"]
-    sizes = [band["least"] for band in bands]
-    line = Line(f"At ε = {point['epsilon']:g}", sizes, _percent(bands, "error"), style.MEASURED, width=2.5, dot_size=60)
+def _groups_plot(own: Record, points: list[Record]) -> Plot:
+    """Beside the plan's own ε stands the largest other, which shows how much of the error is due to the noise."""
+    sizes, others = [band["least"] for band in own["groups"]], [point for point in points if point is not own]
+    lines = [
+        Line(f"At ε = {point['epsilon']:g}", sizes, _percent(point["groups"], "error"), colour, dash, dot_size=50)
+        for point, (colour, dash) in zip([own, *others[-1:]], style.SERIES, strict=False)
+    ]
     x = Axis("Rows in the group, at least", (sizes[0] / 1.3, sizes[-1] * 1.3), log=True, ticks=sizes)
-    return Plot(x, Axis("Relative error of its share (%)"), [line])
+    return Plot(x, Axis("Relative error of its share (%)"), lines)

@@ -184,10 +184,10 @@ def progress_lines(record: Record) -> list[str]:
     """What was planned and not done, and why."""
     lines = []
     if record["fits"] < record["fits_planned"]:
-        why = "Time ran out" if record["out_of_time"] else "It was stopped"
-        lines.append(
-            f"{why} after {record['fits']:,} of {record['fits_planned']:,} fits. {record['halt'] or ''}".strip()
-        )
+        made = f"{record['fits']:,} of the {record['fits_planned']:,} planned fits"
+        lines.append(f"Time ran out after {made}." if record["out_of_time"] else f"Only {made} have been made.")
+    if record["halt"]:
+        lines.append(record["halt"])
     if record["fits_failed"]:
         lines.append(
             f"{_count(record['fits_failed'], 'fit')} raised {' or '.join(record['failures'])}, and the errors leave "

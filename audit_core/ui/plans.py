@@ -1,6 +1,5 @@
 """A plan on a page: from the controls to its work, and from its record to what is drawn."""
 
-import math
 from collections.abc import Hashable
 from dataclasses import replace
 from functools import partial
@@ -49,7 +48,7 @@ def planning_of(chosen: Chosen, values: Values) -> Planning:
         replace(setup, subject=replace(setup.subject, epsilon=epsilon)),
         stakes,
         synthetic_rows=values["table_rows"] or None,
-        seconds=math.inf if engine == "simulated" else 60 * values["minutes"],
+        seconds=60 * values["minutes"],
         seed=values["seed"],
     )
     return replace(planning, origin={**planning.origin, "bins": values["bins"]})

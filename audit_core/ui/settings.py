@@ -263,7 +263,7 @@ CONTROLS: dict[str, Number | Choice | Pins | Stated | Hidden] = {
         "Choice of δ", "A real release needs a δ well below one over the rows. The paper's 0.01 is for teaching.",
         {"table": "By the table", "set": "Set it"}),
     "plan_engine": Choice(
-        "Fit with", "The simulation takes seconds. dpmm takes minutes, and its pipeline bins the raw table itself.",
+        "Fit with", "dpmm is slower, and its pipeline bins the raw table itself. The minutes below limit all three.",
         {"simulated": "The simulation", "dpmm": "dpmm's model", "pipeline": "dpmm's pipeline"}),
     "rows_per_person": Number(
         "Rows a person", "The most rows that one person has. Each further row weakens the guarantee.",

@@ -29,7 +29,9 @@ def test_gaussian_and_concentrated_risk_are_riskcals(epsilon, rows, releases):
 
     whole = Guarantee.of(Claim(kind="zcdp", epsilon=epsilon, delta=1e-6), rows_per_person=rows, releases=releases)
     assert whole.mu is None and whole.rho == pytest.approx(mu**2 / 2)
-    assert successes(whole) == pytest.approx([1 - riskcal.get_beta_from_zcdp(whole.rho, b) for b in BASE_RATES], abs=2e-3)
+    assert successes(whole) == pytest.approx(
+        [1 - riskcal.get_beta_from_zcdp(whole.rho, b) for b in BASE_RATES], abs=2e-3
+    )
     assert whole.accuracy == pytest.approx(0.5 + riskcal.get_advantage_from_zcdp(whole.rho) / 2, abs=2e-3)
 
 

@@ -25,7 +25,7 @@ from audit_core.studies.risks import Stakes
 from audit_core.subjects.registry import SubjectRequest
 from audit_core.tables.shown_bins import shown_cells
 
-CODE = '''
+CODE = """
 def copy(table):
     return table.sample(frac=1)
 
@@ -39,7 +39,7 @@ def fragile(table, epsilon):
 
 def codes(data, domain, epsilon, delta, rng):
     return data.head(100)
-'''
+"""
 
 
 @pytest.fixture
@@ -149,7 +149,7 @@ def test_it_says_how_far_it_got_and_a_later_plan_takes_over_its_fits(people):
     next(steps), next(steps), steps.close()
     stopped = plan_record(planning)
     assert [point["epsilon"] for point in stopped["points"]] == [1] and stopped["provisional"]
-    assert "It was stopped after" in plan_words.plan_text(stopped)
+    assert f"Only {planning.done} of the {planning.planned} planned fits" in plan_words.plan_text(stopped)
 
     resumed, whole, late = (planning_for(setup, Stakes(), epsilons=[0.1, 5]) for _ in range(3))
     resumed.curve.take_over(planning.curve)
@@ -157,6 +157,20 @@ def test_it_says_how_far_it_got_and_a_later_plan_takes_over_its_fits(people):
     assert plan_record(finish(resumed.steps(Workers(1)))) == plan_record(finish(whole.steps(Workers(1))))
     text = plan_words.plan_text(plan_record(finish(late.steps(Workers(1), deadline=Deadline.after(0)))))
     assert "Time ran out after 0 of" in text and "its accuracy is not known" in text
+
+
+@pytest.mark.long
+def test_worker_processes_give_the_same_plan(people, code):
+    settings = {"mechanism": code("codes"), "data": people, "epsilons": [0.5]}
+    assert plan(**settings, jobs=2).points == plan(**settings, jobs=1).points
+
+
+@pytest.mark.long
+def test_dpmms_aim_gets_a_junction_tree_where_the_exact_inference_is_too_large(people, monkeypatch):
+    monkeypatch.setattr("audit_core.subjects.libraries.dpmm.converged.is_tractable", lambda graph: False)
+    settings = {"data": people, "generator": "aim", "epsilon": 3, "epsilons": [], "jobs": 1}
+    ours, theirs = (plan(**settings, engine=engine).points[0] for engine in ("simulated", "dpmm"))
+    assert theirs["fits"] == 3 and theirs["error"] == pytest.approx(ours["error"], abs=0.02)
 
 
 def test_fifty_columns():

@@ -79,9 +79,7 @@ def test_counts_drawn_without_rows_are_distributed_as_those_of_rows():
         assert counts.std(axis=0) == pytest.approx(of_rows.std(axis=0), abs=0.08)
 
 
-@pytest.mark.parametrize(
-    ("generator", "compress"), [("mst", True), pytest.param("aim", False, marks=pytest.mark.long)]
-)
+@pytest.mark.parametrize(("generator", "compress"), [("mst", True), pytest.param("aim", False, marks=pytest.mark.long)])
 def test_single_runs_on_a_tree_are_distributed_as_a_batchs(monkeypatch, generator, compress):
     settings = {"generator": generator, "graph": "adaptive", "options": {"compress": compress}}
     in_a_batch = stock.summaries(simulated(**settings, pair=stock.uneven_pair()), 3000)
