@@ -135,7 +135,8 @@ def chance_of(sizes: Sizes, count: int, hits: int, *, epsilon: float, delta: flo
     return min(1.0, bound(sizes, count, hits, epsilon, delta))
 
 
-def _refutes_epsilon(sizes: Sizes, test: Guesses, epsilon: float, delta: float, relation: str) -> bool:
+def refutes_budget(sizes: Sizes, test: Guesses, epsilon: float, delta: float, relation: str) -> bool:
+    """Whether this test has more hits than (ε, δ)-DP allows at its level."""
     return chance_of(sizes, test.count, test.hits, epsilon=epsilon, delta=delta, relation=relation) <= test.level
 
 
@@ -173,7 +174,7 @@ def refutes(claim: Claim, sizes: Sizes, test: Guesses) -> bool:
     """Whether this test has more hits than the claim allows at its level. Only a gdp claim is held to its curve."""
     if claim.kind == "gdp" and _refutes_mu(sizes, test, claim.mu_implied, claim.relation):
         return True
-    return _refutes_epsilon(sizes, test, claim.epsilon, claim.delta, claim.relation)
+    return refutes_budget(sizes, test, claim.epsilon, claim.delta, claim.relation)
 
 
 def _largest_refuted(tests: Sequence[Guesses], is_refuted: Callable[[Guesses, float], bool]) -> float:
@@ -193,7 +194,7 @@ def _largest_refuted(tests: Sequence[Guesses], is_refuted: Callable[[Guesses, fl
 
 def epsilon_lower_bound(sizes: Sizes, tests: Sequence[Guesses], *, delta: float, relation: str) -> float:
     """The largest ε that one of the tests refutes at δ. It is above the truth with at most the sum of their levels."""
-    return _largest_refuted(tests, lambda test, epsilon: _refutes_epsilon(sizes, test, epsilon, delta, relation))
+    return _largest_refuted(tests, lambda test, epsilon: refutes_budget(sizes, test, epsilon, delta, relation))
 
 
 def mu_lower_bound(sizes: Sizes, tests: Sequence[Guesses], *, relation: str) -> float:
