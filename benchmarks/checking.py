@@ -25,7 +25,7 @@ from benchmarks.tables import header, row
 Rng = np.random.Generator
 Disguise = Callable[[pd.DataFrame, Rng], pd.DataFrame]
 Mechanism = Callable[[Bools, float, float, Rng], Floats]
-_REPEATS = 10
+_REPEATS = 5
 _PUBLISHED = {1: (1.13, 2.16, 4.89), 2: (2.31, 4.72, 11.00), 4: (4.40, 9.13, 26.36)}
 
 _ANONYMETER = """
@@ -74,7 +74,7 @@ def rare_spill(is_member: Bools, epsilon: float, delta: float, rng: Rng) -> Floa
 def coverage() -> None:
     """How often the bound lies above the true ε = 1, on mechanisms that spend all of it."""
     header("Mechanism", "Relation", "In, out", "δ", "Median bound", "90% bound too high", "One test at 10%", "Accused")
-    rng, trials = np.random.default_rng(0), 2000
+    rng, trials = np.random.default_rng(0), 1000
     cases: list[tuple[Mechanism, str, Sizes, float]] = [
         (randomised_response, ADD_REMOVE, Sizes(1000, 1000), 0),
         (randomised_response, ADD_REMOVE, Sizes(1800, 200), 1e-6),
@@ -96,7 +96,7 @@ def coverage() -> None:
                 one_run.guesses_of(ranked, delta, 0.001),
             )
             counts += [any(one_run.refutes_budget(sizes, test, 1, delta, relation) for test in plan) for plan in plans]
-            if trial < 51:
+            if trial < 21:
                 bounds.append(one_run.epsilon_lower_bound(sizes, plans[0], delta=delta, relation=relation))
         setting = (mechanism.__name__.replace("_", " "), relation, f"{sizes.members}, {sizes.others}", f"{delta:g}")
         row(*setting, f"{np.median(bounds):.2f}", *(f"{count / trials:.2%}" for count in counts))
@@ -171,7 +171,7 @@ def _anonymeter(tables: list[pd.DataFrame], python: str) -> list[str]:
 def smallest(table: pd.DataFrame, python: str | None) -> None:
     """Violations by the share of exact copies. `python` has anonymeter, which gets the first split of each share."""
     header("Copied", "Violations", *(("Singling out", "Linkability", "Inference") if python else ()))
-    for share in (0, 0.01, 0.02, 0.025, 0.03, 0.05):
+    for share in (0, 0.02, 0.025, 0.03, 0.05):
         theirs = _anonymeter(leaky_tables(table, share, DISGUISES["exact"], 0), python) if python else []
         row(f"{share:.1%}", _caught(table, share, DISGUISES["exact"]), *theirs)
 

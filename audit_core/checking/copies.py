@@ -12,6 +12,7 @@ from audit_core.arrays import Bools, Floats, Ints
 from audit_core.checking import neighbours
 from audit_core.checking.pool import Coded, Pool
 
+_TREES = 6
 _CANDIDATES = 3  # from each tree
 _NEAR = 1 / 3  # a near copy is at most this far from its row, as a share of its distance from any other
 _SUREST = 64  # matches, from which the blur of each column is read
@@ -76,7 +77,7 @@ def _lead(merits: Floats) -> tuple[tuple[Ints, Ints], Floats]:
 def _candidates(pool: Pool, asking: Ints, distinct: Ints, rng: np.random.Generator) -> tuple[Ints, Floats]:
     """For these synthetic rows, the nearest few of the `distinct` real ones and their distances. An equal one leads."""
     points = neighbours.points_of(pool, rng)
-    found = neighbours.candidates(points, pool.real_rows + asking, distinct, _CANDIDATES, rng)
+    found = neighbours.candidates(points, pool.real_rows + asking, distinct, rng, trees=_TREES, each=_CANDIDATES)
     # The trees may miss a neighbour, but an exact copy must never be missed. Real rows have the first identities.
     identities = pool.identities[1][asking]
     equal = np.where(identities < len(distinct), distinct[np.minimum(identities, len(distinct) - 1)], -1)

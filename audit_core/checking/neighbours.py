@@ -12,7 +12,6 @@ from audit_core.arrays import Array, Ints
 from audit_core.checking.pool import Pool
 
 _DIMENSIONS = 64
-_TREES = 6
 _CELL_ROWS = 1500
 _MOST_DIRECTIONS = 1024  # words beyond this many share theirs
 _BLOCK_ROWS = 20_000
@@ -47,13 +46,13 @@ def cells_of(points: Array, rows: Ints, most_rows: int, rng: np.random.Generator
             yield from cells_of(points, half, most_rows, rng)
 
 
-def candidates(points: Array, asking: Ints, among: Ints, each: int, rng: np.random.Generator) -> Ints:
+def candidates(points: Array, asking: Ints, among: Ints, rng: np.random.Generator, *, trees: int, each: int) -> Ints:
     """For each row that is `asking`, the nearest few of those `among`, `each` from every tree. −1 fills the gaps.
 
     A row is never its own neighbour.
     """
     rows = np.union1d(asking, among)
-    trees = _TREES if len(rows) > _CELL_ROWS else 1
+    trees = trees if len(rows) > _CELL_ROWS else 1
     found = np.full((len(points), trees * each), -1, dtype=np.int32)
     asks, answers = np.zeros((2, len(points)), dtype=bool)
     asks[asking], answers[among] = True, True

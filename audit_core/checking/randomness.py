@@ -122,7 +122,7 @@ def _row_signs(pool: Pool, is_member: Bools, sizes: Sizes, rng: np.random.Genera
     counts = np.array([(len(cell), is_member[cell].sum()) for cell in cells])
     yield Sign.REGION, _chance_of_groups(counts[:, 0], counts[:, 1], sizes)
 
-    found = neighbours.candidates(points, rows, rows, 1, rng)
+    found = neighbours.candidates(points, rows, rows, rng, trees=2, each=1)
     nearest = found[rows, neighbours.distances_to(points, rows, found).argmin(axis=1)]
     mutual = (nearest > rows) & (nearest[nearest] == rows)
     yield Sign.NEIGHBOURS, _chance_of_couples(is_member[mutual], is_member[nearest[mutual]])
