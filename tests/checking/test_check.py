@@ -84,7 +84,7 @@ def test_a_split_that_is_not_random_is_inconclusive_whatever_the_synthetic_table
 
 def test_files_may_differ_in_order_case_and_type(table, tmp_path):
     days = pd.Timestamp("2020-01-01") + pd.to_timedelta(table.age * 13, unit="D")
-    _, training, holdout = leaky(table.assign(since=days, owns=table.rent > 700))
+    training, holdout = halves(table.assign(since=days, owns=table.rent > 700), np.random.default_rng(0))
     synthetic = training.assign(work=training.work.str.upper(), age=training.age.astype(str), owns=training.owns * 1)
     synthetic[training.columns[::-1]].rename(columns=str.upper).to_csv(tmp_path / "s.csv", sep=";", decimal=",")
     holdout.astype({"commute": "float32", "region": "category", "age": "Int64"}).to_parquet(tmp_path / "h.parquet")
@@ -142,7 +142,7 @@ def test_nothing_written_holds_a_value(here, table, tmp_path):
         *here("check", *words, "--json"),
     ]
     assert written[0] == 3
-    refused = here("check", *as_files(tmp_path, [synthetic.assign(rent="765,430"), training, holdout]))
+    refused = here("check", *as_files(tmp_path, [synthetic[["work"]].assign(rent="765,430"), training, holdout]))
     assert refused[0] == 2 and "--decimal" in refused[2]
     everything = str([*written, *refused, (tmp_path / "r.html").read_text()]).lower()
     assert not any(value in everything for value in ("zyxwv", "76543", "765,430", "7.6543"))
