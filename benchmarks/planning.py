@@ -87,7 +87,7 @@ def memory() -> None:
     header("Generator", "ε", "Synthetic rows", "Peak MB", "CPU s a fit", "Error", "Model kept small")
     with tempfile.TemporaryDirectory() as folder:
         _write_wide_table(table := Path(folder, "wide.csv"))
-        for generator, epsilon in (("mst", 1), ("aim", 1), ("aim", 10)):
+        for generator, epsilon in (("mst", 1), ("aim", 1)):
             with ProcessPoolExecutor(1, get_context("spawn")) as process:
                 record, seconds, megabytes = process.submit(_wide_fit, table, generator, epsilon).result()
             (point,) = record["points"]
@@ -114,7 +114,8 @@ def inference() -> None:
                 for clique in graph.cliques
             ]
             exact, ours = infer(graph, measured), junction.infer_on_tree(graph, measured)
-            gaps[sigma] = max(gaps[sigma], *(np.abs(exact.shares(e) - ours.shares(e)).sum() / 2 for e in edges(5)))
+            for edge in edges(5):
+                gaps[sigma] = max(gaps[sigma], float(np.abs(exact.shares(edge) - ours.shares(edge)).sum()) / 2)
         row(name, *(f"{gap:.2g}" for gap in gaps.values()))
 
 
