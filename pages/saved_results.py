@@ -5,7 +5,7 @@ import streamlit as st
 from audit_core.analysis import Analysis
 from audit_core.report import comparing, lesson_charts, saved
 from audit_core.report.records import Record
-from audit_core.ui import audits, findings, games, results, shell, surveys, traces, uploads
+from audit_core.ui import audits, checks, findings, games, plans, results, reviews, shell, surveys, traces, uploads
 from audit_core.ui.settings import defaults
 from audit_core.ui.text import chart, heading, plain, table
 
@@ -27,7 +27,9 @@ if not opened:
         play = audits.quick_play(games.game_of(values), values["runs"])
         opened[f"Seed {seed}"] = audits.judged(play, Analysis()).record
 
-if len(opened) == 2:
+if len(opened) == 2 and (why_not := comparing.why_not(*opened.values())):
+    st.info(why_not)
+elif len(opened) == 2:
     comparison = comparing.comparison_record(*opened.values())
     st.info(plain(comparison["summary"]))
     figures, picture = st.columns(2, gap="medium")
@@ -50,6 +52,12 @@ if kind == saved.HUNT:
     findings.show_hunt(record)
 elif kind == saved.TRACE:
     traces.show_trace(record)
+elif kind == saved.REVIEW:
+    reviews.show_review(record)
+elif kind == saved.PLAN:
+    plans.show_plan(record)
+elif kind == saved.CHECK:
+    checks.show_check(record)
 elif kind == saved.SURVEY:
     surveys.show_survey(record)
 elif kind == saved.BOUND:

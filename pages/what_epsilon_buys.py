@@ -4,7 +4,7 @@ import streamlit as st
 
 from audit_core.checks import InputError
 from audit_core.game.chunks import Game
-from audit_core.report import plan_words, study_charts
+from audit_core.report import study_charts, wording
 from audit_core.report.plan_records import plan_record
 from audit_core.scenario import Scenario
 from audit_core.studies import exposure, repeats
@@ -38,7 +38,7 @@ with st.expander("Your table" if has_uploaded else "This table is made up: uploa
 planning = plans.planning_of(chosen, values)
 assert planning.curve
 synthetic_rows = planning.curve.subject.synthetic_rows  # for the error and the exposure alike
-if warning := plan_words.delta_warning(planning.risks.delta, len(chosen.binned.codes)):
+if warning := wording.delta_warning(planning.risks.delta, len(chosen.binned.codes)):
     st.warning(plain(warning))
 
 

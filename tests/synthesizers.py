@@ -154,3 +154,8 @@ def releases_the_largest(table, schema, rng):
 def saves_its_random_state(table, schema, rng, folder):
     (folder / "model.pickle").write_bytes(pickle.dumps(np.random.RandomState()))
     return blind(table, schema, rng)
+
+
+def scales_by_the_largest(table, rng):
+    claims = table["number of claims"]
+    return pd.DataFrame({"number of claims": [claims.sum() + rng.laplace(0, claims.max())]})

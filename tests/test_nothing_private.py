@@ -113,6 +113,12 @@ def test_a_hunt_in_a_leaky_generator(command, table, name, pair):
     assert status == 3 and table.with_name("scripts").exists() == (pair != "exposed")
 
 
+@pytest.mark.parametrize("name", ["halves_the_largest", "scales_by_the_largest", "quotes_a_row"])
+def test_a_review_which_traces_and_plans_too(command, table, name):
+    words = ["--synthesizer", synthesizer(name), "--pair", "exposed", "--delta", 0, "--runs", 100, "--epsilons", 1]
+    assert command("review", *words, "--scripts", table.with_name("scripts"))[0] == 3
+
+
 def test_a_built_in_engine_caches_nothing(command, table):
     assert command("run", "--engine", "simulated", "--runs", 200, "--save", table.with_name("runs.csv"))[0] == 0
 

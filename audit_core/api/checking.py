@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from audit_core.api.results import PICTURES, File, Saved, check_report_name
+from audit_core.api.results import File, Reported
 from audit_core.checking.judging import Question, run_check
 from audit_core.checking.pool import HOLDOUT, SYNTHETIC, TRAINING, matched
 from audit_core.checking.reading import Table, about, open_source, read_cells
@@ -28,7 +28,7 @@ USUAL_DELTA = 1e-6
 _MOST_SEED = 2**32 - 1
 
 
-class CheckResult(Saved):
+class CheckResult(Reported):
     """What one synthetic table gives away. Print it for the whole story. It holds row numbers, and no values.
 
     Attributes:
@@ -49,24 +49,6 @@ class CheckResult(Saved):
     def at_risk(self) -> pd.DataFrame:
         """The training rows most at risk: `row`, `score`, `copy` and `synthetic_row`. Rows count from 1."""
         return pd.DataFrame(self._record["at_risk"], columns=["row", "score", "copy", "synthetic_row"])
-
-    @property
-    def charts(self) -> dict[str, Any]:
-        """Altair charts by name: "scores" and, with a holdout, "guesses"."""
-        return {name: plot.altair() for name, (_, plot) in check_records.plots_of(self._record).items()}
-
-    def save_report(self, path: File) -> None:
-        """Write one HTML file that opens offline or, if `path` ends in .svg, .png or .pdf, the chart of the scores."""
-        from audit_core.report.check_html import check_html
-        from audit_core.report.pictures import picture
-
-        check_report_name(path)
-        if (ending := Path(path).suffix.lower()) in PICTURES:
-            content = picture(check_records.plots_of(self._record)["scores"][1], ending[1:])
-        else:
-            content = check_html(self._record).encode(errors="replace")
-        with written_whole(path) as file:
-            file.write(content)
 
 
 def question_of(settings: Mapping[str, Any]) -> Question:

@@ -19,6 +19,7 @@ from audit_core.report.leak_words import event_words
 from audit_core.report.text import printable
 from audit_core.report.trace_words import FINDING_WORDS, place
 from audit_core.report.wording import activity, duration
+from audit_core.reviewing import Review
 from audit_core.subjects.base import Subject
 from audit_core.subjects.libraries.library import PublicLibrary
 from audit_core.tracing.ledger import Standing
@@ -61,7 +62,8 @@ def _stop_on_interrupt() -> Iterator[threading.Event]:
         signal.signal(signal.SIGINT, previous)
 
 
-def _follow(steps: Generator[Work, None, None], status: Callable[[Work], tuple[float, str]]) -> None:
+def follow(steps: Generator[Work, None, None], status: Callable[[Work], tuple[float, str]]) -> None:
+    """Run any work to its end or to Ctrl-C. `status` gives its progress, from 0 to 1, and words for it."""
     console = Console(stderr=True)
     columns = BarColumn(bar_width=24), TextColumn("{task.description}", markup=False)
     bar = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
@@ -94,7 +96,7 @@ def follow_play(steps: Generator[Play, None, None], *, progress: bool) -> None:
         return play.done / max(1, play.planned), words
 
     if progress:
-        _follow(steps, status)
+        follow(steps, status)
     else:
         finish(steps)
 
@@ -111,24 +113,28 @@ def follow_hunt(steps: Generator[Hunt, None, None], *, progress: bool) -> None:
         return hunt.progress, printable([activity(hunt)])
 
     if progress:
-        _follow(steps, status)
+        follow(steps, status)
     else:
         finish(steps)
 
 
-def follow_inquiry(steps: Generator[Inquiry, None, None], *, progress: bool) -> None:
-    """Trace to the end, and hunt on the leads. With `progress`, each is named as soon as it is found."""
+def _name_new_leads(inquiry: Inquiry, shown: set[str]) -> None:
+    for finding in inquiry.trace.findings:
+        words = f"At {place(list(finding.where))}, {FINDING_WORDS[finding.cause].title}."
+        if finding.standing != Standing.NOTE and words not in shown:
+            shown.add(words)
+            say(printable([words]))
+
+
+def follow_inquiry(steps: Generator[Inquiry | Review, None, None], *, progress: bool) -> None:
+    """Trace to the end, and hunt, alone or in a Review. With `progress`, each lead is named as soon as it is found."""
     shown: set[str] = set()
 
-    def status(inquiry: Inquiry) -> tuple[float, str]:
-        for finding in inquiry.trace.findings:
-            words = f"At {place(list(finding.where))}, {FINDING_WORDS[finding.cause].title}."
-            if finding.standing != Standing.NOTE and words not in shown:
-                shown.add(words)
-                say(printable([words]))
-        return inquiry.progress, printable([activity(inquiry)])
+    def status(work: Inquiry | Review) -> tuple[float, str]:
+        _name_new_leads(work.inquiry if isinstance(work, Review) else work, shown)
+        return work.progress, printable([activity(work)])
 
     if progress:
-        _follow(steps, status)
+        follow(steps, status)
     else:
         finish(steps)

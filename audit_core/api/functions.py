@@ -176,7 +176,7 @@ def audit(
         suggested = given_tables.table.suggested(coded=game.scenario.subject.takes_codes)[:_MOST_SUGGESTIONS]
         say(printable([f"  row {each.row}: {each.reason}" for each in suggested]))
 
-    play = Play(game, int(planned), seconds_allowed(runs, minutes), warnings=staged.setup.warnings)
+    play = Play(game, int(planned), seconds_allowed(runs, minutes), warnings=staged.setup.cautions)
     online = online_attack(analysis, game.scenario.claim(analysis.claim), seed) if sequential else None
     prepare(game.scenario.subject)
     with open_workers(jobs, scheduler or "") as workers:

@@ -3,24 +3,21 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from audit_core.api.following import _follow, prepare
+from audit_core.api.following import follow, prepare
 from audit_core.api.requests import Request, Setup, set_up
-from audit_core.api.results import PICTURES, File, Saved, _write, check_report_name
+from audit_core.api.results import File, Reported
 from audit_core.api.tables import Lines, TableRequest
-from audit_core.checks import InputError, check_between, check_choice, given, refuse
-from audit_core.console import for_console
+from audit_core.checks import InputError, check_between, given, refuse
 from audit_core.game.play import finish, seconds_allowed
 from audit_core.game.workers import open_workers
 from audit_core.option_text import Option
 from audit_core.privacy.accounting import EPSILON_RANGE
 from audit_core.privacy.claims import ADD_REMOVE
 from audit_core.privacy.risk import default_delta
-from audit_core.report import plan_charts, plan_words
 from audit_core.report.plan_records import plan_record
 from audit_core.report.records import Record
 from audit_core.studies.plans import Planning
@@ -34,7 +31,7 @@ from audit_core.tables.schema_source import Declaration
 _USUAL_EPSILON, _USUAL_DELTA = SubjectRequest.epsilon, SubjectRequest.delta
 
 
-class PlanResult(Saved):
+class PlanResult(Reported):
     """The risk of a budget and, with a table, the accuracy that it buys. Print it for the whole story.
 
     Attributes:
@@ -65,44 +62,11 @@ class PlanResult(Saved):
         figures = f"accuracy={self.accuracy:.4f}, inference={self.inference:.4f}, points={len(self.points)}"
         return f"PlanResult(epsilon={self.epsilon:g}, delta={self.delta:g}, {figures})"
 
-    def __str__(self) -> str:
-        return for_console(plan_words.plan_text(self._record))
-
-    def _repr_html_(self) -> str:
-        from audit_core.report.plan_html import plan_sections
-
-        return str(plan_sections(self._record))
-
     @property
     def curve(self) -> pd.DataFrame:
         """One row for each ε that was fitted, with its error and its risk."""
         names = ["epsilon", "error", "error_low", "error_high", "accuracy", "inference", "fits"]
         return pd.DataFrame(self.points, columns=names)
-
-    @property
-    def charts(self) -> dict[str, Any]:
-        """Altair charts by name: those of "error", "trade_off" and "groups" that apply."""
-        return {name: plot.altair() for name, (_, plot) in plan_charts.plots_of(self._record).items()}
-
-    def save_chart(self, path: File, name: str = "error") -> None:
-        """Write one of `charts` as SVG, PNG or PDF, according to the ending of `path`."""
-        from audit_core.report.pictures import picture
-
-        check_choice("The ending of a chart's file", ending := Path(path).suffix.lower(), PICTURES)
-        if not (plots := plan_charts.plots_of(self._record)):
-            raise InputError("This plan has no chart, since no table was fitted. Save its report as .html.")
-        check_choice("name", name, plots)
-        _write(path, picture(plots[name][1], ending[1:]))
-
-    def save_report(self, path: File) -> None:
-        """Write one HTML file that opens offline or, if `path` ends in .svg, .png or .pdf, the chart of the error."""
-        from audit_core.report.plan_html import plan_html
-
-        check_report_name(path)
-        if Path(path).suffix.lower() in PICTURES:
-            self.save_chart(path)
-        else:
-            _write(path, plan_html(self._record).encode(errors="replace"))
 
 
 def with_default_delta(setup: Setup) -> Setup:
@@ -269,7 +233,7 @@ def plan(
         replace(setup, subject=replace(subject, epsilon=own_epsilon(epsilon, risks))),
         stakes,
         claim=claim,
-        epsilons=EPSILONS if epsilons is None else _checked(epsilons),
+        epsilons=EPSILONS if epsilons is None else checked_epsilons(epsilons),
         synthetic_rows=synthetic_rows,
         seconds=seconds,
         seed=seed,
@@ -279,13 +243,14 @@ def plan(
         prepare(subject)
         with open_workers(jobs, scheduler or "") as workers:
             if progress:
-                _follow(planning.steps(workers), _status)
+                follow(planning.steps(workers), _status)
             else:
                 finish(planning.steps(workers))
     return PlanResult(plan_record(planning))
 
 
-def _checked(epsilons: Any) -> list[float]:
+def checked_epsilons(epsilons: Any) -> list[float]:
+    """As a list, if each is a budget."""
     if isinstance(epsilons, str) or not hasattr(epsilons, "__iter__"):
         raise InputError(f"epsilons must be a list of numbers; got {epsilons!r}.")
     values = list(epsilons)

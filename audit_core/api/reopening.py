@@ -3,7 +3,10 @@
 from pathlib import Path
 from typing import Any
 
+from audit_core.api.checking import CheckResult
+from audit_core.api.planning import PlanResult
 from audit_core.api.results import Comparison, File, HuntResult, Result, Saved, Survey
+from audit_core.api.reviewing import ReviewResult
 from audit_core.api.tracing import TraceResult
 from audit_core.report import comparing, saved
 from audit_core.tables.sheet import read_file
@@ -14,6 +17,9 @@ _CLASSES: dict[str, type[Saved]] = {
     saved.BOUND: Saved,
     saved.SURVEY: Survey,
     saved.TRACE: TraceResult,
+    saved.PLAN: PlanResult,
+    saved.CHECK: CheckResult,
+    saved.REVIEW: ReviewResult,
 }
 
 

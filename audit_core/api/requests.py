@@ -18,6 +18,7 @@ from audit_core.hunting.inquiry import Inquiry
 from audit_core.hunting.plan import DEFAULT_RUNS, Plan
 from audit_core.hunting.search import Hunt
 from audit_core.privacy.claims import ADD_REMOVE, RELATIONS
+from audit_core.report.wording import delta_warning
 from audit_core.scenario import Scenario
 from audit_core.studies.worst_pair import searched_pair
 from audit_core.subjects.base import Subject
@@ -64,6 +65,13 @@ class Setup:
     def warnings(self) -> list[str]:
         """About how those files were read."""
         return list(self.tables.warnings) if self.tables else []
+
+    @property
+    def cautions(self) -> list[str]:
+        """Those warnings, and one of a δ that is too large for the table."""
+        table = self.tables.table if self.tables else None
+        too_large = delta_warning(self.subject.delta, len(table.binned.codes)) if table else None
+        return [*self.warnings, *filter(None, [too_large])]
 
     @property
     def battery(self) -> Battery:
@@ -168,7 +176,7 @@ def hunt_for(
         must_catch=must_catch,
         confirming=_confirming(setup.subject, minutes, confirm_minutes),
         origin=setup.origin | given(runs=runs, minutes=minutes, confirm_minutes=confirm_minutes, must_catch=must_catch),
-        warnings=setup.warnings,
+        warnings=setup.cautions,
     )
 
 

@@ -73,7 +73,7 @@ class Reported(Saved):
 
         check_choice("The ending of a chart's file", ending := Path(path).suffix.lower(), PICTURES)
         if not (plots := saved.plots_of(self._reported() if name else self._record)):
-            raise InputError("This result has no chart: it has too few runs, or was saved without its curve.")
+            raise InputError("This result has no chart: it has too few runs or fits, or was saved without its curve.")
         check_choice("name", name := name or next(iter(plots)), plots)
         _write(path, picture(plots[name][1], ending[1:]))
 

@@ -3,6 +3,7 @@
 import io
 import json
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -10,8 +11,8 @@ import typer
 
 import audit_core
 from audit_core.checks import InputError, check_choice
+from audit_core.cli import checking, planning, searching
 from audit_core.cli import options as o
-from audit_core.cli import searching
 from audit_core.cli.arguments import settings_of
 from audit_core.cli.output import check_outputs, conclude
 from audit_core.cli.serving import serve
@@ -30,7 +31,6 @@ cli = typer.Typer(
 )
 
 
-@cli.command()
 def app(
     host: Annotated[str, typer.Option(help="0.0.0.0 opens the app, which has no login, to the network.")] = "127.0.0.1",
     port: Annotated[int | None, typer.Option(min=1, max=65535, show_default="8501")] = None,
@@ -40,7 +40,6 @@ def app(
     raise typer.Exit(serve(host, port, headless))
 
 
-@cli.command()
 def run(
     engine: o.Engine = None,
     generator: o.Generator = None,
@@ -97,7 +96,6 @@ def run(
     conclude(audit_core.audit(**settings, progress=True), as_json, report=report, runs=save)
 
 
-@cli.command()
 def analyze(
     path: Annotated[Path, typer.Argument(metavar="RUNS.csv", help="Runs made anywhere.")],
     epsilon: o.RecordedEpsilon = None,
@@ -123,11 +121,6 @@ def analyze(
     conclude(audit_core.analyze(**settings), as_json, report=report)
 
 
-cli.command()(searching.trace)
-cli.command()(searching.hunt)
-
-
-@cli.command()
 def show(
     path: Annotated[Path, typer.Argument(metavar="RESULT.json", help="What --json printed, or the app saved.")],
     report: o.Report = None,
@@ -138,7 +131,6 @@ def show(
     conclude(audit_core.load_result(path), as_json, report=report)
 
 
-@cli.command()
 def compare(
     first: Annotated[Path, typer.Argument(metavar="A.json", help="A saved result.")],
     second: Annotated[Path, typer.Argument(metavar="B.json", help="Another.")],
@@ -148,7 +140,6 @@ def compare(
     conclude(audit_core.compare(first, second), as_json)
 
 
-@cli.command(name="libraries")
 def list_libraries(as_json: o.Json = False) -> None:
     """List the public libraries that --library takes, and which are installed."""
     listed = audit_core.libraries()
@@ -165,7 +156,6 @@ def list_libraries(as_json: o.Json = False) -> None:
         typer.echo(f"  safer with  {safe or 'nothing more'}")
 
 
-@cli.command()
 def survey(
     libraries: o.Libraries = None,
     epsilon: o.Epsilon = 1.0,
@@ -185,7 +175,6 @@ def survey(
     conclude(audit_core.survey(**settings, progress=True), as_json, report=report)
 
 
-@cli.command()
 def bound(
     tp: Annotated[int, typer.Option(help="Members called members.")],
     fn: Annotated[int, typer.Option(help="Members missed.")],
@@ -207,6 +196,24 @@ def bound(
     figures = {"mu_emp": mu, "mu_hat": counts.mu_hat, "estimator": estimator, "confidence": confidence}
     words = f"μ_emp = {mu:.4f} ({100 * confidence:.6g}% {estimator} lower bound); point estimate {counts.mu_hat:.4f}"
     typer.echo(json.dumps({"format_version": FORMAT_VERSION, **figures}) if as_json else words)
+
+
+_COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
+    "Start here": {"review": searching.review, "app": app},
+    "One question at a time": {
+        "plan": planning.plan,
+        "trace": searching.trace,
+        "run": run,
+        "hunt": searching.hunt,
+        "check": checking.check,
+        "split": checking.split,
+    },
+    "Public libraries": {"libraries": list_libraries, "survey": survey},
+    "Saved results and runs": {"show": show, "compare": compare, "analyze": analyze, "bound": bound},
+}
+for _panel, _commands in _COMMANDS.items():
+    for _name, _command in _commands.items():
+        cli.command(_name, rich_help_panel=_panel)(_command)
 
 
 def main() -> None:

@@ -5,6 +5,7 @@ from typing import Any
 
 from audit_core.cli.options import parse_columns, parse_options
 from audit_core.cli.output import check_outputs
+from audit_core.option_text import read_option
 
 _OUTPUTS = ("save", "report", "scripts")
 
@@ -19,4 +20,6 @@ def settings_of(arguments: dict[str, Any]) -> dict[str, Any]:
         has_names = settings["data"] is not None or settings["schema"] is not None
         settings["options"] = parse_options(settings["options"])
         settings["columns"] = parse_columns(settings["columns"], names=has_names)
+    if settings.get("epsilons") is not None:
+        settings["epsilons"] = [read_option(each.strip()) for each in settings["epsilons"].split(",")]
     return settings

@@ -62,4 +62,5 @@ def conclude(result: Any, as_json: bool, **outputs: Path | None) -> NoReturn:
             problems.append(f"Cannot write the result: {error.strerror}.")
     if problems:
         raise InputError(" ".join(problems))
-    raise typer.Exit(EXIT_STATUS[record.get("verdict", "inconclusive" if record.get("provisional") else "none-found")])
+    without_verdict = "inconclusive" if record.get("provisional") else "none-found"
+    raise typer.Exit(EXIT_STATUS[record.get("verdict") or without_verdict])

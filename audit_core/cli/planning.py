@@ -1,13 +1,13 @@
 """The command `plan`, and the options that it shares with `review`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
+import audit_core
 from audit_core.cli import options as o
-from audit_core.cli.output import check_outputs, conclude
-from audit_core.option_text import read_option
+from audit_core.cli.arguments import settings_of
+from audit_core.cli.output import conclude
 
 _RISK, _WHAT, _TABLES, _WORK = "The risk", "What is audited", "The tables", "Work and output"
 
@@ -33,6 +33,7 @@ Graph = Annotated[str | None, _option(_WHAT, "adaptive, which is the whole algor
 SyntheticRows = Annotated[int | None, _option(_WHAT, "Rows in each release.", "those of --data")]
 Bins = Annotated[int | None, _option(_TABLES, "Levels in each column, in which the error is measured.", "4")]
 Epsilons = Annotated[str | None, _option(_WORK, "Other values of ε to fit.", "eight, from 0.01 to 10", "0.5,1,2")]
+ReviewEpsilons = Annotated[str | None, _option(_WORK, "Other values of ε to fit.", "half and twice ε", "0.5,1,2")]
 Minutes = Annotated[float | None, _option(_WORK, "Fit no longer than this.", "10")]
 
 
@@ -75,12 +76,5 @@ def plan(
     as_json: o.Json = False,
 ) -> None:
     """Which ε, and what does it cost? The risk of a budget and, with --data, the accuracy that it buys."""
-    settings = {name: value for name, value in locals().items() if name not in ("report", "as_json")}
-    from audit_core.api import planning
-
-    code = [Path(each.rpartition(":")[0]) for each in (mechanism, synthesizer) if each]
-    check_outputs(None, report, None, inputs=[data, schema, *code])
-    settings |= {"options": o.parse_options(options), "columns": o.parse_columns(columns, names=True)}
-    if epsilons is not None:
-        settings["epsilons"] = [read_option(each.strip()) for each in epsilons.split(",")]
-    conclude(planning.plan(**settings, progress=True), as_json, report=report)
+    settings = settings_of(locals())
+    conclude(audit_core.plan(**settings, progress=True), as_json, report=report)

@@ -62,10 +62,16 @@ class Inquiry:
         with closing(self.trace.steps(workers)) as steps:
             for _ in steps:
                 yield self
-        self.hunt = self._next_hunt(end - time.monotonic())
+        yield from self.hunt_steps(workers, end - time.monotonic(), fresh=fresh)
+
+    def hunt_steps(self, workers: Workers, seconds: float, *, fresh: bool = False) -> Generator["Inquiry", None, None]:
+        """The part after the trace, for work that does something else in between."""
+        self.hunt = self._next_hunt(seconds)
         if self.hunt:
             with closing(self.hunt.steps(workers, fresh=fresh)) as chunks:
                 for _ in chunks:
+                    for proof in self.proofs:
+                        proof.traced = self.lead_behind(proof)
                     yield self
         self.complete = True
         yield self

@@ -23,6 +23,11 @@ def kinds_of_leak(traced: Finding) -> tuple[LeakKind, ...]:
     return _KINDS_BY_CAUSE.get(traced.cause, ())
 
 
+def is_suspicion(traced: Finding) -> bool:
+    """Whether it points to a fault, and not merely to code that a trace cannot judge."""
+    return traced.cause != Cause.DOUBTFUL_STEP and bool(kinds_of_leak(traced))
+
+
 def behind(kind: LeakKind, traced: Sequence[Finding]) -> Finding | None:
     """Of a trace's findings on the same Pair, the first that can give this kind of leak."""
     return next((finding for finding in traced if kind in kinds_of_leak(finding)), None)

@@ -58,8 +58,13 @@ class Trial:
     @cached_property
     def least_duels(self) -> int:
         """What it gets before any trial gets more: enough to catch a total leak, unless the claim is too loose."""
-        needed = duels_for_total_leak(self.claim, self.attacks[Channel.ROWS].test.level)
+        needed = self.duels_to_show_a_total_leak
         return needed if self.first_of_kind and needed <= _MOST_FOR_BREADTH else 0
+
+    @cached_property
+    def duels_to_show_a_total_leak(self) -> int:
+        """With fewer, finding nothing on this pair says nothing."""
+        return duels_for_total_leak(self.claim, self.attacks[Channel.ROWS].test.level)
 
     @property
     def reach(self) -> Reach:
@@ -85,6 +90,10 @@ class Trial:
                 with one_thread():
                     for attack in [each for each in attacks if each.test.duels == seen]:
                         attack.feed(runs)
+
+    def seen_in(self, channel: Channel) -> list[str]:
+        """The features that the releases so far have had in this part."""
+        return [name for name in self.attacks[channel].names.copy() if _is_in(channel, name)]
 
     def is_hot(self, channel: Channel) -> bool:
         """Whether a verdict looks near. A stake that luck has raised stays up, so hindsight must agree."""

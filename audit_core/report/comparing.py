@@ -45,10 +45,23 @@ def _facts(record: Record) -> dict[str, str]:
     return facts
 
 
+def why_not(first: Record, second: Record) -> str:
+    """Why these two cannot be compared; empty if they can."""
+    kinds = saved.kind_of(first), saved.kind_of(second)
+    if saved.SURVEY in kinds:
+        return "A survey holds many results, so it cannot be compared. Compare two audits or hunts."
+    for kind in kinds:
+        if kind in (saved.PLAN, saved.CHECK, saved.REVIEW):
+            return f"A {kind} cannot be compared. Compare two audits, hunts or traces."
+    if kinds.count(saved.TRACE) == 1:
+        return "A trace has a ledger and no measured leak, so it can be compared only with another trace."
+    return ""
+
+
 def comparison_record(first: Record, second: Record) -> Record:
     """Both results' figures, the settings that differ, and a test of whether their leaks do."""
-    if saved.SURVEY in map(saved.kind_of, (first, second)):
-        raise InputError("A survey holds many results, so it cannot be compared. Compare two audits or hunts.")
+    if reason := why_not(first, second):
+        raise InputError(reason)
     if saved.TRACE in map(saved.kind_of, (first, second)):
         return _of_traces(first, second)
     estimates = {"first": _estimate(first), "second": _estimate(second)}
@@ -86,8 +99,6 @@ def _ledger_facts(record: Record) -> dict[str, str]:
 
 
 def _of_traces(first: Record, second: Record) -> Record:
-    if saved.kind_of(first) != saved.kind_of(second):
-        raise InputError("A trace has a ledger and no measured leak, so it can be compared only with another trace.")
     record: Record = {"format_version": FORMAT_VERSION, "difference": None, "p_value": None, "beyond_luck": None}
     summary = "The spending cannot be compared, since one trace has no ledger."
     if None not in (first["spent"], second["spent"]):

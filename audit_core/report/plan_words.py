@@ -3,34 +3,12 @@
 import math
 
 from audit_core.privacy.claims import RELATIONS, REPLACE
-from audit_core.privacy.risk import default_delta, is_large_delta
 from audit_core.report.records import Record
 from audit_core.report.text import printable
+from audit_core.report.wording import delta_warning
 
 RISK_TITLE, ACCURACY_TITLE = "The risk to a person", "The accuracy of the synthetic table"
 _TEACHING_DELTA = 1e-3  # and above: large for any table of more than a hundred rows
-
-
-def delta_warning(delta: float, rows: int) -> str | None:
-    """For a δ that is not well below one over the table's rows. None for one that is."""
-    if not is_large_delta(delta, rows):
-        return None
-    return (
-        f"δ = {delta:g} is too large for a table of {rows:,} rows. As (ε, δ)-DP it would allow a generator to publish "
-        f"each row as it is with that chance, or {delta * rows:,.4g} rows on average. For a real release, keep δ well "
-        f"below one over the rows, such as {default_delta(rows):g}."
-    )
-
-
-def fewer_rows_note(synthetic_rows: int, rows: int) -> str | None:
-    """For an audit whose releases are smaller than the user's table. None if they are not."""
-    if synthetic_rows >= rows:
-        return None
-    return (
-        f"Each release has {synthetic_rows:,} synthetic rows, and your table has {rows:,}. The guarantee is the same "
-        "for any number, but more rows can show more to an attacker who sees only them. Set the number that you will "
-        "publish (--synthetic-rows)."
-    )
 
 
 def percent(share: float) -> str:

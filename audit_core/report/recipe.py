@@ -83,7 +83,7 @@ def _spoken(verb: str, settings: Mapping[str, Any]) -> Settings:
         del unspoken["synthetic_rows"]
     if verb == "analyze" or "library" in settings:  # which may have another of their own
         del unspoken["relation"]
-    if verb in _SEARCHES and settings.get("engine") != "simulated":
+    if verb == "plan" or (verb in _SEARCHES and settings.get("engine") != "simulated"):
         unspoken["graph"] = "adaptive"
     return {name: value for name, value in settings.items() if name not in unspoken or value != unspoken[name]}
 

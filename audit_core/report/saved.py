@@ -7,7 +7,19 @@ from typing import Any
 
 from audit_core.checks import InputError
 from audit_core.privacy.claims import ADD_REMOVE
-from audit_core.report import charts, ledgers, recipe, shapes, surveys, text
+from audit_core.report import (
+    charts,
+    check_records,
+    ledgers,
+    plan_charts,
+    plan_records,
+    plan_words,
+    recipe,
+    reviews,
+    shapes,
+    surveys,
+    text,
+)
 from audit_core.report.hunt_records import shown_tables
 from audit_core.report.plot import Plot
 from audit_core.report.records import Record
@@ -16,6 +28,7 @@ from audit_core.version import FORMAT_VERSION
 
 LIMITS = Limits(megabytes=20, rows=0, columns=0, cells=0)
 AUDIT, HUNT, BOUND, SURVEY, TRACE = "audit", "hunt", "bound", "survey", "trace"
+PLAN, CHECK, REVIEW = "plan", "check", "review"
 
 
 @dataclass(frozen=True)
@@ -27,6 +40,9 @@ class _Kind:
 
 
 _KINDS = {
+    REVIEW: _Kind("hazards", reviews.SHAPE, reviews.review_text, reviews.plots_of),
+    PLAN: _Kind(plan_records.KEY, plan_records.SHAPE, plan_words.plan_text, plan_charts.plots_of),
+    CHECK: _Kind("holdout", check_records.SHAPE, check_records.check_text, check_records.plots_of),
     TRACE: _Kind("fits", ledgers.SHAPE, ledgers.trace_text, ledgers.plots_of),
     HUNT: _Kind("findings", shapes.HUNT, text.hunt_text, charts.plots_of),
     BOUND: _Kind("mu_hat", shapes.BOUND, text.bound_text),
@@ -87,9 +103,14 @@ def _try_out(record: Record) -> None:
     json.dumps(record, allow_nan=False)
     for _, plot in plots_of(record).values():
         plot.spec()
-    if kind_of(record) in (AUDIT, HUNT, TRACE):
+    if kind_of(record) in (AUDIT, HUNT, TRACE, REVIEW):
         charts.claim_of(record)
         recipe.python(record)
+    if kind_of(record) == CHECK:
+        check_records.try_out(record)
+    if kind_of(record) == REVIEW:
+        for part in filter(None, (record["trace"], record["hunt"], record["plan"])):
+            _try_out(part)
     for finding in record["findings"] if kind_of(record) == HUNT else ():
         if finding["runs_each"] == 0:
             raise shapes.Misshapen("a finding has no runs")

@@ -72,6 +72,9 @@ def _proof(proof: Proof) -> Record:
 
 def _finding(finding: Finding, subject: Subject, proof: Proof | None) -> Record:
     words, cause = FINDING_WORDS[finding.cause], known_cause(finding, subject)
+    remedy = cause.remedy if cause else words.remedy
+    if proof and not locating.kinds_of_leak(finding):  # the trace only lost its way there, so the hunt knows better
+        remedy = leak_words.remedy(proof, None)
     return {
         "standing": VIOLATION if proof else finding.standing,
         "kind": finding.cause,
@@ -86,14 +89,15 @@ def _finding(finding: Finding, subject: Subject, proof: Proof | None) -> Record:
         "spent": None if finding.spent is None else _share(finding.spent, finding.pair),
         "found_after": finding.found_after,
         "cause": f"{cause.source} {cause.warning}".strip() if cause else None,
-        "remedy": cause.remedy if cause else words.remedy,
+        "remedy": remedy,
         "proof": _proof(proof) if proof else None,
     }
 
 
 def _findings(inquiry: Inquiry) -> list[Record]:
     """Proved leads first. A proof that no line accounts for goes to the first lead on its pair."""
-    trace, proofs = inquiry.trace, {}
+    trace = inquiry.trace
+    proofs: dict[int, Proof] = {}
     for proof in inquiry.proofs:
         on_its_pair = (lead for lead in trace.leads if lead.pair == proof.trial.pair)
         lead = inquiry.lead_behind(proof) or next(on_its_pair, None)
@@ -169,7 +173,7 @@ def _kinds(trace: Trace) -> list[Record]:
     return records
 
 
-def trace_record(inquiry: Inquiry, *, scripts: bool = True) -> Record:
+def trace_record(inquiry: Inquiry, *, scripts: bool = True, with_hunt: bool = True) -> Record:
     """All that is ever shown or saved of a trace, which may still be under way."""
     trace, ledger, verdict = inquiry.trace, inquiry.trace.ledger, inquiry.verdict
     scope, findings = trace.subject.scope(trace.claim.relation), _findings(inquiry)
@@ -198,6 +202,6 @@ def trace_record(inquiry: Inquiry, *, scripts: bool = True) -> Record:
         "command": recipe.command("trace", settings),
         "versions": versions(trace.versions),
         "runs": inquiry.hunt.runs if inquiry.hunt else 0,
-        "hunt": hunt_record(inquiry.hunt, scripts=scripts) if inquiry.hunt else None,
+        "hunt": hunt_record(inquiry.hunt, scripts=scripts) if inquiry.hunt and with_hunt else None,
     }
     return plain_data(record)

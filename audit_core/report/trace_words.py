@@ -99,14 +99,14 @@ def share_words(share: float) -> str:
     """A share of the budget, to stand before "the budget"."""
     if share >= UNBOUNDED:
         return "far beyond"
-    return f"{share:.3g} times" if share >= 10 else f"{share:.1%} of"
+    return f"{share:.3g} times" if share >= 2 else f"{share:.1%} of"
 
 
 def share_cell(share: float) -> str:
     """The same, for a table."""
     if share >= UNBOUNDED:
         return "no limit"
-    return f"{share:.3g} ×" if share >= 10 else f"{share:.1%}"
+    return f"{share:.3g} ×" if share >= 2 else f"{share:.1%}"
 
 
 def place(where: list[str]) -> str:

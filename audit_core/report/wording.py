@@ -11,7 +11,9 @@ from audit_core.observe.features import RANDOM_STATE
 from audit_core.observe.observer import shows_row_count
 from audit_core.privacy import accounting, curves
 from audit_core.privacy.claims import Claim
+from audit_core.privacy.risk import default_delta, is_large_delta
 from audit_core.report.leak_words import doubt_words
+from audit_core.reviewing import Review
 from audit_core.subjects.base import Subject
 from audit_core.tables import disclosure
 from audit_core.tables.pair import Pair
@@ -208,6 +210,17 @@ def privacy_notes(pair: Pair, *, binned: bool) -> list[str]:
     return notes
 
 
+def delta_warning(delta: float, rows: int) -> str | None:
+    """For a δ that is not well below one over the table's rows. None for one that is."""
+    if not is_large_delta(delta, rows):
+        return None
+    return (
+        f"δ = {delta:g} is too large for a table of {rows:,} rows. As (ε, δ)-DP it would allow a generator to publish "
+        f"each row as it is with that chance, or {delta * rows:,.4g} rows on average. For a real release, keep δ well "
+        f"below one over the rows, such as {default_delta(rows):g}."
+    )
+
+
 def about_release(subject: Subject, pair: Pair, features: Collection[str]) -> list[str]:
     """Where what was audited may differ from what will be published, or holds more than a game can use."""
     notes, rows = [], len(pair.values)
@@ -277,8 +290,11 @@ def not_tested(audit: Audit) -> list[str]:
     return gaps
 
 
-def activity(work: Hunt | Inquiry) -> str:
+def activity(work: Hunt | Inquiry | Review) -> str:
     """What a search is doing now, and how much it has done."""
+    if isinstance(work, Review):
+        fits = f"Measuring the accuracy: {work.planning.done:,} of {work.planning.planned:,} fits"
+        return fits if work.is_planning else activity(work.inquiry)
     if isinstance(work, Hunt):
         return f"{work.activity}; {work.runs:,} runs so far"
     if work.hunt:

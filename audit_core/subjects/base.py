@@ -18,7 +18,7 @@ from audit_core.privacy.claims import Claim
 from audit_core.subjects.releases import Batch, Release
 from audit_core.tables.pair import Pair
 
-MAX_SYNTHETIC_ROWS = 10_000
+MAX_SYNTHETIC_ROWS = 100_000
 
 
 @dataclass(frozen=True)

@@ -52,9 +52,9 @@ def show_rows(record: Record) -> None:
 
 
 def _report(record: Record) -> str:
-    from audit_core.report.check_html import check_html
+    from audit_core.report.html import report_html
 
-    return check_html(record)
+    return report_html(record)
 
 
 def show_details(record: Record) -> None:

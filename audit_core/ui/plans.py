@@ -95,6 +95,13 @@ def _show_plot(record: Record, name: str) -> None:
 
 def show_plan(record: Record) -> None:
     """All of a plan, from its record alone."""
+    show_risk_and_accuracy(record)
+    bullets(record["notes"])
+    _show_take_away(record)
+
+
+def show_risk_and_accuracy(record: Record) -> None:
+    """The part of a plan that a review shows too."""
     show_figures(record)
     for column, name in zip(st.columns(2, gap="medium"), ("error", "trade_off"), strict=True):
         with column:
@@ -116,14 +123,12 @@ def show_plan(record: Record) -> None:
     if record["points"]:
         with st.expander("The figures"):
             table(dict(row) for row in plan_words.point_rows(record))
-    bullets(record["notes"])
-    _show_take_away(record)
 
 
 def _report(record: Record) -> str:
-    from audit_core.report.plan_html import plan_html
+    from audit_core.report.html import report_html
 
-    return plan_html(record)
+    return report_html(record)
 
 
 def _show_take_away(record: Record) -> None:

@@ -82,13 +82,20 @@ def ticket_for(
     key = (slot, key)
     if search.is_planted:
         return work.follow(key, lambda: steps(Workers(1), False), private=search.on_own_table)
+    return heavy_ticket(slot, key, steps, label=f"{verb} dpmm", words=words, private=search.on_own_table)
+
+
+def heavy_ticket(
+    slot: str, key: Hashable, steps: Callable[[Workers, bool], Steps], *, label: str, words: str, private: bool
+) -> work.Ticket | None:
+    """Draw the button that starts work on dpmm, and give this visitor's ticket for it."""
     work.release("page")
     ticket = work.held(slot)
     job = ticket.job if ticket else None
     again = bool(ticket and job and job.finished and ticket.key == key)
     is_busy = bool(why_absent() or (ticket and ticket.live))
-    if st.button(f"{verb} dpmm afresh" if again else f"{verb} dpmm", type="primary", help=words, disabled=is_busy):
-        work.start(slot, key, steps(work.WORKERS, again), heavy=True, private=search.on_own_table)
+    if st.button(f"{label} afresh" if again else label, type="primary", help=words, disabled=is_busy):
+        work.start(slot, key, steps(work.WORKERS, again), heavy=True, private=private)
         st.rerun()
     if ticket and job and ticket.key != key:
         st.warning("The result below has other settings than the controls. Its command, at the end, names them.")

@@ -12,7 +12,6 @@ from audit_core.hunting.plan import DEFAULT_RUNS, RUNS_RANGE
 from audit_core.privacy.accounting import EPSILON_RANGE
 from audit_core.privacy.risk import MOST_RELEASES, MOST_ROWS_PER_PERSON
 from audit_core.studies.repeats import SWEEPS
-from audit_core.subjects.base import MAX_SYNTHETIC_ROWS
 from audit_core.subjects.simulated import FAULTS
 from audit_core.tables.battery import PAIR_KINDS
 from audit_core.tables.binning import BINS_RANGE
@@ -21,6 +20,7 @@ from audit_core.ui import limits
 
 Values = Mapping[str, Any]
 MOST_PINS = 5
+_MOST_SYNTHETIC_ROWS = 10_000  # fewer than the library takes, since visitors share one server
 FROM_FILE = "file"
 
 
@@ -159,7 +159,7 @@ CONTROLS: dict[str, Number | Choice | Pins | Stated | Hidden] = {
         3, (1, 2, 3, 4, 5, 6, 8), _whole(1, MAX_COLUMNS)),
     "synthetic_rows": Number(
         "Synthetic rows", "Rows in each release. Few rows blur what a black-box attacker sees.",
-        50, (5, 10, 20, 50, 100, 300, 1000), _whole(1, MAX_SYNTHETIC_ROWS)),
+        50, (5, 10, 20, 50, 100, 300, 1000), _whole(1, _MOST_SYNTHETIC_ROWS)),
     "seed": Number(
         "Seed", "Another seed is another, independent audit. No seed fixes dpmm's noise.",
         0, tuple(range(10)), _whole(0, 2**32 - 1)),
@@ -192,10 +192,28 @@ CONTROLS: dict[str, Number | Choice | Pins | Stated | Hidden] = {
     "table_rows": Number(
         "Synthetic rows (0: by the table)",
         "Rows in each release. At 0 a plan takes the table's own number, and an audit that number up to 1,000.",
-        0, (0, 10, 50, 100, 300, 1000, 3000), _whole(0, MAX_SYNTHETIC_ROWS)),
+        0, (0, 10, 50, 100, 300, 1000, 3000), _whole(0, _MOST_SYNTHETIC_ROWS)),
     "minutes": Number(
         "Minutes on dpmm", "A game or hunt on dpmm ends after this time, and says what its runs could catch.",
         10.0, (0.5, 1.0, 2.0, 5.0, 10.0, 30.0), _within(0.05, 240)),
+    "check_claim": Choice(
+        "Claim to test", "With no claim you get the lower bound on ε alone, and no verdict.",
+        {"approx": "(ε, δ)", "gdp": "μ-GDP", "none": "None"}),
+    "check_delta": Number(
+        "δ", "The δ that the generator claims; 0 for pure ε-DP. A large δ leaves one release nothing to prove.",
+        1e-6, (0.0, 1e-12, 1e-9, 1e-6, 1e-5, 1e-4, 1e-3, 0.01), partial(check_probability, or_zero=True)),
+    "copied": Number(
+        "Rows that the made-up generator copies (%)", "It copies this share of its training rows, with a little noise.",
+        1, (0, 1, 2, 3, 5, 10, 25, 50, 100), _whole(0, 100)),
+    "held_out": Number(
+        "Rows to hold out (%)", "Half makes the check strongest.",
+        50, (10, 20, 30, 40, 50), _whole(1, 99)),
+    "plant": Number(
+        "Made-up records to plant", "Each has a label and extreme values of its own, so a leak of rare values shows.",
+        0, (0, 100, 300, 1000, 3000), _whole(0, 100_000)),
+    "review_minutes": Number(
+        "Minutes", "For the trace, the accuracy and the hunt together. More time reaches more pairs of tables.",
+        2.0, (0.5, 1.0, 2.0, 5.0, 10.0, 30.0), _within(0.05, 240)),
     "hunt_runs": Number(
         "Most runs on one pair", "Only a pair that looks promising gets them all. Fewer runs miss fainter leaks.",
         DEFAULT_RUNS, (200, 1000, 4000, 10_000, DEFAULT_RUNS, 100_000), _whole(*RUNS_RANGE)),

@@ -14,6 +14,8 @@ _SECTIONS = {
     "Studies": {"ablation": "Ablation", "marginal_order": "Marginal order", "calibration": "Calibration"},
     "Real leaks": {"trace": "Trace", "leak_hunt": "Leak hunt", "libraries": "Libraries"},
     "Your data": {
+        "review": "Review",
+        "check": "Check a table",
         "your_table": "Your table",
         "what_epsilon_buys": "What ε buys",
         "recorded_runs": "Recorded runs",

@@ -1,7 +1,7 @@
 """Showing text and charts."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 import streamlit as st
@@ -17,6 +17,7 @@ _CONTROLS_OF_FLAGS = {
     "relation": "Neighbours",
     "domain": "Domain",
     "interface": "Interface",
+    "columns": "Columns",
 }
 # Streamlit's own spacing would push the legends off a projector's screen.
 _COMPACT = {"config": {"axis": {"labelPadding": 5, "titlePadding": 8}, "legend": {"offset": 6, "padding": 2}}}
@@ -54,7 +55,7 @@ def chart(drawn: Plot | Chart, description: str) -> None:
     st.vega_lite_chart(spec=spec | _COMPACT, width="stretch", alt=description)
 
 
-def table(rows: Iterable[dict[str, object]]) -> None:
+def table(rows: Iterable[Mapping[str, object]]) -> None:
     """Draw rows of plain text under their keys. Unlike a dataframe, it wraps on a narrow screen."""
     st.table([{plain(name): plain(str(cell)) for name, cell in row.items()} for row in rows], hide_index=True)
 

@@ -13,6 +13,7 @@ from audit_core.game.workers import Workers
 from audit_core.hunting.inquiry import Inquiry
 from audit_core.hunting.search import Hunt
 from audit_core.report.wording import activity, duration
+from audit_core.reviewing import Review
 from audit_core.studies.own_target import BesideWorstCase
 from audit_core.ui import limits
 from audit_core.ui.board import Board, Job, Steps
@@ -147,7 +148,7 @@ def _status(job: Job) -> tuple[float, str]:
         )
     if work is None:
         return 0.0, "Starting"
-    if isinstance(work, Hunt | Inquiry):
+    if isinstance(work, Hunt | Inquiry | Review):
         return work.progress, activity(work)
     words = f"{work.done:,} of {work.planned:,} {'runs' if isinstance(work, Play | BesideWorstCase) else 'steps'}"
     if isinstance(work, Play) and work.seconds_left is not None:

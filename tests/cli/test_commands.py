@@ -16,21 +16,11 @@ PAPER = ["--tp", 1257, "--fn", 743, "--fp", 949, "--tn", 1051]
 
 
 def test_the_public_api():
-    assert audit_core.__all__ == [
-        *(
-            "Comparison",
-            "HuntResult",
-            "InputError",
-            "Result",
-            "Survey",
-            "__version__",
-            "analyze",
-            "audit",
-            "compare",
-            "hunt",
-        ),
-        *("libraries", "load_result", "mu_lower_bound", "survey"),
-    ]
+    assert set(audit_core.__all__) == {
+        *("CheckResult", "Comparison", "HuntResult", "PlanResult", "Result", "ReviewResult", "Split", "Survey"),
+        *("TraceResult", "InputError", "__version__", "analyze", "audit", "check", "compare", "hunt", "libraries"),
+        *("load_result", "mu_lower_bound", "plan", "review", "split", "survey", "trace"),
+    }
     assert all(getattr(audit_core, name) for name in audit_core.__all__)
 
 

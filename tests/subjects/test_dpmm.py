@@ -117,7 +117,7 @@ def test_the_likelihood_ratio_sees_all_that_aim_overspends():
         ({"options": {"rounds": 0}, "generator": "aim", "graph": "adaptive"}, "rounds must be a whole number"),
         ({"options": {"epsilon": 9}, "graph": "adaptive"}, "no option 'epsilon'"),
         ({"generator": "aim", "graph": "adaptive", "columns": 1}, "at least 2 columns"),
-        ({"engine": "simulated", "graph": "adaptive", "columns": 9}, "2 to 8 columns"),
+        ({"engine": "simulated", "graph": "adaptive", "columns": 1}, "at least 2 columns"),
         ({"generator": "aim", "order": 2, "columns": 20}, "the limit is 4,096"),
     ],
 )

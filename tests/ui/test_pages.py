@@ -6,7 +6,7 @@ from audit_core.ui import work
 from audit_core.ui.text import plain
 from tests.helpers import ROOT, wait_until
 
-PAGES = sorted(path.stem for path in (ROOT / "pages").glob("*.py"))
+PAGES = sorted(path.stem for path in (ROOT / "pages").glob("*.py") if path.stem != "review")  # a button starts that one
 SMALL = {"runs": "1000", "repeats": "1", "audits": "25", "pair": "unseen", "fault": "true-row-count"}
 
 
@@ -20,7 +20,7 @@ def opened(page="audit", **link):
 
 
 def settled(app):
-    for slot in ("page", "second", "dpmm", "table"):
+    for slot in ("page", "second", "dpmm", "table", "review"):
         if f"ticket:{slot}" in app.session_state:
             assert work.board().find(app.session_state[f"ticket:{slot}"].number).ended.wait(120)
             app.run()
@@ -40,7 +40,7 @@ def button(app, label):
 def test_every_page_opens_on_a_result_with_a_notice_and_help(page):
     app = opened(page, **SMALL)
     assert len(app.title) == 1 and not app.warning
-    assert [error.value[:13] for error in app.error] == (["**Violation.*"] if page == "leak_hunt" else [])
+    assert [error.value[:13] for error in app.error] == (["**Violation.*"] if page in ("leak_hunt", "trace") else [])
     assert app.get("dataframe" if page == "libraries" else "vega_lite_chart")
     assert any("notice" in text.value.lower() for text in app.markdown)
     controls = [

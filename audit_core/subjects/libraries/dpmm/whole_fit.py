@@ -18,7 +18,7 @@ from audit_core.subjects.libraries.dpmm import construct, shortcuts
 from audit_core.subjects.libraries.dpmm.fitting import Fit, fit_once
 from audit_core.subjects.libraries.dpmm.steps import Steps
 from audit_core.subjects.libraries.dpmm.subject import Dpmm
-from audit_core.subjects.marginals import inference
+from audit_core.subjects.marginals import inference, junction
 from audit_core.subjects.releases import LEVELS_OF, SELECTED, Halt, Release, clique_label
 from audit_core.subjects.saving import saved_files, scratch_folder
 from audit_core.tables.pair import Pair
@@ -59,7 +59,8 @@ class WholeFit:
         try:
             fit = fit_once(subject, self._pair.schema, self._tables[member], rng, partial(self._dataset, member))
         except Exception as error:  # whatever dpmm raises is an outcome of the run
-            if any(frame.f_globals is vars(inference) for frame, _ in traceback.walk_tb(error.__traceback__)):
+            modules = (frame.f_globals.get("__name__") for frame, _ in traceback.walk_tb(error.__traceback__))
+            if {inference.__name__, junction.__name__} & set(modules):
                 raise Halt(f"Our own inference failed ({type(error).__name__}). Use the engine dpmm-stock.") from error
             return Release(error=type(error).__name__, message=str(error), raised_at="dpmm")
         rows, types = [(name, values.to_numpy()) for name, values in fit.rows.items()], list(map(str, fit.rows.dtypes))
