@@ -15,7 +15,7 @@ from audit_core.game.deadline import Deadline
 from audit_core.game.workers import Workers
 from audit_core.privacy.claims import Claim
 from audit_core.subjects.base import Subject
-from audit_core.tables.battery import Battery
+from audit_core.tables.battery import STEPPED_KINDS, Battery
 from audit_core.tables.pair import Pair
 from audit_core.tracing import pairs
 from audit_core.tracing.case import Learnt
@@ -265,7 +265,9 @@ def _distinct(findings: Sequence[Finding]) -> list[Finding]:
     for finding in findings:
         is_single = finding.cause in (Cause.OVERSPENT, Cause.FLOATING_POINT)
         key: tuple[object, ...] = (finding.cause,) if is_single else (finding.cause, finding.where[:1])
-        if finding.at_branch:  # one branch is one fault, however it shows
+        if finding.pair_kind in STEPPED_KINDS and finding.cause == Cause.BRANCH:  # a step is a fault of its own
+            key = (*key, finding.pair_kind)
+        elif finding.at_branch:  # one branch is one fault, however it shows
             key = finding.where[:1]
         known = kept.setdefault(key, finding)
         if _strength(finding) > _strength(known):

@@ -1,6 +1,7 @@
 """How each kind of Subject becomes code that a host can trace. No other module of this package tells them apart."""
 
 import base64
+import gc
 import linecache
 import pickle
 import sys
@@ -9,6 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module
+from types import FunctionType
 from typing import Any
 
 import numpy as np
@@ -35,16 +37,22 @@ class Traceable:
 
     subject: Subject
     load_id: str = field(default_factory=lambda: uuid.uuid4().hex)  # each trace gets new hosts
-    sources: dict[str, str] = field(default_factory=dict, repr=False)  # of notebook cells, by their file names
+    sources: dict[str, str] = field(default_factory=dict, repr=False)  # of live functions, by file or notebook cell
 
     @classmethod
     def of(cls, subject: Subject) -> "Traceable":
         """In the process that holds the user's objects, since only that one knows the text of a notebook's cells."""
         if not isinstance(subject, Hosted) or subject.code.path:
             return cls(subject)
-        cells = {name: entry for name, entry in linecache.cache.items() if len(entry) == 4 and entry[1] is None}
-        sources = {name: "".join(entry[2]) for name, entry in cells.items() if name.encode() in subject.code.content}
-        return cls(subject, sources=sources)
+        # A function that travels as bytecode loses the name of its file, so it is looked for among the living ones.
+        pickled, codes = (
+            subject.code.content,
+            (each.__code__ for each in gc.get_objects() if type(each) is FunctionType),
+        )
+        files = {
+            code.co_filename for code in codes if code.co_linetable in pickled and code.co_name.encode() in pickled
+        }
+        return cls(subject, sources={file: "".join(linecache.getlines(file)) for file in sorted(files)})
 
     def hosting(self) -> "Hosting":
         """On the machine that will run it, since a library's environment is built there."""

@@ -32,7 +32,8 @@ def _described(fit: Fit, event: Event) -> dict[str, Any]:
         facts |= {"shape": event.shape, "population": event.population}
         facts |= {"is_pick": bool(event.is_pick), "is_shuffle": event.is_shuffle}
     elif isinstance(event, Addition):
-        scale, grid = (float(abs(event.parts[..., at]).max()) for at in (SCALE, GRID))
+        largest = event.parts if event.parts.ndim == 1 else abs(event.parts).reshape(-1, 4).max(axis=0)
+        scale, grid = abs(float(largest[SCALE])), float(largest[GRID])
         facts |= {"family": event.family, "shape": event.parts.shape[:-1], "scale": scale, "grid": grid}
         facts |= {name: getattr(event, name) for name in ("is_bare", "is_hardened", "is_compared", "is_raced")}
     elif isinstance(event, Choice):
@@ -52,7 +53,7 @@ def _twice_drawn(fit: Fit) -> list[tuple[int, int]]:
     seen: dict[float, int] = {}
     found = []
     for event in fit.events:
-        if isinstance(event, Addition) and event.is_bare and not event.parts[..., GRID].any():
+        if isinstance(event, Addition) and event.is_bare and not event.parts.item(GRID):
             first = float(event.outcome.flat[0])
             if first and event.outcome.dtype == np.float64 and seen.setdefault(first, event.index) != event.index:
                 found.append((event.index, seen[first]))

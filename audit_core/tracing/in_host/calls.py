@@ -10,6 +10,7 @@ import numpy as np
 
 from . import arithmetic, sites, steps, terms
 from .containers import is_pandas, numbers_in, refilled
+from .events import same_numbers
 from .fit import Fit
 from .tracking import CELL, GRID, SCALE, SHIFT, Tracked
 
@@ -36,6 +37,7 @@ _HARMLESS = {
 _GREATEST, _LEAST = {"argmax", "nanargmax", "idxmax", "max"}, {"argmin", "nanargmin", "idxmin", "min"}
 _SEARCHES = {"searchsorted", "bisect", "bisect_left", "bisect_right", "digitize"}
 _RANKINGS = {"argsort", "argpartition", "sorted", "nlargest", "nsmallest", "sort_values", "rank", "sign", *_SEARCHES}
+_OF_OUTCOMES = _ORDERINGS | _GREATEST | _LEAST | _RANKINGS | _CONVERSIONS  # these matter for noisy values too
 
 
 def call(fit: Fit, function: Callable[..., Any], arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
@@ -55,8 +57,8 @@ def call(fit: Fit, function: Callable[..., Any], arguments: tuple[Any, ...], key
     operands = [*arguments, *keywords.values()]
     if owner is not None and not isinstance(owner, (ModuleType, type, np.ufunc)):
         operands.insert(0, owner)
-    decides = name in _ORDERINGS or name in _GREATEST or name in _LEAST or name in _RANKINGS
-    found = [fit.tracker.find(each, held=decides or name in _CONVERSIONS) for each in operands]
+    held = name in _OF_OUTCOMES
+    found = [fit.tracker.find(each, held=held) for each in operands]
     if not any(found):
         return compute()
     if name in _OPERATORS and len(operands) >= 2:
@@ -111,7 +113,7 @@ def _mapped(name: str, source: Tracked, settings: list[Any], values: Any) -> Tra
     if name in _CONVERSIONS:
         # Cutting off the fraction is no rounding: it gives zero twice the weight.
         is_cut = values.dtype.kind != "f" and source.values.dtype.kind == "f" and not parts[..., GRID].all()
-        if not is_cut and np.allclose(values, source.values, rtol=1e-6, atol=0, equal_nan=True):
+        if not is_cut and same_numbers(values, source.values, 1e-6):
             return Tracked(family, parts, values)
         if is_cut and family == terms.EXPONENTIAL and (parts[..., SCALE] > 0).all():
             name = "floor"

@@ -46,14 +46,15 @@ def noise(
     values = numbers_in(drawn)
     if values is None or not values.size:
         return drawn
-    centre, scale = np.asarray(centre, dtype=float), np.asarray(scale, dtype=float)
+    if values.ndim:
+        centre, scale = np.asarray(centre, dtype=float), np.asarray(scale, dtype=float)
     parts = new_parts(len(fit.events), values.shape, scale, centre, grid)
     if family not in terms.SYMMETRIC:
         return _one_sided(fit, family, drawn, parts, centre, scale, grid, stream)
 
     event = fit.log(Addition(family=family, parts=parts, stream=stream, is_hardened=is_hardened))
     event.draws = {event.index}
-    if centre.any():
+    if np.count_nonzero(centre):
         fit.centred.add(event.site)
     twin = fit.held_to(event)
     event.is_bare = twin.is_bare if twin else event.site not in fit.centred

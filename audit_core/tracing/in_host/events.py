@@ -76,6 +76,7 @@ class Addition(Event):
     is_raced: bool = False  # or against another noisy value
     stream: Any = None
     order: Any = None  # where each of its values stands in its twin
+    is_unmoved: bool = False  # it is known to be just like its twin
 
     def differs_from(self, twin: Addition) -> str:
         if self.family != twin.family:
@@ -84,7 +85,8 @@ class Addition(Event):
             return terms.SHAPE
         self.order = reordering(self.labels, twin.labels)
         theirs = self.aligned(twin.parts)
-        if (self.parts[..., SCALE:] == theirs[..., SCALE:]).all():
+        if self.parts[..., SCALE:].tobytes() == theirs[..., SCALE:].tobytes():
+            self.is_unmoved = True
             return ""
         if not all(same_numbers(abs(self.parts[..., at]), abs(theirs[..., at])) for at in (SCALE, GRID)):
             return terms.SCALE

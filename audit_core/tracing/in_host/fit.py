@@ -130,5 +130,5 @@ def tracing(new: Fit) -> Iterator[None]:
         yield
     finally:
         running = None
-        new.tracker.sleep()
+        new.tracker.stop()
         new.arms = list(switches.arms_taken)

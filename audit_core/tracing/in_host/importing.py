@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import linecache
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
-from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
@@ -88,22 +87,23 @@ def _content(code: CodeType) -> list[object]:
 def rewrite_unpickled(sources: dict[str, str]) -> Callable[[ModuleType], None]:
     """A preparation for cloudpickle. A function from a notebook or a script arrives as bytecode, and is made anew.
 
-    `sources` has the text of the cells, which are no files. A function whose source is not found stays as it is.
+    `sources` has the text of each file or cell that it may come from. If it is in none of them, it stays as it is.
     """
-    compiled: dict[str, tuple[list[CodeType], list[CodeType]]] = {}
+
+    @cache
+    def compiled(file: str) -> tuple[CodeType, ...]:
+        try:
+            return compile(sources[file], file, "exec", dont_inherit=True), compile_traced(sources[file], file)
+        except SyntaxError:
+            return ()
 
     def rewritten(code: CodeType) -> CodeType:
-        file = code.co_filename
-        if file not in compiled:
-            source = sources.get(file) or ("".join(linecache.getlines(file)) if Path(file).is_file() else "")
-            try:
-                plain = compile(source, file, "exec", dont_inherit=True)
-            except SyntaxError:
-                return code
-            compiled[file] = list(_nested(plain)), list(_nested(compile_traced(source, file)))
-        plains, traced = ([each for each in codes if _outline(each) == _outline(code)] for codes in compiled[file])
-        same = [new for old, new in zip(plains, traced, strict=False) if _content(old) == _content(code)]
-        return same[0] if same else code
+        for whole in filter(None, map(compiled, sources)):
+            plains, traced = ([each for each in _nested(own) if _outline(each) == _outline(code)] for own in whole)
+            for old, new in zip(plains, traced, strict=False):
+                if _content(old) == _content(code):
+                    return new
+        return code
 
     def prepare(module: Any) -> None:
         make = module._make_function

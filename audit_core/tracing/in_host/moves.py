@@ -37,7 +37,7 @@ class Moves:
         self.found.append({"index": event.twin.index, **facts})
 
     def _additions(self, events: list[Addition]) -> None:
-        moved = {event: event.moved() for event in events if (event.parts[..., SHIFT] != _twins(event, SHIFT)).any()}
+        moved = {event: event.moved() for event in events if not event.is_unmoved}
         moved = {event: shift for event, shift in moved.items() if shift.any()}
         draws = set().union(*(event.draws for event in moved))
         first_use: dict[float, tuple[float, int]] = {}
@@ -48,7 +48,7 @@ class Moves:
             shift = moved.get(event, np.zeros(event.parts.shape[:-1]))
             rows, own = event.parts.reshape(-1, 4), shift.ravel()
             charged = []
-            for at in np.flatnonzero(np.isin(rows[:, CELL], list(cells)) & (rows[:, SCALE] != 0)):
+            for at in [at for at, cell in enumerate(rows[:, CELL].tolist()) if cell in cells and rows[at, SCALE]]:
                 cell, size = rows[at, CELL], own[at] / rows[at, SCALE]
                 if cell not in first_use and size:
                     charged.append(at)
@@ -121,10 +121,6 @@ class Moves:
             if scores := _moved_rows(signs * theirs[..., SHIFT] / scale, signs * ours[..., SHIFT] / scale):
                 covers = [source.twin.index for source in sources]
                 self._add(event, scores=scores, family=sources[0].family, covers=covers)
-
-
-def _twins(event: Addition, part: int) -> Any:
-    return event.aligned(event.twin.parts)[..., part]
 
 
 def _moved_rows(theirs: Any, ours: Any) -> list[Any]:

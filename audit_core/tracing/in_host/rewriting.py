@@ -6,7 +6,10 @@ Each operand is still evaluated once and in its own order, and every line keeps 
 from __future__ import annotations
 
 import ast
+import copy
 import math
+from collections.abc import Callable
+from functools import partial
 from types import CodeType
 from typing import Any
 
@@ -35,6 +38,7 @@ _OTHER_NUMERIC_NAMES = """
 NUMERIC_NAMES = {
     name for name in (*dir(np), *dir(np.ndarray), *dir(math), *_OTHER_NUMERIC_NAMES.split()) if name[0] != "_"
 } - {"append", "info", "load", "random", "bool", "str", "object"}
+_BARE = (ast.BinOp, ast.UnaryOp, ast.Compare, ast.Name, ast.Constant, ast.Load, ast.operator, ast.USub, *_ORDERINGS)
 _NEVER_NUMBERS = (ast.JoinedStr, ast.Dict, ast.Set, ast.Tuple)
 
 
@@ -57,7 +61,7 @@ def _switch(name: str, at: ast.AST, *arguments: ast.expr) -> ast.Call:
 
 class _Rewriter(ast.NodeTransformer):
     def __init__(self, file: str) -> None:
-        self._file = file
+        self._file, self._is_in_gate = file, False
 
     def _left_alone(self, node: ast.AST) -> ast.AST:
         return node
@@ -67,12 +71,20 @@ class _Rewriter(ast.NodeTransformer):
     def _term(self, node: ast.expr) -> ast.expr:
         """An operand of a sum."""
         if isinstance(node, ast.BinOp) and _is_sum(node):
-            return self._binary(node, is_partial=True)
+            return self._gated(node, partial(self._binary, is_partial=True))
         node = self.visit(node)
         # A whole number that is taken from an array cannot be known by its value.
         if isinstance(node, ast.Subscript) and isinstance(node.slice, (ast.Name, ast.Constant, ast.Tuple)):
             return _switch("getitem", node, node.value, node.slice)
         return node
+
+    def _gated(self, node: Any, rewrite: Callable[[Any], Any]) -> Any:
+        """Arithmetic on bare names can draw nothing. So it is kept as it is, for the times when no noise is about."""
+        if self._is_in_gate or not all(isinstance(each, _BARE) for each in ast.walk(node)):
+            return rewrite(node)
+        plain, self._is_in_gate = copy.deepcopy(node), True
+        traced, self._is_in_gate = rewrite(node), False
+        return ast.copy_location(ast.IfExp(ast.Name(builtin_name("awake"), ast.Load()), traced, plain), node)
 
     def _binary(self, node: ast.BinOp, *, is_partial: bool) -> Any:
         name, operands = _OPERATORS.get(type(node.op)), (node.left, node.right)
@@ -87,7 +99,7 @@ class _Rewriter(ast.NodeTransformer):
         return _switch(name, node, *map(self._term, operands))
 
     def visit_BinOp(self, node: ast.BinOp) -> Any:
-        return self._binary(node, is_partial=False)
+        return self._gated(node, partial(self._binary, is_partial=False))
 
     def visit_UnaryOp(self, node: ast.UnaryOp) -> Any:
         self.generic_visit(node)
@@ -114,6 +126,9 @@ class _Rewriter(ast.NodeTransformer):
         return [ast.copy_location(statement, node) for statement in statements]
 
     def visit_Compare(self, node: ast.Compare) -> Any:
+        return self._gated(node, self._comparison)
+
+    def _comparison(self, node: ast.Compare) -> Any:
         self.generic_visit(node)
         names = [_ORDERINGS.get(type(each), "") for each in node.ops]
         if not all(names) or not all(isinstance(middle, ast.Name) for middle in node.comparators[:-1]):

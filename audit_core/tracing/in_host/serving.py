@@ -19,7 +19,7 @@ from . import accounts, hooks, importing, nudges, releases, sites, switches, ter
 from .fit import Fit, Plan, tracing
 from .moves import Moves
 from .rewriting import compile_traced
-from .sources import PREPARATIONS, streams
+from .sources import PREPARATIONS, streams, system
 from .sources import numpy as numpy_source
 
 
@@ -84,6 +84,7 @@ class Tracer:
     def _run(self, fit: Fit, request: dict[str, Any]) -> None:
         folder, table = Path(request["folder"]), self._tables[request["table"]]
         folder.mkdir()
+        system.forget_ended_workers()
         numpy_source.fresh_entropy.add(repr(request["seed"]))
         rng, shared = np.random.default_rng(request["seed"]), np.random.mtrand._rand
         if getattr(shared, "_is_fresh", False):  # a seed that the code has given it stays

@@ -23,7 +23,8 @@ def settle(fit: Fit, event: Addition, result: Any) -> Any:
     if event.twin and not event.mismatch and event.twin.index in fit.plan.offsets:
         values = values + event.aligned(fit.plan.offsets[event.twin.index])
     if values is not natural:
-        values = np.where((event.parts[..., CELL] >= 0) & (event.parts[..., SCALE] != 0), values, natural)
+        if not event.parts[..., SCALE].all():  # a value that gets no noise cannot be held
+            values = np.where(event.parts[..., SCALE] != 0, values, natural)
         result = refilled(result, values)
     event.outcome = np.array(values)
     return result

@@ -32,6 +32,7 @@ PLAIN: dict[str, Callable[..., Any]] = {
 _switches = {name: partial(function) for name, function in PLAIN.items()}
 hooks: dict[str, Callable[..., Any]] = {}  # what each switch calls while the tracer is awake
 
+_awake: list[bool] = []  # empty while the tracer sleeps
 arms_taken: dict[str, bool] = {}  # the FILE:LINE of each arm of a branch, in the order of its first use
 last_return: deque[str] = deque(maxlen=1)
 
@@ -43,11 +44,17 @@ def builtin_name(switch: str) -> str:
 
 def install() -> None:
     """Make the switches known to all code."""
-    for name, switch in {**_switches, "arm": arms_taken.setdefault, "return": last_return.append}.items():
+    for name, switch in {
+        **_switches,
+        "arm": arms_taken.setdefault,
+        "return": last_return.append,
+        "awake": _awake,
+    }.items():
         setattr(builtins, builtin_name(name), switch)
 
 
 def turn(*, awake: bool) -> None:
     """Send the operators through the tracer's hooks, or past them."""
+    _awake[:] = [True] if awake else []
     for name, switch in _switches.items():
         switch.__setstate__(((hooks if awake else PLAIN)[name], (), {}, None))  # type: ignore[attr-defined]

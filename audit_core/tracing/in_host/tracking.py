@@ -24,7 +24,8 @@ CELL, SCALE, SHIFT, GRID = range(4)
 NO_NOISE = (-1.0, 0.0, 0.0, 0.0)
 CELLS_OF_AN_EVENT = 2**28  # a cell's name is its event's index times this, plus its position
 _MOST_BY_VALUE = 50_000  # of a larger array, only copies of the whole are known by value
-_PATIENCE = 400  # operations between two looks at whether any noise is still about
+_NEVER_NOISE = frozenset({int, bool, str, type(None), dict, set, slice, range, type})  # a drawn int is a Whole
+_PATIENCE = 50  # operations between two looks at whether any noise is still about
 
 
 @dataclass(eq=False)
@@ -37,8 +38,8 @@ class Tracked:
     def events(self) -> set[int]:
         """Those that made its cells."""
         cells = self.parts[..., CELL]
-        if not cells.size:
-            return set()
+        if cells.size <= 1:
+            return {int(cell // CELLS_OF_AN_EVENT) for cell in cells.flat} - {-1}
         first, last = int(cells.min() // CELLS_OF_AN_EVENT), int(cells.max() // CELLS_OF_AN_EVENT)
         found = {first} if first == last else set(np.unique(cells // CELLS_OF_AN_EVENT).astype(int).tolist())
         return found - {-1}
@@ -68,6 +69,13 @@ class Tracker:
 
     def track(self, carrier: Any, family: str, parts: Any) -> Any:
         """Remember what the carrier holds. Use the carrier that is returned."""
+        if type(carrier) is float and parts.ndim == 1:  # one at a time is common, and must be quick
+            tracked = Tracked(family, parts, np.array(carrier))
+            self.by_identity[id(carrier)] = carrier, tracked
+            if not parts[GRID] and _is_distinctive(carrier):
+                self._by_value[carrier] = tracked, 0
+            self._wake()
+            return carrier
         if type(carrier) is int:
             carrier = Whole(carrier)
         values = numbers_in(carrier)
@@ -79,11 +87,13 @@ class Tracker:
         self.by_identity[id(carrier)] = carrier, tracked
         if values.dtype.kind == "f":
             self._index(tracked)
+        self._wake()
+        return carrier
+
+    def _wake(self) -> None:
         if not self._is_awake:
             self._is_awake, self.patience = True, _PATIENCE
             switches.turn(awake=True)
-        self.patience -= values.size // 1000  # so that large arrays are let go of soon
-        return carrier
 
     def _index(self, tracked: Tracked) -> None:
         first = tracked.parts[(0,) * tracked.values.ndim]
@@ -102,6 +112,8 @@ class Tracker:
 
     def find(self, carrier: Any, *, held: bool = False) -> Tracked | None:
         """What it holds, if that is noise. With `held`, the outcomes of noisy steps are found too."""
+        if type(carrier) in _NEVER_NOISE:
+            return None
         if known := self.by_identity.get(id(carrier)):
             return None if known[1].family == HELD and not held else self._unchanged(carrier, known[1])
         if isinstance(carrier, (float, np.floating)):
@@ -144,10 +156,10 @@ class Tracker:
         first = self.find(items[0], held=held) or self.find(items[-1], held=held)
         if not first or (values := numbers_in(items)) is None:
             return None
-        parts = np.full((*values.shape, 4), NO_NOISE)
+        parts = np.empty((*values.shape, 4))
         for at, item in enumerate(items):
-            if (found := self.find(item, held=held)) and found.family == first.family:
-                parts[at] = found.parts
+            found = self.find(item, held=held)
+            parts[at] = found.parts if found and found.family == first.family else NO_NOISE
         return Tracked(first.family, parts, values)
 
     def _in_array(self, array: Any, held: bool) -> Tracked | None:
@@ -173,8 +185,8 @@ class Tracker:
         return Tracked(tracked.family, tracked.parts[places], view)
 
     def _by_values(self, array: Any, held: bool) -> Tracked | None:
-        probes = (0, -1, array.size // 2)
-        entry = next(filter(None, (self._by_value.get(array.item(at)) for at in probes)), None)
+        known = self._by_value.get
+        entry = known(array.item(0)) or known(array.item(-1)) or known(array.item(array.size // 2))
         if not entry or (entry[0].family == HELD and not held):
             return None
         source, shape = entry[0], (*array.shape, 4)
@@ -190,19 +202,25 @@ class Tracker:
             self.unspent[event] -= int(np.count_nonzero(tracked.parts[..., CELL] // CELLS_OF_AN_EVENT == event))
             if self.unspent[event] <= 0:
                 del self.unspent[event]
-        self.patience = max(self.patience, _PATIENCE // 2)
+        self.patience = max(self.patience, _PATIENCE)
 
     def sweep(self) -> None:
-        """Let go of what the audited code has dropped, and go to sleep if no noise is left."""
-        # The entry and the argument are two references.
-        self.by_identity = {key: entry for key, entry in self.by_identity.items() if sys.getrefcount(entry[0]) > 2}
+        """Let go of what the audited code has dropped, and rest if no noise is left.
+
+        If spent noise comes back after all, the control shows that.
+        """
+        # The latest first, since a view keeps its array alive. The entry and the argument are two references.
+        for key in reversed(list(self.by_identity)):
+            if sys.getrefcount(self.by_identity[key][0]) <= 2:
+                del self.by_identity[key]
         self.patience = _PATIENCE + len(self.by_identity)
         if not self.unspent and all(tracked.family == HELD for _, tracked in self.by_identity.values()):
-            self.sleep()
-        elif len(self._by_value) > 20 * _MOST_BY_VALUE:
+            self._is_awake = False
+            switches.turn(awake=False)
+        if len(self._by_value) > 20 * _MOST_BY_VALUE:
             self._by_value = {value: each for value, each in self._by_value.items() if each[0].family in SYMMETRIC}
 
-    def sleep(self) -> None:
-        """Forget everything. If spent noise comes back after all, the control shows that."""
+    def stop(self) -> None:
+        """Forget everything."""
         self.by_identity, self._by_value, self._is_awake = {}, {}, False
         switches.turn(awake=False)

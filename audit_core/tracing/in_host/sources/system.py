@@ -10,20 +10,29 @@ from .. import fit as fits
 from .. import sites, terms
 
 _STARTS_A_CHILD = ("os.posix_spawn", "os.system", "subprocess.Popen")
-# The sites that have started workers, which may serve later fits too.
-_spawns: list[int] = []
-_forks: list[int] = []
+_forks: list[int] = []  # the sites that forked in this fit
+_workers: list[tuple[Any, int, bool]] = []  # each process, its site, and whether it is a fork. It may outlive a fit
+
+
+def forget_ended_workers() -> None:
+    """Before each fit."""
+    _forks.clear()
+    _workers[:] = [entry for entry in _workers if not entry[0]._closed and entry[0].is_alive()]
+    if not _workers:
+        fits.drawn_in_a_fork[0] = 0
 
 
 def unfollowed_workers() -> list[int]:
     """The sites of those that may have drawn. A fork has the tracer's samplers, so it tells whether it did."""
-    return list(dict.fromkeys(_spawns + (_forks if fits.drawn_in_a_fork[0] else [])))
+    has_drawn = bool(fits.drawn_in_a_fork[0])
+    found = [site for _, site, is_fork in _workers if has_drawn or not is_fork]
+    return list(dict.fromkeys(found + (_forks if has_drawn else [])))
 
 
 def _leave_the_fit() -> None:
     fits.is_forked = True
     if fits.running:
-        fits.running.tracker.sleep()
+        fits.running.tracker.stop()
         fits.running = None
 
 
@@ -57,10 +66,8 @@ def watch_processes(module: Any) -> None:
 
     @wraps(own)
     def start(self: Any) -> None:
-        forks = len(_forks)
         own(self)
-        is_fork = len(_forks) > forks and type(self._popen).__module__ == "multiprocessing.popen_fork"
-        if not is_fork and sites.stacks[site := sites.here()]:
-            _spawns.append(site)
+        if sites.stacks[site := sites.here()]:
+            _workers.append((self, site, type(self._popen).__module__ == "multiprocessing.popen_fork"))
 
     module.BaseProcess.start = start

@@ -1,0 +1,101 @@
+"""Charges and their sums, against closed forms, brute force and another library."""
+
+import itertools
+import math
+
+import numpy as np
+import pytest
+from dp_accounting.pld import privacy_loss_distribution as pld
+
+from audit_core.privacy import accounting
+from audit_core.privacy.claims import Claim
+from audit_core.tracing import charges, composing
+
+PURE = Claim(kind="approx", epsilon=1, delta=0)
+ZCDP = Claim(kind="zcdp", epsilon=1, delta=1e-6)
+
+
+def gaussian(sigma, cells=1, **kind):
+    return charges.gaussian(np.ones(cells), np.full(cells, float(sigma)), **kind)
+
+
+def laplace(scale, cells=1, distance=1.0, **kind):
+    return charges.laplace(np.full(cells, distance), np.full(cells, float(scale)), **kind)
+
+
+def choice(first, second, times=1):
+    with np.errstate(divide="ignore"):
+        return charges.choice([(np.log(first), np.log(second))], times)
+
+
+def test_each_rule_has_its_closed_form():
+    assert charges.gaussian(np.array([3.0, 4.0]), np.array([2.0, 2.0])).rho == pytest.approx(25 / 8)
+    assert charges.laplace(np.array([3.0, 4.0]), np.array([2.0, 8.0])).epsilon == pytest.approx(2)
+    picked = choice([0.5, 0.5], [0.25, 0.75])
+    assert picked.epsilon == pytest.approx(math.log(2))
+    assert picked.rho == pytest.approx(math.log(3) ** 2 / 8)
+
+
+def test_gaussian_steps_compose_as_mu():
+    claim = Claim(kind="approx", epsilon=1, delta=0.01)
+    steps = [gaussian(math.sqrt(5) / claim.mu_direct)] * 5
+    assert composing.spent(steps, claim) == pytest.approx(1)
+    assert composing.shares(steps, claim) == pytest.approx([0.2] * 5)
+
+
+def test_one_laplace_step_gains_from_delta_as_its_closed_form_says():
+    assert composing.least_epsilon([laplace(1)], 0.01) == pytest.approx(1 + 2 * math.log(0.99), rel=1e-4)
+
+
+@pytest.mark.parametrize("delta", [1e-2, 1e-6])
+def test_a_mixture_composes_as_dp_accounting_has_it(delta):
+    theirs = pld.from_laplace_mechanism(20).self_compose(30).compose(pld.from_gaussian_mechanism(6))
+    theirs = theirs.compose(pld.from_discrete_laplace_mechanism(0.1, 3))
+    theirs = theirs.compose(pld.from_discrete_gaussian_mechanism(4.0))
+    ours = [laplace(20, 30), gaussian(6), laplace(10, distance=3.0, is_whole=True), gaussian(4, is_whole=True)]
+    assert composing.least_epsilon(ours, delta) == pytest.approx(theirs.get_epsilon_for_delta(delta), rel=1e-3)
+
+
+def test_choices_compose_as_brute_force_has_it():
+    first, second = np.array([0.7, 0.2, 0.099, 0.001]), np.array([0.5, 0.3, 0.2, 0.0])
+    epsilon = composing.least_epsilon([choice(first, second, times=4)], 0.02)
+    p, q = (np.prod(list(itertools.product(each, repeat=4)), axis=1) for each in (first, second))
+    deltas = [np.maximum(a - math.exp(epsilon) * b, 0).sum() for a, b in ((p, q), (q, p))]
+    assert max(deltas) == pytest.approx(0.02, rel=1e-2)
+
+
+def test_no_budget_covers_gaussian_noise_without_delta_or_an_outcome_that_one_table_lacks():
+    assert composing.shares([laplace(4), gaussian(100)], PURE).tolist() == [0.25, math.inf]
+    assert composing.spent([choice([0.5, 0.5], [1.0, 0.0])], ZCDP) == math.inf
+
+
+def test_a_tighter_rule_clears_what_the_usual_one_would_accuse():
+    usual = laplace(1 / math.sqrt(2 * 1.02 * ZCDP.rho))
+    assert usual.rho / ZCDP.rho == pytest.approx(1.02)
+    assert composing.spent([usual], ZCDP) < 1
+
+
+@pytest.mark.parametrize("spread", [0.05, 1.0, 6.0])
+def test_no_weights_diverge_more_than_the_tight_rule_for_their_range(spread):
+    p = np.linspace(1e-4, 1 - 1e-4, 20_001)
+    q = p * math.exp(-spread) / (p * math.exp(-spread) + 1 - p)
+    divergence = p * np.log(p / q) + (1 - p) * np.log((1 - p) / (1 - q))
+    at = np.argmax(divergence)
+    charge = choice([p[at], 1 - p[at]], [q[at], 1 - q[at]])
+    assert charge.least_rho == pytest.approx(divergence[at], rel=1e-3)
+
+
+def test_laplace_noise_breaks_a_gaussian_curve_of_the_same_rho():
+    claim = Claim(kind="gdp", epsilon=1, delta=1e-6)
+    mu = accounting.mu_from_accuracy(1 - math.exp(-claim.mu_implied / 2) / 2)
+    assert composing.spent([laplace(1 / claim.mu_implied)], claim) == pytest.approx(
+        (mu / claim.mu_implied) ** 2, rel=1e-3
+    )
+
+
+@pytest.mark.parametrize("family", ["laplace", "exponential", "gumbel"])
+def test_the_odds_of_a_noisy_maximum_are_those_of_a_simulation(family):
+    scores = np.array([0.0, 1.5, -1.0, 1.2])
+    noise = getattr(np.random.default_rng(0), family)(size=(400_000, 4))
+    seen = np.bincount(np.argmax(scores + noise, axis=1)) / len(noise)
+    assert np.exp(charges.odds_of_maximum(family, scores)) == pytest.approx(seen, abs=0.003)

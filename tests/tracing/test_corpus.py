@@ -1,0 +1,62 @@
+"""No correct generator is accused, and no faulty one passes."""
+
+import pytest
+
+from audit_core.privacy.claims import Claim
+from audit_core.subjects.registry import SubjectRequest, build_subject
+from audit_core.tables.battery import Battery
+from audit_core.tables.schema import Schema
+from audit_core.tracing.examining import Task, examine
+from audit_core.tracing.ledger import Standing
+from audit_core.tracing.traceable import Traceable
+from tests.tracing.corpus import CORPUS, FOLDER
+
+# Their faults lie on kinds of pair that only a whole trace tries.
+NEED_A_SEARCH = {
+    *("sum_not_clipped", "dearer_for_the_first_label", "flags_a_count_of_seventy"),
+    *("less_noise_for_large_tables", "sometimes_shows_a_gap", "selection_not_paid_for"),
+}
+each_generator = pytest.mark.parametrize("known", CORPUS, ids=lambda known: known.name)
+
+
+@pytest.fixture(scope="module")
+def dispatcher():
+    return Traceable.of(build_subject(SubjectRequest(mechanism=f"{FOLDER / 'dispatcher.py'}:dispatch")))
+
+
+@pytest.mark.xdist_group("corpus")
+@each_generator
+def test_on_two_pairs(known, dispatcher):
+    truth = known.truth
+    claim = Claim(kind=truth.claim, epsilon=1, delta=truth.delta, relation=truth.relation)
+    battery = Battery(
+        Schema.of_codes({f"{known.file.stem} {known.name} {truth.delta}": 3, "B": 2, "C": 4}), truth.relation
+    )
+    results = [
+        examine(Task(code=dispatcher, claim=claim, pair=pair, pair_kind="", seed=[0], tries_rare_paths=True))
+        for pair in (*battery.paper(), *battery.ordinary())
+    ]
+    assert all(result.is_judged and result.failure is None for result in results)
+    found = [each for result in results for each in result.findings if each.standing != Standing.NOTE]
+    assert all(each.where and each.source for each in found)
+    causes = {each.cause for each in found}
+    if truth.is_correct:
+        assert "overspent" not in causes if truth.cause else not causes
+    if known.name in NEED_A_SEARCH:
+        return
+    assert truth.is_correct or truth.cause in causes
+    if truth.spent is not None:
+        assert max(result.ledger.spent for result in results) == pytest.approx(truth.spent, abs=1e-3)
+
+
+@pytest.mark.long
+@each_generator
+def test_a_whole_trace(known):
+    trace, truth = known.traced(), known.truth
+    assert known.score(trace) != "wrong"
+    if truth.cause:
+        assert truth.cause in {finding.cause for finding in trace.findings}
+    else:
+        assert trace.verdict == "none-found"
+    if truth.spent is not None:
+        assert trace.spent == pytest.approx(truth.spent, abs=1e-3)

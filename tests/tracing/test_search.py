@@ -1,0 +1,175 @@
+"""A whole trace: its limits, its workers, its subjects, and what it keeps to itself."""
+
+import linecache
+import math
+import shutil
+import subprocess
+import sys
+import time
+from dataclasses import asdict
+
+import numpy as np
+import pandas as pd
+import pytest
+from uv import find_uv_bin
+
+from audit_core import audit
+from audit_core.api.requests import Request, set_up
+from audit_core.api.tables import TableRequest
+from audit_core.game.workers import Workers
+from audit_core.subjects.registry import SubjectRequest, build_subject
+from audit_core.tables.pair import worst_case
+from audit_core.tracing import search
+from audit_core.tracing.examining import trace_pair
+from tests.helpers import long_case
+from tests.tracing import synthesizers
+from tests.tracing.corpus import FOLDER, planned, traced
+
+
+def synthesizer(name, delta=0, **options):
+    return {"synthesizer": f"{FOLDER / 'synthesizers.py'}:{name}", "delta": delta, "options": options}
+
+
+def causes(trace):
+    return [finding.cause for finding in trace.findings if finding.cause != "floating-point"]
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        ("little-noise", "overspent"),
+        long_case("unsplit-budget", "overspent"),
+        ("fixed-seed", "fixed-seed"),
+        long_case("true-row-count", "row-count"),
+        long_case("domain-from-data", "shape"),
+        long_case("float-addition", "floating-point"),
+    ],
+)
+def test_a_planted_fault_is_found_at_a_line_of_the_simulation(fault, cause):
+    first = traced({"engine": "simulated", "options": {"fault": fault}}, pair_kind="paper").findings[0]
+    assert first.cause == cause
+    assert any("simulated.py:" in line for line in first.where)
+
+
+def test_the_ledger_agrees_with_a_long_game_on_the_same_pair():
+    settings = {"engine": "simulated", "options": {"fault": "little-noise"}}
+    subject = build_subject(SubjectRequest(**settings))
+    claim = subject.claim("add-remove")
+    ledger = trace_pair(subject, claim, worst_case()).ledger
+    assert ledger.spent == pytest.approx(2.25)
+    assert [entry.total for entry in ledger.running_total] == pytest.approx([0.75, 1.5, 2.25])
+    assert audit(**settings, runs=40_000, jobs=1).mu_emp == pytest.approx(
+        math.sqrt(2 * ledger.spent * claim.rho), rel=0.1
+    )
+
+
+@pytest.mark.parametrize(("over", "verdict"), [(1.0, "none-found"), (1.2, "overspent")])
+def test_three_fits_give_an_answer(over, verdict):
+    trace = traced(synthesizer("slow", seconds=0, over=over), most_fits=3)
+    assert (trace.verdict, trace.fits, trace.timed_out) == (verdict, 3, True)
+    assert trace.spent == pytest.approx(over)
+    assert trace.ledger.steps[0].source == "return _release(len(table) + rng.laplace(0, 1 / epsilon / over))"
+
+
+def test_too_little_time_for_one_pair_is_no_pass():
+    start = time.monotonic()
+    trace = traced(synthesizer("slow", seconds=1), seconds=0.5)
+    assert (trace.verdict, trace.doubts, trace.timed_out) == ("inconclusive", ["unfinished"], True)
+    assert trace.fits <= 1
+    assert time.monotonic() - start < 60
+
+
+def test_a_trace_that_is_closed_early_is_no_pass():
+    trace = planned(synthesizer("slow", seconds=0))
+    steps = trace.steps(Workers(1))
+    next(each for each in steps if each.fits)
+    steps.close()
+    assert trace.verdict == "inconclusive"
+    assert 0 < trace.progress < 1
+
+
+@pytest.mark.parametrize("leaks", [False, True])
+def test_a_saved_file_escapes_only_if_it_follows_the_table(leaks):
+    trace = traced(synthesizer("saves", leaks=leaks), pair_kind="ordinary")
+    assert causes(trace) == (["file"] if leaks else [])
+    assert all("state.pickle" in lead.source for lead in trace.leads)
+
+
+def test_the_last_bits_of_a_float_are_no_escape():
+    assert traced(synthesizer("sums_in_row_order"), pair_kind="paper").verdict == "none-found"
+
+
+def test_tracing_changes_no_draw_and_writes_no_bytecode(tmp_path):
+    shutil.copy(FOLDER / "synthesizers.py", tmp_path / "helper.py")
+    (tmp_path / "main.py").write_text("from helper import draws_in_every_way")
+    log = tmp_path / "log"
+    synthesizers.draws_in_every_way(None, log)
+    code = {"synthesizer": f"{tmp_path / 'main.py'}:draws_in_every_way", "options": {"log": str(log)}}
+    trace = traced(code, most_fits=3)
+    plain, *others = log.read_text().splitlines()
+    assert (others, trace.failure) == ([plain] * 3, "")
+    assert not list(tmp_path.rglob("*.pyc"))
+
+
+def test_a_function_from_a_notebook_is_followed(monkeypatch):
+    cell = "def mechanism(data, domain, epsilon, delta, rng):\n    return data[:0], [len(data) + rng.laplace(0, 0.5)]\n"
+    monkeypatch.setitem(linecache.cache, "<cell 1>", (len(cell), None, cell.splitlines(True), "<cell 1>"))
+    exec(compile(cell, "<cell 1>", "exec"), names := {})
+    finding = traced({"mechanism": names["mechanism"], "delta": 0}, pair_kind="paper").findings[0]
+    assert (finding.cause, finding.where, finding.spent) == ("overspent", ("<cell 1>:2",), pytest.approx(2))
+    assert "rng.laplace" in finding.source
+
+
+@pytest.mark.parametrize(("name", "doubt"), [("quotes_a_value", "leads"), ("always_quotes_a_value", "failing")])
+def test_no_text_from_a_users_table_comes_back(name, doubt):
+    table = pd.DataFrame({"job": ["secret-a", "secret-b"] * 15 + ["secret-c"], "age": np.arange(31) + 20})
+    setup = set_up(Request(SubjectRequest(**synthesizer(name)), TableRequest(data=table)), searching=True)
+    trace = traced(synthesizer(name), battery=setup.battery, exposed=setup.exposed, pair_kind="exposed")
+    assert doubt in trace.doubts
+    assert "secret" not in repr([trace, trace.examinations, trace.failure, list(map(asdict, trace.summaries))])
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("on_cluster", [False, True])
+def test_workers_give_the_same_ledgers(on_cluster, monkeypatch):
+    from distributed import Client
+
+    monkeypatch.setattr(search, "_WORTH_WORKERS_SECONDS", 0)
+    code = {"mechanism": f"{FOLDER / 'generators_noise.py'}:laplace_on_a_clipped_sum", "delta": 0}
+    if on_cluster:
+        with Client(processes=False, n_workers=1, threads_per_worker=2, dashboard_address=None) as client:
+            shared = traced(code, workers=Workers(2, client))
+    else:
+        shared = traced(code, workers=Workers(2))
+    alone = traced(code)
+    assert (shared.verdict, shared.summaries) == (alone.verdict, alone.summaries)
+
+
+@pytest.fixture(scope="module")
+def python_with_diffprivlib(tmp_path_factory):
+    """It needs a newer NumPy than dpmm allows, and so an environment of its own."""
+    folder = tmp_path_factory.mktemp("diffprivlib")
+    python, uv = folder / "bin" / "python", find_uv_bin()
+    subprocess.run([uv, "venv", "--no-config", "--python", sys.executable, folder], check=True)
+    packages = ["diffprivlib==0.6.6", "scikit-learn==1.5.2", "pandas"]
+    subprocess.run([uv, "pip", "install", "--no-config", "--python", python, *packages], check=True)
+    return python
+
+
+@pytest.mark.long
+@pytest.mark.xdist_group("diffprivlib")
+@pytest.mark.parametrize(
+    "mechanism",
+    ["LaplaceTruncated", "Geometric", "GaussianAnalytic", "GaussianDiscrete", "Exponential", "PermuteAndFlip"],
+)
+def test_diffprivlib(mechanism, python_with_diffprivlib):
+    def verdict_and_spent(over):
+        code = synthesizer(
+            "through_diffprivlib", 1e-5 if "Gaussian" in mechanism else 0, mechanism=mechanism, over=over
+        )
+        trace = traced(code | {"python": python_with_diffprivlib}, pair_kind="paper")
+        assert trace.versions["diffprivlib"] == "0.6.6"
+        return trace.verdict, trace.spent
+
+    assert verdict_and_spent(1.0) == ("none-found", pytest.approx(1, abs=1e-3))
+    assert verdict_and_spent(1.01) == ("overspent", pytest.approx(1.01, abs=1e-3))
