@@ -37,7 +37,7 @@ def find_escape(case: Case, own: Account, neighbour: Account, *, on_rare_path: b
         return
     if parting:
         cause, where = _cause_of(case, parting), neighbour.stacks[parting.site]
-        if cause == Cause.ROW_DRAWS and terms.ROW_COUNT in parts:
+        if terms.ROW_COUNT in parts and (cause == Cause.ROW_DRAWS or parting.kind != terms.ADDITION):
             cause = Cause.ROW_COUNT
         if cause == Cause.SCALE and parting.scales:
             facts["raw_scales"] = tuple(parting.scales)

@@ -110,7 +110,9 @@ def excuse_row_draws(case: Case, neighbour: Account) -> bool:
     rows = len(case.pair.values)
     draws = [each for each in case.at_sites(sites) if each.size >= rows or case.calls[each.kind, each.site] >= rows]
     sites = {draw.site for draw in draws}
-    if not sites or not case.is_unchanged(case.replay(redrawn=[event.index for event in case.at_sites(sites)])):
+    if not sites or not case.fitter.has_room_for(1):
+        return False
+    if not case.is_unchanged(case.replay(redrawn=[event.index for event in case.at_sites(sites)])):
         return False
     case.harmless_sites |= sites
     return True

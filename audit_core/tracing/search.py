@@ -15,12 +15,12 @@ from audit_core.game.deadline import Deadline
 from audit_core.game.workers import Workers
 from audit_core.privacy.claims import Claim
 from audit_core.subjects.base import Subject
-from audit_core.tables.battery import STEPPED_KINDS, Battery
+from audit_core.tables.battery import Battery
 from audit_core.tables.pair import Pair
-from audit_core.tracing import pairs
+from audit_core.tracing import pairs, ranking
 from audit_core.tracing.case import Learnt
 from audit_core.tracing.examining import Examination, Task, examine
-from audit_core.tracing.ledger import TOLERANCE, Cause, Finding, Ledger, Standing
+from audit_core.tracing.ledger import TOLERANCE, Finding, Ledger, Standing
 from audit_core.tracing.pairs import CLIMBED, Planned
 from audit_core.tracing.traceable import Traceable
 
@@ -101,8 +101,8 @@ class Trace:
 
     @property
     def ledger(self) -> Ledger | None:
-        """The one that spends most, as `_worst` chooses it."""
-        return _worst(self.ledgers)
+        """The one that spends most, as `ranking.worst` chooses it."""
+        return ranking.worst(self.ledgers)
 
     @property
     def spent(self) -> float | None:
@@ -147,7 +147,7 @@ class Trace:
 
     def _summary(self, kind: str) -> KindSummary:
         judged = [each for each in self.examinations if each.pair_kind == kind and each.is_judged]
-        worst = _worst([each.ledger for each in judged if each.ledger])
+        worst = ranking.worst([each.ledger for each in judged if each.ledger])
         return KindSummary(
             kind=kind,
             planned=sum(each.kind == kind for each in self._planned) or len(judged),
@@ -179,7 +179,7 @@ class Trace:
         rng, idle, start = np.random.default_rng([self.seed, 1]), 0, None
         proposals: Iterator[Pair] = iter(())
         for _ in range(_MOST_CLIMBS):
-            best = _worst([each for each in self.ledgers if each.is_settled and not each.pair.outside_domain])
+            best = ranking.worst([each for each in self.ledgers if each.is_settled and not each.pair.outside_domain])
             if not best or math.isinf(best.spent):
                 return
             if not start or best.spent > start.spent * (1 + TOLERANCE):
@@ -247,34 +247,6 @@ class Trace:
         self.versions = self.versions | result.versions
         self._learnt |= result.learnt
         self.timed_out |= result.is_cut_short
-        self.findings = _distinct([*self.findings, *(replace(each, found_after=self.fits) for each in result.findings)])
-
-
-def _worst(ledgers: Sequence[Ledger]) -> Ledger | None:
-    """The one that spends most. One that is over the budget and unsettled counts only if no other is there."""
-    trusted = [ledger for ledger in ledgers if ledger.is_settled or not ledger.is_over]
-    doubted = [ledger for ledger in ledgers if any(step.is_doubtful for step in ledger.steps)]
-    if not any(ledger.is_over for ledger in trusted):
-        trusted += doubted
-    return max(trusted or ledgers, key=lambda ledger: (round(ledger.spent, 9), ledger.is_settled), default=None)
-
-
-def _distinct(findings: Sequence[Finding]) -> list[Finding]:
-    """One for each cause and line. One within the domain is the better witness, and then the one that spends more."""
-    kept: dict[tuple[object, ...], Finding] = {}
-    for finding in findings:
-        is_single = finding.cause in (Cause.OVERSPENT, Cause.FLOATING_POINT)
-        key: tuple[object, ...] = (finding.cause,) if is_single else (finding.cause, finding.where[:1])
-        if finding.pair_kind in STEPPED_KINDS and finding.cause == Cause.BRANCH:  # a step is a fault of its own
-            key = (*key, finding.pair_kind)
-        elif finding.at_branch:  # one branch is one fault, however it shows
-            key = finding.where[:1]
-        known = kept.setdefault(key, finding)
-        if _strength(finding) > _strength(known):
-            kept[key] = replace(finding, found_after=known.found_after)
-    order = list(Standing)
-    return sorted(kept.values(), key=lambda finding: order.index(finding.standing))
-
-
-def _strength(finding: Finding) -> tuple[bool, bool, float]:
-    return not finding.outside_domain, not finding.on_rare_path, round(finding.spent or 0.0, 6)
+        self.findings = ranking.distinct(
+            [*self.findings, *(replace(each, found_after=self.fits) for each in result.findings)]
+        )

@@ -16,7 +16,7 @@ from generators_shared import (
 )
 from scipy import stats
 
-dp.enable_features("contrib")
+dp.enable_features("contrib", "honest-but-curious")
 
 
 def _vectors(kind, metric):

@@ -18,6 +18,13 @@ class Whole(int):
         return int, (int(self),)
 
 
+def plain(value: Any) -> Any:
+    """With ordinary ints for any Whole, for a library that goes by exact types."""
+    if type(value) is list:
+        return list(map(plain, value))
+    return int(value) if type(value) is Whole else value
+
+
 def is_pandas(value: Any) -> bool:
     """Whether it is a Series or a DataFrame."""
     return hasattr(type(value), "iloc")

@@ -168,7 +168,7 @@ def state_of(generator: Any) -> object:
 
 def _sampler(base: type, name: str) -> Callable[..., Any]:
     own: Any = getattr(base, name)
-    rule = _RULES.get(name, _other)
+    rule: Callable[..., Any] = _RULES.get(name, _other)
 
     def sampler(self: Any, /, *arguments: Any, **keywords: Any) -> Any:
         if not (fit := fits.drawing()):

@@ -11,7 +11,7 @@ import numpy as np
 
 from .. import draws, terms
 from .. import fit as fits
-from ..containers import numbers_in
+from ..containers import numbers_in, plain
 from ..fit import Fit
 
 # Given a fit, the real measurement, the constructor's arguments and the input, a rule gives the outcome.
@@ -57,7 +57,7 @@ _MEASUREMENTS: dict[str, Rule] = {
 # A chain is run link by link, which is all that OpenDP does with it.
 _COMBINATORS: dict[str, Rule] = {
     "make_chain_mt": lambda fit, real, made, value: made["measurement1"](made["transformation0"](value)),
-    "make_chain_pm": lambda fit, real, made, value: made["postprocess1"](made["measurement0"](value)),
+    "make_chain_pm": lambda fit, real, made, value: made["postprocess1"](plain(made["measurement0"](value))),
     **dict.fromkeys(("make_basic_composition", "make_composition"), _composed),
     **dict.fromkeys(_RECASTINGS, lambda fit, real, made, value: made["measurement"](value)),
 }
@@ -99,7 +99,7 @@ def _calling(own: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
         if not (fit := fits.drawing()):
             return own(self, arg)
         rule, made_with = getattr(self, "_traced", (_unknown, {}))
-        return rule(fit, partial(own, self), made_with, arg)
+        return rule(fit, partial(own, self), made_with, plain(arg))
 
     return call
 
