@@ -94,9 +94,7 @@ def _without_fault(part: Part, review: Review) -> Ruling:
     if not seen and not (part == Part.ROWS and review.is_traced):
         return Ruling(Advice.NOT_TESTED, _UNSEEN[part])
     if RANDOM_STATE.key in seen:
-        return Ruling(
-            Advice.NOT_CLEARED, "They hold a random generator's state, which may give its noise away."
-        )
+        return Ruling(Advice.NOT_CLEARED, "They hold a random generator's state, which may give its noise away.")
     if part == Part.MODEL:
         read = "The numbers that the code returns" if isinstance(subject, Hosted) else "Its structure and noisy counts"
         return Ruling(Advice.NOT_TESTED, f"{read} showed no leak. The fitted object was not read: keep it private.")

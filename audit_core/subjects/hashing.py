@@ -60,7 +60,5 @@ def code_hash(subject: Subject, given: object = None) -> CodeHash:
         return _of_folder(Path(spec.origin).parent, "every source file of dpmm")
     if isinstance(subject, PublicLibrary):
         pins = "\n".join(subject.library.pins).encode()
-        return CodeHash(
-            hashlib.sha256(pins).hexdigest(), f"the versions that we pin for {subject.library.name}"
-        )
+        return CodeHash(hashlib.sha256(pins).hexdigest(), f"the versions that we pin for {subject.library.name}")
     return _of_folder(Path(__file__).with_name("marginals"), "the simulation's algorithms")
