@@ -11,7 +11,8 @@ from typing import Any
 from . import diffprivlib, numpy, opendp, scipy, stdlib, system
 
 PREPARATIONS: dict[str, Callable[[Any], None]] = {
-    "os": system.watch_entropy_and_children,
+    "os": system.watch_system,
+    "subprocess": system.watch_programs,
     "multiprocessing.process": system.watch_processes,
     "random": stdlib.prepare,
     "numpy.random": numpy.prepare,

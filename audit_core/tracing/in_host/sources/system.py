@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import builtins
+import io
 import sys
-from functools import wraps
+from collections.abc import Callable
+from functools import partial, wraps
 from typing import Any
 
 from .. import fit as fits
 from .. import sites, terms
 
-_STARTS_A_CHILD = ("os.posix_spawn", "os.system", "subprocess.Popen")
 _forks: list[int] = []  # the sites that forked in this fit
 _workers: list[tuple[Any, int, bool]] = []  # each process, its site, and whether it is a fork. It may outlive a fit
 
@@ -36,28 +38,39 @@ def _leave_the_fit() -> None:
         fits.running = None
 
 
-def watch_entropy_and_children(module: Any) -> None:
-    """Wrap `os.urandom`, and listen for child processes and for files that are opened to write."""
-    own = module.urandom
+def _note_fork() -> None:
+    if sites.stacks[site := sites.here()]:
+        _forks.append(site)
 
+
+def _noting(kind: str, own: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(own)
-    def urandom(size: int) -> bytes:
-        if sys._getframe(1).f_globals.get("__name__") != "uuid":
-            fits.note_foreign(terms.SYSTEM)
-        return own(size)
+    def noting(*arguments: Any, **keywords: Any) -> Any:
+        if sys._getframe(1).f_globals.get("__name__") != "uuid":  # which draws names
+            fits.note_foreign(kind)
+        return own(*arguments, **keywords)
 
-    def hear(event: str, arguments: tuple[Any, ...]) -> None:
-        if event in _STARTS_A_CHILD:
-            fits.note_foreign(terms.PROCESS)
-        elif event == "os.fork" and sites.stacks[site := sites.here()]:
-            _forks.append(site)
-        elif event == "open" and fits.running and arguments[2] & (module.O_WRONLY | module.O_RDWR):
-            fits.running.written[str(arguments[0]).replace("\\", "/")] = sites.here()
+    return noting
 
-    module.urandom = urandom
-    sys.addaudithook(hear)
+
+def _open(own: Callable[..., Any], file: Any, mode: str = "r", *arguments: Any, **keywords: Any) -> Any:
+    if fits.running and "r" not in mode:
+        fits.running.written[str(file).replace("\\", "/")] = sites.here()
+    return own(file, mode, *arguments, **keywords)
+
+
+# An audit hook would hear all of this too, but Python would call it for every `id` and every look at a frame.
+def watch_system(module: Any) -> None:
+    """Wrap the ways to the system's entropy and to a child process, and note where each file is opened to write."""
+    module.urandom, module.system = _noting(terms.SYSTEM, module.urandom), _noting(terms.PROCESS, module.system)
+    builtins.open = io.open = partial(_open, io.open)
     if hasattr(module, "register_at_fork"):
-        module.register_at_fork(after_in_child=_leave_the_fit)
+        module.register_at_fork(before=_note_fork, after_in_child=_leave_the_fit)
+
+
+def watch_programs(module: Any) -> None:
+    """Wrap the start of another program."""
+    module.Popen.__init__ = _noting(terms.PROCESS, module.Popen.__init__)
 
 
 def watch_processes(module: Any) -> None:
