@@ -28,7 +28,7 @@ from audit_core.subjects.registry import SubjectRequest
 from benchmarks.tables import header, row
 
 HMEQ = Path(__file__).resolve().parents[2] / "shared" / "data" / "hmeq.csv"
-_EPSILONS, _STOCK_FITS, _SIMULATED_SEEDS = (0.3, 3.0), 2, 10
+_EPSILONS, _STOCK_FITS, _SIMULATED_SEEDS = (0.3, 3.0), 1, 3
 
 
 def _first_fits(table: Path, fits: int, *, engine: str, generator: str, epsilon: float) -> tuple[Record, float]:
@@ -60,7 +60,7 @@ def against_stock() -> None:
             errors += list(planning.curve.points[0].by_fit)
         stock, seconds = _first_fits(HMEQ, _STOCK_FITS, engine="dpmm-stock", generator="mst", epsilon=epsilon)
         ours = f"{np.mean(errors):.2%} ± {np.std(errors, ddof=1):.2%} ({len(errors)} fits)"
-        theirs = f"{stock['points'][0]['error']:.2%} ({_STOCK_FITS} fits)"
+        theirs = f"{stock['points'][0]['error']:.2%} (of {_STOCK_FITS})"
         row(epsilon, ours, theirs, f"{seconds / _STOCK_FITS:.1f}", f"{curve_seconds / seconds * _STOCK_FITS:.3f}")
     print(f"\nThe whole curve: {len(whole.points)} values of ε, {whole.to_dict()['fits']} fits, {curve_seconds:.1f} s.")
 
