@@ -36,6 +36,12 @@ def test_the_command_names_the_line_that_overspends(tmp_path):
     assert "1 / (1.2 * epsilon)" in (tmp_path / "r.html").read_text(encoding="utf-8")
 
 
+def test_the_first_pair_outlasts_the_usual_time(monkeypatch):
+    monkeypatch.setattr("audit_core.api.requests.seconds_allowed", lambda runs, minutes: 0.0)
+    result = trace(synthesizer=f"{FILE}:overspends", **{**QUICK, "pair": None})
+    assert result.verdict == "overspent" and sum(kind["traced"] for kind in result.to_dict()["pairs"]) == 1
+
+
 def test_ledgers_save_reopen_and_compare(tmp_path):
     right, wrong = (trace(synthesizer=f"{FILE}:{name}", **QUICK) for name in ("correct", "overspends"))
     assert (right.verdict, right.spent) == ("none-found", pytest.approx(1))

@@ -3,6 +3,7 @@
 `set_up` does what every command shares. The functions after it add what one command needs.
 """
 
+import math
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
@@ -198,6 +199,7 @@ def inquiry_for(
         exposed=plan.exposed,
         pair_kind=plan.only_kind,
         seconds=hunt.seconds,
+        seconds_for_first=hunt.seconds if "minutes" in hunt.origin else math.inf,
         most_fits=fits,
         seed=plan.seed,
     )

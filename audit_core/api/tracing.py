@@ -72,7 +72,7 @@ def trace(
         pair: Trace one kind of pair only, such as "paper". By default all are, and then the worst is made worse.
         fits: The most fits, at least 3. The most telling pair comes first.
         runs: The most runs on the pair of each lead, in the hunt that follows. 0 leaves the leads unproved.
-        minutes: For the trace and that hunt together. By default no new pair begins after ten.
+        minutes: For the trace and that hunt together. By default ten, but the first pair is always finished.
         confirm_minutes: For showing each proved lead on a library's untouched code; none by default.
         probe: "float" lets that hunt read the low-order bits of released numbers too.
     """

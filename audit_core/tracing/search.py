@@ -61,6 +61,7 @@ class Trace:
     exposed: Sequence[Pair] = field(default=(), repr=False)  # from the user's own rows
     pair_kind: str = ""  # the only one to trace, and then there is no climb
     seconds: float = math.inf
+    seconds_for_first: float = 0.0  # the first Pair may take this long instead, so that slow code gets an answer
     most_fits: int | None = None
     seed: int = 0
 
@@ -216,7 +217,8 @@ class Trace:
             seconds_needed = LEAST_FITS * sum(past.seconds for past in done) / max(self.fits, 1)
             if self._is_stopped or self.halt:
                 return
-            if fits_left < LEAST_FITS or self._deadline.seconds_left < seconds_needed:
+            deadline = self._deadline if self._started else Deadline.after(max(self.seconds, self.seconds_for_first))
+            if fits_left < LEAST_FITS or deadline.seconds_left < seconds_needed:
                 self.timed_out = True
                 return
             # If ordinary tables part the fits already, no bisection could tell where something else does.
@@ -233,7 +235,7 @@ class Trace:
                 family=None if is_parted else each.family,
                 tries_rare_paths=each.tries_rare_paths,
                 wants_versions=not done,
-                deadline=self._deadline,
+                deadline=deadline,
                 most_fits=fits_left,
                 learnt=self._learnt,
             )
