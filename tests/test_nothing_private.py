@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from audit_core import analyze
 from audit_core.tables import disclosure
 from audit_core.tables.schema_source import schema_of_table
-from tests.helpers import synthesizer
+from tests.helpers import long_case, synthesizer
 
 # Round enough to be taken for a bound, and spelled by nothing else that a result holds.
 LABEL, AMOUNT, DAY = "Astronaut", 870_000_000, "1931-01-01"
@@ -113,9 +113,9 @@ def test_a_hunt_in_a_leaky_generator(command, table, name, pair):
     assert status == 3 and table.with_name("scripts").exists() == (pair != "exposed")
 
 
-@pytest.mark.parametrize("name", ["halves_the_largest", "scales_by_the_largest", "quotes_a_row"])
+@pytest.mark.parametrize("name", [long_case("halves_the_largest"), "scales_by_the_largest", long_case("quotes_a_row")])
 def test_a_review_which_traces_and_plans_too(command, table, name):
-    words = ["--synthesizer", synthesizer(name), "--pair", "exposed", "--delta", 0, "--runs", 100, "--epsilons", 1]
+    words = ["--synthesizer", synthesizer(name), "--pair", "exposed", "--delta", 0, "--runs", 200, "--epsilons", 1]
     assert command("review", *words, "--scripts", table.with_name("scripts"))[0] == 3
 
 

@@ -1,12 +1,12 @@
 """Our inference, in the shape that dpmm's MST, AIM and PrivBayes expect of their own."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
-from dpmm.models.aim import filter_candidates
 from dpmm.models.base.mbi import CliqueVector, Factor, FactoredInference, GraphicalModel
 
 from audit_core.arrays import Floats
@@ -28,6 +28,27 @@ def in_order(measure: Measure, domain: Any) -> tuple[tuple[str, ...], Floats, Fl
         np.reshape(each, shape).transpose(axes) for each in (noisy.ravel() / scale, (scale / sigma) ** 2)
     )
     return ordered, counts, weights
+
+
+def _cells(sizes: Mapping[str, int], clique: Iterable[str]) -> int:
+    return math.prod(sizes[column] for column in clique)
+
+
+def maximal_cliques(sizes: Mapping[str, int], cliques: Iterable[Iterable[str]]) -> list[set[str]]:
+    """Those of dpmm's junction tree, which always takes out the column whose neighbours have the fewest cells."""
+    around = {column: {column} for column in sizes}
+    for clique in map(set, cliques):
+        for column in clique:
+            around[column] |= clique
+    found: list[set[str]] = []
+    while around:
+        column = min(around, key=lambda each: _cells(sizes, around[each]))
+        clique = around.pop(column)
+        for neighbour in clique - {column}:
+            around[neighbour] = (around[neighbour] | clique) - {column}
+        if not any(clique <= earlier for earlier in found):
+            found.append(clique)
+    return found
 
 
 @dataclass(frozen=True)
@@ -89,7 +110,14 @@ class Fits:
 
     @staticmethod
     def filter_candidates(candidates: dict[Any, int], model: Any, megabytes: float | None) -> dict[Any, int]:
-        """dpmm builds a junction tree for each candidate. None can be too large if the whole table is not."""
+        """The same as dpmm keeps. It builds a junction tree for each, which takes most of a fit on a wide table."""
         if megabytes is None or np.prod(model.domain.shape, dtype=float) <= megabytes * _MEGABYTE_CELLS:
             return candidates
-        return filter_candidates(candidates, model.as_dpmms() if isinstance(model, _Fitted) else model, megabytes)
+        sizes = dict(zip(model.domain.attrs, map(int, model.domain.shape), strict=True))
+        held = maximal_cliques(sizes, model.measured) if isinstance(model, _Fitted) else list(map(set, model.cliques))
+
+        def is_allowed(candidate: Any) -> bool:
+            cells = sum(_cells(sizes, clique) for clique in maximal_cliques(sizes, [*held, candidate]))
+            return cells <= megabytes * _MEGABYTE_CELLS or any(clique.issuperset(candidate) for clique in held)
+
+        return {candidate: weight for candidate, weight in candidates.items() if is_allowed(candidate)}
