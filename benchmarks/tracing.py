@@ -116,11 +116,11 @@ def overspend() -> None:
 
 
 def hmeq() -> None:
-    """Print what dpmm's whole MST and AIM spend on the most exposed row of all 13 columns."""
+    """Print what dpmm's whole MST and AIM spend on all 13 columns."""
     header("Algorithm", "Spent", "Fits", "CPU time")
-    for generator in ("mst", "aim"):
+    for generator, pair_kind in (("mst", "exposed"), ("aim", "paper")):
         start = _cpu_seconds()
-        trace = _trace({"generator": generator}, TableRequest(data=_HMEQ), pair_kind="exposed", most_fits=3)
+        trace = _trace({"generator": generator}, TableRequest(data=_HMEQ), pair_kind=pair_kind, most_fits=3)
         row(generator.upper(), f"{_until(trace).spent:.4f}", trace.fits, f"{_cpu_seconds() - start:.0f} s")
 
 

@@ -61,9 +61,11 @@ def _domain(review: Review) -> tuple[str, str]:
 
 def _floating_point(review: Review) -> tuple[str, str]:
     hunt = review.inquiry.hunt
-    if hunt and hunt.runs and hunt.plan.probe == "float":
-        return YES, "The hunt read the last bits of the numbers that were released."
-    return NO, "The last bits of released numbers were not read."
+    if not hunt or hunt.plan.probe != "float":
+        return NO, "The last bits of released numbers were not read."
+    if not any(trial.duels >= trial.duels_to_show_a_total_leak for trial in hunt.trials):
+        return NO, "The hunt had too few runs to show a leak in the last bits of released numbers."
+    return YES, "The hunt read the last bits of the numbers that were released."
 
 
 def _bias(plan: Record) -> tuple[str, str]:

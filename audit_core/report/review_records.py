@@ -83,17 +83,16 @@ def _caught(review: Review, trace: Record) -> list[str]:
     if not hunt or not hunt.runs:
         return [*lines, "No time was left for a hunt, which tests the code without following it."]
     if not hunt.would_catch:
-        return [*lines, f"The hunt's {hunt.runs:,} runs were too few to measure a leak that is less than total."]
+        return [*lines, f"The hunt's {hunt.runs:,} runs were too few to add to that. Give it more time."]
     least = wording.multiple_words(hunt.would_catch, hunt.plan.claim.kind)
     return [*lines, f"The hunt's {hunt.runs:,} runs would have caught {least}, on the pair that it played most."]
 
 
-def _not_tested(review: Review, trace: Record, hunt: Record | None) -> list[str]:
+def _not_tested(trace: Record) -> list[str]:
     lines = list(trace["not_tested"])
     if unreached := [kind["kind"] for kind in trace["pairs"] if not kind["traced"]]:
         lines.insert(0, f"The trace did not reach these kinds of pair: {', '.join(unreached)}. Give it more time.")
-    of_subject = review.inquiry.trace.subject.scope(trace["relation"]).not_tested
-    return list(dict.fromkeys([*lines, *of_subject]))
+    return lines
 
 
 def _conditions(review: Review, plan: Record) -> list[str]:
@@ -136,7 +135,7 @@ def review_record(review: Review, *, scripts: bool = True) -> Record:
         "spent": trace["spent"],
         "would_catch": review.would_catch,
         "caught": _caught(review, trace),
-        "not_tested": _not_tested(review, trace, hunt),
+        "not_tested": _not_tested(trace),
         "hazards": hazards.hazard_records(review, plan),
         "registry": hazards.registry_facts(review, plan, trace),
         "known_leaks": hazards.known_leak_records(inquiry),

@@ -20,10 +20,9 @@ from audit_core.tracing.search import OVERSPENT, Doubt, Trace
 from audit_core.version import FORMAT_VERSION
 
 _MOST_POINTS = 200
-NOT_SEEN = (
+_BLIND_SPOTS = (
     "Other pairs of tables, and paths through the code that these fits did not take.",
     "Whether each sampler really gives the distribution that it is named for.",
-    "Timing, printed text and what stays in memory.",
 )
 
 
@@ -163,6 +162,13 @@ def _notes(inquiry: Inquiry) -> list[str]:
     return [*notes, *scope.notes]
 
 
+def _not_tested(trace: Trace) -> list[str]:
+    lines = [*_BLIND_SPOTS, *trace.subject.scope(trace.claim.relation).not_tested]
+    if isinstance(trace.subject, MarginalSubject):  # the scope of any other subject names them itself
+        lines.append("Side channels such as timing and printed text.")
+    return lines
+
+
 def _kinds(trace: Trace) -> list[Record]:
     records = []
     for kind in trace.summaries:
@@ -197,7 +203,7 @@ def trace_record(inquiry: Inquiry, *, scripts: bool = True, with_hunt: bool = Tr
         "provisional": not inquiry.complete,
         "caveats": scope.caveats,
         "notes": _notes(inquiry),
-        "not_tested": [*NOT_SEEN, *(scope.not_tested if isinstance(trace.subject, MarginalSubject) else [])],
+        "not_tested": _not_tested(trace),
         "settings": settings,
         "command": recipe.command("trace", settings),
         "versions": versions(trace.versions),
