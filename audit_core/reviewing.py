@@ -15,6 +15,7 @@ from audit_core.observe.doubts import TooFewRuns, TooWeak
 from audit_core.studies.plans import Planning
 from audit_core.subjects.hashing import CodeHash
 from audit_core.tracing.ledger import TOLERANCE
+from audit_core.tracing.pairs import CLIMBED
 from audit_core.tracing.search import OVERSPENT, Doubt
 
 TRACE_SHARE, PLAN_SHARE = 0.4, 0.25  # of the time, at most. The hunt gets what they leave
@@ -38,6 +39,13 @@ class Review:
     def is_traced(self) -> bool:
         """Whether the trace followed the code everywhere, and found it within its budget."""
         return self.inquiry.trace.verdict == NONE_FOUND
+
+    @property
+    def unreached(self) -> list[str]:
+        """The kinds of pair that were neither traced nor played enough. Each stands for leaks that no other shows."""
+        trace, hunt = self.inquiry.trace, self.inquiry.hunt
+        played = {power.kind for power in hunt.powers if power.share is not None} if hunt else set()
+        return [each.kind for each in trace.summaries if not each.traced and each.kind not in {CLIMBED, *played}]
 
     @property
     def would_catch(self) -> float | None:
@@ -69,7 +77,7 @@ class Review:
         """A fault stands at any moment. Finding nothing counts only at the end."""
         if self.inquiry.verdict in (VIOLATION, OVERSPENT):
             return self.inquiry.verdict
-        is_tested = self.is_traced or self.passes_by_hunt
+        is_tested = (self.is_traced or self.passes_by_hunt) and not self.unreached
         is_clean = self.complete and is_tested and self.is_strong_enough and not self.hunt_objects
         return NONE_FOUND if is_clean else INCONCLUSIVE
 

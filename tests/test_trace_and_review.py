@@ -103,6 +103,13 @@ def test_code_that_cannot_be_traced_passes_only_by_a_hunt_that_is_strong_enough(
     assert reviewing("from_the_system", must_catch=must_catch, runs=400).verdict == verdict
 
 
+def test_a_review_that_had_time_for_one_pair_is_no_pass(monkeypatch):
+    monkeypatch.setattr("audit_core.api.requests.seconds_allowed", lambda runs, minutes: 0.0)
+    result = reviewing("correct", pair=None)
+    assert result.to_dict()["trace"]["verdict"] == "none-found"
+    assert (result.verdict, result.publish["rows"]) == ("inconclusive", "not-cleared")
+
+
 def test_the_hash_covers_the_modules_beside_the_file(tmp_path):
     (tmp_path / "own.py").write_text("from parts import correct\n")
     hashes = []

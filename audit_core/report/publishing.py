@@ -69,13 +69,11 @@ def _after_trace(part: Part, review: Review) -> Ruling | None:
     inquiry, trace = review.inquiry, review.inquiry.trace
     if trace.verdict == OVERSPENT:
         return Ruling(Advice.WITHHOLD, "The fit spends more than its budget, so the claimed guarantee does not hold.")
-    if review.passes_by_hunt:
-        return None
     proved = [inquiry.lead_behind(proof) for proof in inquiry.proofs]
-    leads = [lead for lead in trace.leads if not any(lead is each for each in proved)]
+    leads = [] if review.passes_by_hunt else [lead for lead in trace.leads if not any(lead is each for each in proved)]
     if any(lead.cause != Cause.FILE or part == Part.FILES for lead in leads):
         return Ruling(Advice.NOT_CLEARED, "The trace met something that it cannot pass, which is listed below.")
-    if set(trace.doubts) - {Doubt.LEADS} or review.hunt_objects or not review.complete:
+    if set(trace.doubts) - {Doubt.LEADS} or review.hunt_objects or review.unreached or not review.complete:
         return Ruling(Advice.NOT_CLEARED, "The tests did not come to an end.")
     if not review.is_strong_enough and not inquiry.proofs:
         return Ruling(Advice.NOT_CLEARED, "The tests were weaker than you asked for.")

@@ -65,6 +65,8 @@ def _summary(review: Review, trace: Record) -> str:
         return leak_words.doubt_words(hunt.doubt, hunt.plays.last_error)
     if not review.is_traced and not review.passes_by_hunt:
         return str(trace["summary"])
+    if review.unreached:
+        return "Nothing was found, but time ran out before every kind of pair was tried. Give it more (--minutes)."
     return f"It would not have caught {review.must_catch:g} times the claim, as you asked."
 
 
@@ -75,8 +77,8 @@ def _caught(review: Review, trace: Record) -> list[str]:
         lines = ["The trace gave no ledger, so it would have caught nothing."]
     elif any(ledger.is_settled for ledger in review.inquiry.trace.ledgers):
         lines = [
-            f"The trace would have caught an overspend of 0.1% on the pairs of tables that it could follow. On "
-            f"{traced:,} that it tried, the most that was spent is {share_words(trace['spent'])} the budget."
+            f"The trace would have caught an overspend of 0.1% on any pair of tables that it could follow. It "
+            f"tried {traced:,}, and the most that was spent is {share_words(trace['spent'])} the budget."
         ]
     else:
         lines = ["The trace could not follow a fit to its end, so its ledger clears nothing."]
@@ -88,10 +90,10 @@ def _caught(review: Review, trace: Record) -> list[str]:
     return [*lines, f"The hunt's {hunt.runs:,} runs would have caught {least}, on the pair that it played most."]
 
 
-def _not_tested(trace: Record) -> list[str]:
+def _not_tested(review: Review, trace: Record) -> list[str]:
     lines = list(trace["not_tested"])
-    if unreached := [kind["kind"] for kind in trace["pairs"] if not kind["traced"]]:
-        lines.insert(0, f"The trace did not reach these kinds of pair: {', '.join(unreached)}. Give it more time.")
+    if unreached := review.unreached:
+        lines.insert(0, f"These kinds of pair, for lack of time: {', '.join(unreached)}.")
     return lines
 
 
@@ -135,7 +137,7 @@ def review_record(review: Review, *, scripts: bool = True) -> Record:
         "spent": trace["spent"],
         "would_catch": review.would_catch,
         "caught": _caught(review, trace),
-        "not_tested": _not_tested(trace),
+        "not_tested": _not_tested(review, trace),
         "hazards": hazards.hazard_records(review, plan),
         "registry": hazards.registry_facts(review, plan, trace),
         "known_leaks": hazards.known_leak_records(inquiry),

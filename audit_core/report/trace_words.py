@@ -86,7 +86,9 @@ FINDING_WORDS = {
         "Look for randomness, a clock or state from an earlier fit that reaches this line. Or else hunt.",
     ),
     Cause.UNREADABLE: Words("the release holds objects that cannot be compared", "Return numbers, text or dates."),
-    Cause.UNCONFIRMED: Words("no fit was left to check a doubt", "Give it more time (--minutes), or more fits (--fits)."),
+    Cause.UNCONFIRMED: Words(
+        "no fit was left to check a doubt", "Give it more time (--minutes), or more fits (--fits)."
+    ),
     Cause.FLOATING_POINT: Words(
         "noise is added in floating point, so the last bits of the sum can tell what it was added to",
         "That matters only if you release such sums unrounded.",
