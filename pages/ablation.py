@@ -2,7 +2,7 @@ import pandas as pd
 import streamlit as st
 
 from audit_core.analysis import Analysis
-from audit_core.report import lesson_charts, study_charts
+from audit_core.report import charts, lesson_charts, study_charts
 from audit_core.studies import repeats
 from audit_core.ui import audits, games, shell, studies
 from audit_core.ui.text import chart, heading
@@ -25,6 +25,7 @@ def show(rows: pd.DataFrame) -> None:
     chart(
         study_charts.ablation_chart(rows, [point.labels["variant"] for point in points]),
         "μ_emp for each variant",
+        studies.source(values),
     )
     studies.spread_table(rows, ["variant"])
 
@@ -42,6 +43,7 @@ if by_advantage and by_advantage.cut and by_mu and by_mu.cut:
         chart(
             lesson_charts.threshold_rules_plot(steady, jumpy),
             "Advantage and μ̂ by threshold, with each one's maximum",
+            charts.source("simulated", game.scenario.claim(), play.planned),
         )
     with words:
         st.markdown(

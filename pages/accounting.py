@@ -1,3 +1,5 @@
+import math
+
 import streamlit as st
 
 from audit_core.privacy.claims import Claim
@@ -14,13 +16,23 @@ heading(
 given, delta = controls.current("given"), controls.current("delta")
 known = "epsilon" if given == "budget" else given
 converted = planning.Conversion.given(given, controls.current(known), delta=delta)
-# The same guarantee in each notation, so that changing the notation changes nothing else.
-carried = {"budget": {"epsilon": converted.epsilon_via_rho}, "rho": {"rho": converted.rho}, "mu": {"mu": converted.mu}}
+
+
+def carried(notation: str) -> dict[str, float]:
+    """The same guarantee in another notation. A setting that already says as much is left as it is."""
+    name, value = {
+        "budget": ("epsilon", float(f"{converted.epsilon_via_rho:.7g}")),
+        "rho": ("rho", float(f"{converted.rho:.12g}")),
+        "mu": ("mu", float(f"{converted.mu:.12g}")),
+    }[notation]
+    return {} if math.isclose(value, controls.current(name), rel_tol=1e-6) else {name: value}
+
+
 with st.sidebar:
     controls.control(
         "given",
         works=lambda notation: notation != "budget" or converted.epsilon_is_allowed,
-        also=lambda notation: {name: float(f"{value:.9g}") for name, value in carried[notation].items()},
+        also=carried,
     )
 values = controls.sidebar([known, "delta", "accuracy"])
 
@@ -43,26 +55,32 @@ with st.container(horizontal=True):
         help="How often the best attacker is right. A coin gets 50%.",
     )
 
+st.subheader(f"The largest ε that keeps an attacker under {values['accuracy']:g}%", anchor=False)
+accuracy = values["accuracy"] / 100
+largest = audits.remembered(
+    ("largest", accuracy, delta), lambda: planning.epsilons_for_accuracy(accuracy=accuracy, delta=delta)
+)
+with st.container(horizontal=True):
+    for label, epsilon, words in (
+        ("MST or AIM, whole", largest.whole, "They also select their marginals, and so promise only ρ-zCDP."),
+        ("MST or AIM, fixed graph", largest.fixed_graph, "Gaussian noise, calibrated through ρ."),
+        ("Gaussian, calibrated directly", largest.gaussian, "The same noise, without the detour."),
+        ("Any (ε, δ) mechanism", largest.anything, "If nothing is known but ε and δ."),
+    ):
+        shown = "none" if epsilon is None else f"{planning.rounded_down(epsilon):g}"
+        st.metric(label, shown, help=f"{words} None means that at this δ even the least ε allows more.")
+
 if converted.epsilon_is_allowed:
     claim = Claim(kind="gdp", epsilon=converted.epsilon_via_rho, delta=delta)
     extra = planning.extra_noise(claim)
+    source = f"Exact, for ε = {claim.epsilon:.4g}, δ = {delta:.4g}"
     curves, detour = st.columns(2, gap="medium")
     with curves:
         st.markdown("**What each notation allows.** Lower is leakier.")
-        chart(lesson_charts.theory_plot(claim), "The tradeoff curve of each notation")
+        chart(lesson_charts.theory_plot(claim), "The tradeoff curve of each notation", source)
     with detour:
         st.markdown(f"**The detour costs {extra:.0%} more noise.** The direct μ is {claim.mu_direct:.4g}.")
         costs = audits.remembered(("detour", claim), lambda: planning.detour_costs(epsilon=claim.epsilon, delta=delta))
-        chart(study_charts.detour_plot(costs, claim.epsilon, extra), "The extra noise by ε")
+        chart(study_charts.detour_plot(costs, claim.epsilon, extra), "The extra noise by ε", source)
 else:
     st.caption("The charts need an ε from 0.001 to 100.")
-
-st.subheader(f"The largest ε that keeps an attacker under {values['accuracy']:g}%", anchor=False)
-gaussian, anything = planning.epsilons_for_accuracy(accuracy=values["accuracy"] / 100, delta=delta)
-with st.container(horizontal=True):
-    for label, epsilon, words in (
-        ("MST or AIM, fixed graph", gaussian.epsilon_via_rho, "Gaussian noise, calibrated through ρ."),
-        ("Gaussian, calibrated directly", gaussian.epsilon_direct, "The same noise, without the detour."),
-        ("Any (ε, δ) mechanism", anything, "If nothing is known but ε and δ. None: δ alone allows more."),
-    ):
-        st.metric(label, "none" if epsilon is None else f"{planning.rounded_down(epsilon):g}", help=words)

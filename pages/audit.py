@@ -1,9 +1,7 @@
 import streamlit as st
 
-from audit_core.game.play import Play
-from audit_core.report import charts
+from audit_core.game.play import Play, check_runs
 from audit_core.ui import audits, controls, dpmm_game, games, results, shell, work
-from audit_core.ui.text import chart
 
 shell.enter(__file__)
 whole = controls.current("graph") == "adaptive"
@@ -14,9 +12,14 @@ if whole:
     main_controls.append("tables")
 if not searched:
     main_controls.append("out_size")
+is_tight = controls.current("method") == "tight"
+of_method = ["test"] if is_tight else []
+# Beside a tight bound the paper's is given only on a fixed graph, with a fixed number of runs and a claim in μ or ρ.
+if not (is_tight and (whole or controls.current("test") == "sequential" or controls.current("claim") == "approx")):
+    of_method += ["attack", "threshold", "estimator"]
 values = controls.sidebar(
     [*main_controls, *steering],
-    ["relation", "test", "method", "attack", "threshold", "estimator", "claim", "columns", "synthetic_rows", "seed"],
+    ["relation", "method", *of_method, "claim", "columns", "synthetic_rows", "seed"],
     lambda values: games.is_playable(values) and games.can_be_judged(values),
 )
 top = st.container(horizontal=True, vertical_alignment="center")
@@ -31,6 +34,7 @@ if searched:
 else:
     game = games.game_of(values)
     origin = {}
+check_runs(game, values["runs"])  # before a button could start it
 on_dpmm = dpmm_game.ticket_for(values)
 with top:
     results.engine_badge("dpmm" if on_dpmm else "simulated")
@@ -47,6 +51,8 @@ def show(play: Play) -> None:
         return
     judged = audits.judged(play, analyses[values["method"]], ticket, **origin)
     record = judged.record
+    if on_dpmm and on_dpmm.stopped_at is None and playing and record.get("runs_to_verdict"):
+        on_dpmm.stop()  # the sequential test has decided, and further runs would change nothing
     results.show_verdict(record, playing=playing)
     if not record["runs_in_bound"]:
         return
@@ -59,11 +65,7 @@ def show(play: Play) -> None:
     with right:
         results.show_evidence(record)
         results.show_budget(record)
-        cut = record.get("paper", record)
-        if cut["threshold_curve"]:
-            words = "The paper's recipe picks τ* on validation runs, then counts its errors on test runs."
-            st.markdown("**The paper's threshold.** The tight bound needs none.", help=words)
-            chart(charts.threshold_plot(cut), "Errors and advantage by threshold")
+        results.show_threshold(record)
     if not playing:
         results.show_details(record, judged.audit)
 

@@ -25,6 +25,7 @@ def show(partial: Partial) -> None:
     chart(
         study_charts.calibration_chart(partial.rows, values["truth"]),
         "Each estimator's bounds around the true μ",
+        f"Simulated {values['scores']} scores · {partial.done:,} audits of {2 * values['each']:,} runs",
     )
     alarms = calibration.alarm_count(partial.rows)
     st.markdown(f"The verdict raised **{alarms}** false alarms in {partial.done:,} audits; it may raise 1 in 1,000.")

@@ -3,10 +3,10 @@ import streamlit as st
 from audit_core.analysis import Analysis
 from audit_core.game.play import Play
 from audit_core.privacy.accounting import accuracy_from_mu
-from audit_core.report import lesson_charts, wording
+from audit_core.report import charts, lesson_charts
 from audit_core.studies import guessing
 from audit_core.ui import audits, controls, games, results, shell, work
-from audit_core.ui.text import chart, heading, plain
+from audit_core.ui.text import chart, heading
 
 shell.enter(__file__)
 values = controls.sidebar(
@@ -45,11 +45,16 @@ with tables:
 with release:
     st.subheader("2. One release. Which table was it?", anchor=False)
     now = guessing.play_round(game.scenario, game.seed, number)
+    choices, outcome = st.container(horizontal=True, vertical_alignment="center"), st.container()
     counts, rows = st.tabs(["Noisy marginals", "Synthetic rows"])
     with counts:
-        chart(lesson_charts.noisy_counts_chart(now.counts), "One run's noisy counts beside both tables' true counts")
+        chart(
+            lesson_charts.noisy_counts_chart(now.counts),
+            "One run's noisy counts beside both tables' true counts",
+            charts.source("simulated", game.scenario.claim()),
+        )
     rows.dataframe(now.rows, hide_index=True, height=240)
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with choices:
         # Each button names its release, so a second click scores nothing.
         for label, guess, table_name in (("The target is out", False, "D_out"), ("The target is in", True, "D_in")):
             words = f"Guess that it was {table_name}."
@@ -66,12 +71,12 @@ with release:
     best = f"In the long run nobody can be right more than **{accuracy_from_mu(mu):.0%}** of the time."
     if number in guesses:
         tally = guessing.score(game.scenario, game.seed, list(guesses.values()))
-        st.info(
+        outcome.info(
             f"**{'Right' if tally.last_was_right else 'Wrong'}: the target was {'in' if now.member else 'out'}.** "
             f"You have **{tally.yours} of {len(guesses)}**; the best strategy has {tally.best}. {best}"
         )
     else:
-        st.info(f"Release {number + 1}. Hint: the target adds one to each count of ones. {best}")
+        outcome.info(f"Release {number + 1}. Hint: the target adds one to each count of ones. {best}")
 
 st.subheader("3. Thousands of releases", anchor=False)
 st.markdown(
@@ -90,11 +95,16 @@ def show(play: Play) -> None:
         return
     scores = guessing.in_standard_deviations(audit.scores, mu)
     threshold, fpr, fnr = guessing.errors_at(scores, percentile)
+    source = charts.source_of(judged.record)
     bells, curve = st.columns(2)
     with bells:
-        chart(lesson_charts.histogram_chart(scores, threshold), "Histograms of the score for both tables")
+        chart(lesson_charts.histogram_chart(scores, threshold), "Histograms of the score for both tables", source)
     with curve:
-        chart(lesson_charts.traced_plot(audit, fpr=fpr, fnr=fnr), "The tradeoff curve, with this threshold's point")
+        chart(
+            lesson_charts.traced_plot(audit, fpr=fpr, fnr=fnr),
+            "The tradeoff curve, with this threshold's point",
+            source,
+        )
     st.markdown(
         f"This threshold wrongly accuses **{fpr:.0%}** of the runs without the target and misses **{fnr:.0%}** of "
         "those with it."
@@ -104,7 +114,7 @@ def show(play: Play) -> None:
         f"A real generator does not tell its μ, so the audit measures it. With 90% confidence these runs show that it "
         f"is at least **{audit.mu_emp:.3f}**. That lower bound is called **μ_emp**. The generator's own accounting "
         f"allows **{mu:.3f}**, the *implied μ*. An audit is *tight* when the two nearly meet: then even a small fault "
-        f"shows. {plain(wording.above_claim(audit))}\n\n"
+        "shows.\n\n"
         "The **verdict** is a stricter test. It says *violation* only if a correct generator would leak so much in "
         "fewer than one audit of a thousand. Otherwise it says *no violation found*, and never *safe*."
     )

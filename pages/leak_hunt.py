@@ -20,9 +20,9 @@ heading(
 def show(hunt: Hunt) -> None:
     """The hunt so far. Scripts are written once it has ended."""
     playing = bool(ticket and ticket.live)
-    record = uploads.kept(
-        "hunt", (hunt, hunt.runs, hunt.complete, playing), lambda: hunt_record(hunt, scripts=not playing)
-    )
+    # A visitor who has stopped keeps that view, though others may hunt on.
+    state = (hunt, hunt.runs, hunt.complete) if playing else (hunt, ticket)
+    record = uploads.kept("hunt", state, lambda: hunt_record(hunt, scripts=not playing))
     remark = ""
     if search.is_planted and search.values["fault"] != "none" and hunt.complete and record["verdict"] != "violation":
         remark = (

@@ -21,7 +21,11 @@ points = repeats.order_points(games.game_of(values).scenario, values["runs"], va
 def show(rows: pd.DataFrame) -> None:
     """Draw the chart and the table of the audits that have finished."""
     variants = list(dict.fromkeys(point.labels["variant"] for point in points))
-    chart(study_charts.order_chart(rows, variants), "μ_emp by marginal order, generator and threat model")
+    chart(
+        study_charts.order_chart(rows, variants),
+        "μ_emp by marginal order, generator and threat model",
+        studies.source(values),
+    )
     studies.spread_table(rows, ["variant", "threat"])
 
 

@@ -62,4 +62,5 @@ with choices:
 with outcome:
     results.show_evidence(judged.record)
     results.show_tradeoff(judged.record)
+    results.show_threshold(judged.record)
 results.show_details(judged.record, judged.audit)

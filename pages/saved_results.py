@@ -3,7 +3,7 @@ from functools import partial
 import streamlit as st
 
 from audit_core.analysis import Analysis
-from audit_core.report import comparing, lesson_charts, saved
+from audit_core.report import charts, comparing, lesson_charts, saved
 from audit_core.report.records import Record
 from audit_core.ui import audits, checks, findings, games, plans, results, reviews, shell, surveys, traces, uploads
 from audit_core.ui.settings import defaults
@@ -41,7 +41,8 @@ elif len(opened) == 2:
     curves = {place: (name, each["curve"]) for place, (name, each) in enumerate(opened.items()) if each.get("curve")}
     if curves:
         with picture:
-            chart(lesson_charts.overlay_plot(curves), "Both tradeoff curves")
+            source = "; ".join(dict.fromkeys(charts.source_of(each) for each in opened.values() if each.get("curve")))
+            chart(lesson_charts.overlay_plot(curves), "Both tradeoff curves", source)
 names = list(opened)
 in_full = names[0]
 if len(names) > 1:
@@ -72,4 +73,5 @@ else:
     with right:
         results.show_evidence(record)
         results.show_budget(record)
+        results.show_threshold(record)
     results.show_details(record)

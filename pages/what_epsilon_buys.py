@@ -4,7 +4,7 @@ import streamlit as st
 
 from audit_core.checks import InputError
 from audit_core.game.chunks import Game
-from audit_core.report import study_charts, wording
+from audit_core.report import charts, study_charts, wording
 from audit_core.report.plan_records import plan_record
 from audit_core.scenario import Scenario
 from audit_core.studies import exposure, repeats
@@ -60,7 +60,11 @@ def show_exposure(partial: repeats.Partial) -> None:
         return
     picture, people = st.columns([2, 3], gap="medium")
     with picture:
-        chart(study_charts.exposure_plot(partial.rows, scenario.claim().mu_implied), "Every row's exposure, in order")
+        chart(
+            study_charts.exposure_plot(partial.rows, scenario.claim().mu_implied),
+            "Every row's exposure, in order",
+            charts.source("simulated", scenario.claim()),
+        )
     top = partial.rows.head(_SHOWN_ROWS)
     shown = (
         chosen.raw.frame.iloc[top["row"] - 1]

@@ -3,8 +3,8 @@ import streamlit as st
 
 from audit_core.analysis import Analysis
 from audit_core.report import study_charts
-from audit_core.studies import planning, repeats
-from audit_core.ui import audits, controls, games, pins, shell, studies
+from audit_core.studies import repeats, run_counts
+from audit_core.ui import controls, games, pins, shell, studies
 from audit_core.ui.text import chart, errors_shown_here, heading
 
 shell.enter(__file__)
@@ -17,7 +17,6 @@ heading(
     "Notice that only ε and δ move the implied μ; everything else changes how much of it an audit can see.",
 )
 scenario = games.game_of(values).scenario
-claim = scenario.claim()
 
 sweep, pinned = st.columns(2, gap="medium")
 with sweep:
@@ -27,7 +26,8 @@ with sweep:
 
     def show(rows: pd.DataFrame) -> None:
         """Draw the sweep from the audits that have finished."""
-        chart(study_charts.sweep_plot(rows, title, list(stops)), f"μ_emp and the implied μ by {title}")
+        source = f"{studies.source(values)}, but for the setting on the axis"
+        chart(study_charts.sweep_plot(rows, title, list(stops)), f"μ_emp and the implied μ by {title}", source)
         st.caption("Each dot is the mean of independent audits. A wiggle within their band is luck, not a trend.")
 
     with errors_shown_here():
@@ -41,24 +41,29 @@ st.subheader("How many runs do I need?", anchor=False)
 to_be_tight, to_catch = st.columns(2, gap="medium")
 
 
-seen = audits.remembered(
-    ("seen", scenario, analysis, values["seed"]), lambda: planning.share_seen(scenario, analysis, values["seed"])
-)
-attack = {"seen": seen, "method": values["method"]}
-
-
-def answer(label: str, runs: int | None) -> None:
-    """Draw a number of runs, or "never" for None, and say so if the attack sees only part of the leak."""
-    st.metric(label, f"about {runs:,}" if runs else "never", help="For the threat model and method in the sidebar.")
-    if seen < 1:
-        st.caption(f"In a trial game this attack saw {seen:.0%} of the leak, and no number of runs shows the rest.")
+def answer(label: str, count: run_counts.RunCount) -> None:
+    """Draw a number of runs, and say so if the attack sees only part of the leak."""
+    shown = "out of reach"
+    if count.runs:
+        shown = f"{'over' if count.is_floor else 'about'} {count.runs:,}"
+    st.metric(label, shown, help="For the threat model and method in the sidebar.")
+    if count.seen == 1:
+        return
+    words = f"In trial games this attack saw {count.seen:.0%} of the leak."
+    if count.is_floor:
+        words += " It learns from its runs, so in a longer game than the trial it may see enough."
+    elif count.runs is None:
+        words += " More runs do not show the rest, though a short audit can land higher by luck."
+    st.caption(words)
 
 
 with to_be_tight:
     share = controls.control("tightness") / 100
-    answer(
-        "Runs for a typical audit to get there", planning.runs_for_tightness(mu=claim.mu_implied, share=share, **attack)
-    )
+    tight = run_counts.runs_for_tightness(scenario, analysis, values["seed"], share=share)
+    answer("Runs for a typical audit to get there", tight)
 with to_catch:
-    noise_share = controls.control("noise") / 100
-    answer("Runs to catch it 8 times in 10", planning.runs_to_catch(claim, noise_share=noise_share, **attack))
+    share = controls.control("noise") / 100
+    answer(
+        "Runs to catch it 8 times in 10",
+        run_counts.runs_to_catch(scenario, analysis, values["seed"], noise_share=share),
+    )

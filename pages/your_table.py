@@ -9,12 +9,12 @@ from audit_core.api.requests import Request, game_for
 from audit_core.bounds.luck import rank_error
 from audit_core.checks import InputError
 from audit_core.game.workers import Workers
-from audit_core.report import study_charts
+from audit_core.report import charts, study_charts
 from audit_core.studies.own_target import YOURS, BesideWorstCase
 from audit_core.subjects.libraries.dpmm.subject import why_absent
 from audit_core.ui import audits, controls, games, results, shell, tables, work
 from audit_core.ui.settings import Values
-from audit_core.ui.text import chart, errors_shown_here, heading
+from audit_core.ui.text import chart, errors_shown_here, heading, plain
 
 shell.enter(__file__)
 heading(
@@ -61,6 +61,17 @@ on_dpmm, details = work.held("table"), st.container()
 mine = on_dpmm if on_dpmm and on_dpmm.job and on_dpmm.key == key else None
 
 
+def why_refused(engine: str) -> str:
+    """What keeps this game from being played, or nothing."""
+    if not chosen:
+        return "There is no table to play on."
+    try:
+        games_of(values, engine)
+    except InputError as error:
+        return str(error)
+    return ""
+
+
 def own_audit(both: BesideWorstCase, threat: str, name: str = YOURS) -> audits.Judged:
     """One of the two games, judged under this threat model."""
     assert chosen
@@ -89,7 +100,9 @@ def show(both: BesideWorstCase) -> None:
         for name, play in both.plays.items()
         if play.done and (judged := own_audit(both, threat, name)).audit.bound
     ]
-    chart(study_charts.risk_chart(pd.DataFrame(bars)), "The target's leak beside the worst case")
+    chart(
+        study_charts.risk_chart(pd.DataFrame(bars)), "The target's leak beside the worst case", charts.source_of(record)
+    )
     st.caption(
         f"Luck moves each bar by about ±{rank_error(0, record['runs']):.2g}. The worst case is the paper's pair; "
         "to a black-box attacker a real row can show more."
@@ -101,8 +114,9 @@ for label, engine, words in (
     ("Play on dpmm", "dpmm", "The same comparison with dpmm's real code, on the binned table."),
     ("Play dpmm's pipeline", "pipeline", "The whole algorithm with dpmm's own binning, on the raw table."),
 ):
-    busy = bool(why_absent() or (on_dpmm and on_dpmm.live) or not chosen)
-    if buttons.button(label, disabled=busy, help=why_absent() or words):
+    refusal = why_absent() or why_refused(engine)
+    busy = bool(refusal or (on_dpmm and on_dpmm.live))
+    if buttons.button(label, disabled=busy, help=plain(refusal) or words):
         work.release("page")
         work.start("table", key, games_of(values, engine).steps(work.WORKERS), heavy=True, private=True)
         st.rerun()

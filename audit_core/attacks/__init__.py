@@ -89,6 +89,18 @@ def visible_names(runs: Runs, threat: str) -> list[str]:
     return list(names)
 
 
+def learned_score(training: Runs, analysis: Analysis, seed: int) -> Callable[[Runs], Floats]:
+    """The score that this analysis learns from all of the `training` runs, as a function of other runs."""
+    design, trained = _train(training, visible_names(training, analysis.threat), analysis, seed)
+    return lambda runs: trained.score(design.of(runs))
+
+
+def _train(training: Runs, names: list[str], analysis: Analysis, seed: int) -> tuple[Inputs, classifiers.Trained]:
+    design = Inputs.learn(training, names, probe=analysis.probe == "float")
+    train = _CLASSIFIERS.get(analysis.attack, partial(classifiers.best_by_cross_validation, likely=design.likely))
+    return design, train(design.of(training), training.member, seed)
+
+
 def _learn(runs: Runs, analysis: Analysis, seed: int) -> Attack:
     rng = generator_for(seed, Stream.SPLIT)
     sides = [rng.permutation(np.flatnonzero(runs.member == member)) for member in (False, True)]
@@ -98,10 +110,7 @@ def _learn(runs: Runs, analysis: Analysis, seed: int) -> Attack:
     training = np.zeros(len(runs), dtype=bool)
     for side in sides:
         training[side[: round(TRAINING_SHARE * len(side))]] = True
-    design = Inputs.learn(runs.take(training), visible_names(runs, analysis.threat), probe=analysis.probe == "float")
-    train = _CLASSIFIERS.get(analysis.attack, partial(classifiers.best_by_cross_validation, likely=design.likely))
-    inputs = design.of(runs)
-    trained = train(inputs[training], runs.member[training], seed)
+    design, trained = _train(runs.take(training), visible_names(runs, analysis.threat), analysis, seed)
     scores = np.full(len(runs), np.nan)
-    scores[~training] = trained.score(inputs[~training])
+    scores[~training] = trained.score(design.of(runs)[~training])
     return Attack(f"{trained.name}, trained on {TRAINING_SHARE:.0%} of the runs", scores)

@@ -40,8 +40,8 @@ def estimate_behind(
 ) -> Estimate | None:
     """Recover the estimate from a lower `bound` on so many `runs`, or from its test `counts` if it has them.
 
-    It rests on a normal approximation, so it is None where the attack hardly ever erred. `chi_squared` says that the
-    bound is the χ² baseline's, and not the rank bound.
+    It rests on a normal approximation, so it is None where the attack hardly ever erred or a count is small.
+    `chi_squared` says that the bound is the χ² baseline's, and not the rank bound.
     """
     if counts:
         return _estimate_from_counts(Counts(**{name: counts[name] for name in ("tp", "fn", "fp", "tn")}))
@@ -53,6 +53,11 @@ def estimate_behind(
     return Estimate(estimate if bound else 0.0, estimate, error)
 
 
+def hardly_errs(bound: float) -> bool:
+    """Whether an attack that reaches this μ is right in at least 9 runs of 10."""
+    return bool(ndtr(-bound / 2) <= 0.1)
+
+
 def _estimate_from_counts(test: Counts) -> Estimate | None:
     """μ̂ is a difference of two probits, and the delta method gives the variance of each."""
     if test.smallest < _FEWEST_ERRORS:
@@ -61,7 +66,8 @@ def _estimate_from_counts(test: Counts) -> Estimate | None:
     for accused, size in ((test.tp, test.tp + test.fn), (test.fp, test.fp + test.tn)):
         rate = accused / size
         variance += rate * (1 - rate) / size * 2 * math.pi * math.exp(ndtri(rate) ** 2)
-    return Estimate(test.mu_hat, test.mu_hat, math.sqrt(variance))
+    mu = max(0.0, test.mu_hat)  # an attack that does worse than chance has found no leak, and not a negative one
+    return Estimate(mu, mu, math.sqrt(variance))
 
 
 def p_of_difference(first: Estimate, second: Estimate) -> float:

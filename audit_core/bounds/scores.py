@@ -11,6 +11,8 @@ from scipy.special import ndtri
 from audit_core.arrays import Floats, Ints
 from audit_core.checks import InputError, check_count
 
+_LANDMARKS = 5
+
 
 @dataclass(frozen=True, kw_only=True)
 class Counts:
@@ -70,9 +72,21 @@ class Scores:
 
     def split(self, one_in: int, rng: np.random.Generator) -> tuple["Scores", "Scores"]:
         """One score in `one_in` from each side, chosen at random, and the rest."""
-        parts = [np.split(_shuffled(side, rng), [len(side) // one_in]) for side in (self.outs, self.ins)]
-        few, rest = (Scores.of(*sides) for sides in zip(*parts, strict=True))
-        return few, rest
+        salted = np.random.default_rng([int(rng.integers(2**63)), *self._salt()])
+        return _parted([salted.permutation(side) for side in (self.outs, self.ins)], one_in)
+
+    def split_by_value(self, one_in: int, rng: np.random.Generator) -> tuple["Scores", "Scores"]:
+        """As `split`, but any change to a score gives another. The paper's bound in saved results rests on this one."""
+        return _parted([_shuffled(side, rng) for side in (self.outs, self.ins)], one_in)
+
+    def _salt(self) -> list[int]:
+        """How many in scores lie below each of a few out scores.
+
+        Without it one seed would pick the same ranks in every audit. It differs between audits, but rests on order
+        alone, so it stays when a spreadsheet rounds the scores.
+        """
+        landmarks = self.outs[np.arange(1, _LANDMARKS + 1) * len(self.outs) // (_LANDMARKS + 1)]
+        return np.searchsorted(self.ins, landmarks).tolist()
 
     def above(self, thresholds: ArrayLike) -> tuple[Ints, Ints]:
         """False and true positives when a score strictly above the threshold means member."""
@@ -91,6 +105,12 @@ class Scores:
         """
         below, not_above = (np.searchsorted(self.ins, self.outs, side).sum() for side in ("left", "right"))
         return float(below + tie * (not_above - below))
+
+
+def _parted(shuffled_sides: list[Floats], one_in: int) -> tuple[Scores, Scores]:
+    parts = [np.split(side, [len(side) // one_in]) for side in shuffled_sides]
+    few, rest = (Scores.of(*sides) for sides in zip(*parts, strict=True))
+    return few, rest
 
 
 def _shuffled(ordered: Floats, rng: np.random.Generator) -> Floats:

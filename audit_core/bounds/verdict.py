@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import bdtri, ndtri
+from scipy.special import bdtri, ndtr, ndtri
 
 from audit_core.analysis import FALSE_ALARMS
 from audit_core.arrays import Floats, Ints
@@ -174,6 +174,19 @@ def detectable_mu(claim: Claim, n_out: int, n_in: int, level: float = FALSE_ALAR
         return _rank_p(min(law.mean + ndtri(POWER) * law.sd, 1.0), claim, n_out, n_in) - level * _RANK_SHARE
 
     return float(brentq(excess, 0, 15, xtol=1e-6)) if excess(15) < 0 else None
+
+
+def rank_power(claim: Claim, mus: Floats, duels: int, level: float = FALSE_ALARMS) -> Floats:
+    """For each Gaussian separation in `mus`, the probability that the rank test catches it in so many pairs of runs."""
+
+    def excess(share: float) -> float:
+        return _rank_p(share, claim, duels, duels) - level * _RANK_SHARE
+
+    if excess(0) >= 0:
+        return np.zeros(len(mus))
+    most_wrong = brentq(excess, 0, 0.5, xtol=1e-10)
+    laws = [WrongShare.gaussian(min(mu, 15), duels, duels) for mu in mus]
+    return np.array([ndtr((most_wrong - law.mean) / max(law.sd, 1e-12)) for law in laws])
 
 
 def catches_laplace(claim: Claim, epsilon: float, duels: int, level: float) -> bool:

@@ -17,6 +17,7 @@ Columns = Mapping[str, Any]
 _FPR = Axis("False-positive rate (FPR)", (0, 1))
 _FNR = Axis("False-negative rate (FNR)", (0, 1))
 _SHOWN = (curves.FPR_NODES > 1e-7) & (curves.FPR_NODES < 0.9999) & (np.arange(len(curves.FPR_NODES)) % 3 == 0)
+_MOST_NAMED_STEPS = 13
 CHANCE = Line("Chance", [0, 1], [1, 0], style.NEUTRAL, style.DOTTED)
 
 
@@ -49,6 +50,19 @@ def curves_plot(lines: list[Line], bands: tuple[Band, ...] = (), legend_columns:
     return Plot(_FPR, _FNR, [*lines, CHANCE], bands, legend_columns=legend_columns)
 
 
+def source(engine: str, claim: Claim, runs: int | None = None) -> str:
+    """What every chart of runs names: their engine, their budget and, if it is one number, how many they are."""
+    words = f"Engine: {engine} · ε = {claim.epsilon:.4g}, δ = {claim.delta:.4g}"
+    return words if runs is None else f"{words} · {runs:,} runs"
+
+
+def source_of(record: Columns) -> str:
+    """The `source` of a result's charts."""
+    if "fits" in record:  # a trace, whose chart owes nothing to runs
+        return f"{source(record['engine'], claim_of(record))} · {record['fits']:,} fits"
+    return source(record["engine"], claim_of(record), record.get("runs"))
+
+
 def claim_of(record: Columns) -> Claim:
     """The Claim that a result tested, rebuilt from its record."""
     return Claim(kind=record["claim"], epsilon=record["epsilon"], delta=record["delta"], relation=record["relation"])
@@ -64,7 +78,8 @@ def tradeoff_plot(record: Columns, *, log_axes: bool = False) -> Plot:
     lines = [Line("Measured", fpr, fnr, colour, width=BOLD), *theory_lines(claim_of(record))]
     low = np.append(low[1:], 0)  # between two rates the band is as wide as both ends allow
     if not log_axes:
-        return curves_plot(lines, (Band(fpr, low, high, colour, stepped=True),))
+        plot = curves_plot(lines, (Band(fpr, low, high, colour, stepped=True),))
+        return replace(plot, source=source_of(record))
     least, seen = min(fpr[fpr > 0].min(), 0.1), fpr > 0
     decades = [10.0**power for power in range(math.ceil(math.log10(least) - 1e-9), 1)]
     x, y = (
@@ -79,12 +94,18 @@ def tradeoff_plot(record: Columns, *, log_axes: bool = False) -> Plot:
 
     chance = Line(CHANCE.label, [least, 1], [least, 1], CHANCE.colour, CHANCE.dash)
     band = Band(fpr[seen], np.maximum(1 - high[seen], least), np.maximum(1 - low[seen], least), colour, stepped=True)
-    return Plot(x, y, [*map(flipped, lines), chance], (band,))
+    return Plot(x, y, [*map(flipped, lines), chance], (band,), source=source_of(record))
 
 
-def threshold_plot(record: Columns) -> Plot:
-    """Both error rates and the advantage on the validation runs, by threshold, with the chosen one marked."""
-    curve, chosen = record["threshold_curve"], record["threshold"]["value"]
+def threshold_plot(record: Columns) -> Plot | None:
+    """Both error rates and the advantage on the validation runs, by threshold, with the chosen one marked.
+
+    None unless the result has the paper's bound, as its own or beside it.
+    """
+    paper = record.get("paper") or record
+    if not paper.get("threshold_curve"):
+        return None
+    curve, chosen = paper["threshold_curve"], paper["threshold"]["value"]
     lines = [
         Line(label, curve["threshold"], curve[name], colour, dash)
         for label, name, colour, dash in (
@@ -94,21 +115,34 @@ def threshold_plot(record: Columns) -> Plot:
         )
     ]
     markers = [] if chosen is None else [Marker(chosen, f"τ* = {chosen:.3g}", style.PAPER)]
-    return Plot(Axis("Threshold on the score"), Axis("Rate on validation runs"), lines, markers=markers)
+    x, y = Axis("Threshold on the score"), Axis("Rate on validation runs")
+    return Plot(x, y, lines, markers=markers, source=source_of(record))
 
 
 def budget_plot(record: Columns) -> Plot:
     """The budget spent and the leak measured after each step. Both are on the scale of ρ, where steps add up."""
     steps = record["steps"]
     turns = np.arange(len(steps) + 1)
-    labels = ["", *(step["step"].replace("Selected marginals", "Marginals").replace(", round", "") for step in steps)]
     spent, leaked = ([0, *(step[key] for step in steps)] for key in ("rho_so_far", "mu_so_far"))
     lines = [
         Line("The whole budget", turns[[0, -1]], [record["rho"]] * 2, style.PROMISED, style.DASHED),
         Line("Spent so far", turns, spent, style.MEMBER, dot_size=50),
-        Line("Leak so far, as μ²/2", turns, np.square(leaked) / 2, style.MEASURED, width=3, dot_size=50),
+        Line("White-box leak, μ²/2", turns, np.square(leaked) / 2, style.MEASURED, width=3, dot_size=50),
     ]
-    return Plot(Axis("After the step", ticks=turns.tolist(), labels=labels), Axis("ρ"), lines)
+    return Plot(_steps_axis(steps), Axis("ρ"), lines, source=source_of(record))
+
+
+def _steps_axis(steps: list[Columns]) -> Axis:
+    """Where there is no room to name every step, it names those that spend most."""
+    names = [step["step"].replace("Selected marginals", "Marginals").replace(", round", "") for step in steps]
+    if len(steps) <= _MOST_NAMED_STEPS:
+        return Axis("After the step", ticks=list(range(len(steps) + 1)), labels=["", *names])
+    room = math.ceil(len(steps) / _MOST_NAMED_STEPS)
+    labels = [""] * (len(steps) + 1)
+    for at in sorted(range(len(steps)), key=lambda at: -steps[at]["rho"]):
+        if not any(labels[max(0, at + 2 - room) : at + 1 + room]):
+            labels[at + 1] = names[at]
+    return Axis("After the step", ticks=list(range(len(labels))), labels=labels)
 
 
 def evidence_plot(paths: list[Columns]) -> Plot:
@@ -140,17 +174,13 @@ def plots_of(record: Columns) -> dict[str, tuple[str, Plot]]:
             "The same on log axes, where a rare leak shows. Higher is leakier.",
             tradeoff_plot(record, log_axes=True),
         )
-    for holder in (record, record.get("paper") or {}):
-        if holder.get("threshold_curve"):
-            plots["threshold"] = (
-                "The paper's recipe chooses its threshold τ* on validation runs.",
-                threshold_plot(holder),
-            )
+    if threshold := threshold_plot(record):
+        plots["threshold"] = "The paper's recipe chooses its threshold τ* on validation runs.", threshold
     if record.get("steps"):
         plots["budget"] = "The budget spent up to each step, and the leak measured up to it.", budget_plot(record)
     if record.get("paths"):
         plots["evidence"] = (
             "How the evidence grew. A curve that reaches the line is a violation.",
-            evidence_plot(record["paths"]),
+            replace(evidence_plot(record["paths"]), source=source_of(record)),
         )
     return plots

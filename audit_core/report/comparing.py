@@ -1,15 +1,24 @@
 """Two results side by side, and whether their difference is beyond luck."""
 
-from audit_core.bounds.luck import Estimate, estimate_behind, p_of_difference
+from audit_core.bounds.luck import Estimate, estimate_behind, hardly_errs, p_of_difference
 from audit_core.checks import InputError
 from audit_core.report import ledgers, saved
 from audit_core.report.records import Record, figures
-from audit_core.report.text import printable
+from audit_core.report.text import finding_title, printable
 from audit_core.report.trace_words import share_cell, share_words
 from audit_core.report.wording import VERDICT_TITLES
 from audit_core.version import FORMAT_VERSION
 
 _LEVEL = 0.05
+_SETTING_TITLES = {
+    "epsilon": "ε",
+    "delta": "δ",
+    "out_size": "D_out size",
+    "threat": "threat model",
+    "order": "marginal order",
+    "graph": "algorithm",
+    "relation": "neighbours",
+}
 _LONGEST_SOURCE = 60
 
 
@@ -31,17 +40,27 @@ def _estimate(record: Record) -> Estimate | str:
         counts=record["threshold"],
         chi_squared=settings.get("estimator") == "chi-squared",
     )
-    return found or "tells the tables apart in nearly every run, so its leak may be far larger"
+    if found:
+        return found
+    if hardly_errs(record["mu_emp"]):
+        return "tells the tables apart in nearly every run, so its leak may be far larger"
+    return "has too few runs of some outcome to say how much luck moves it"
+
+
+def _estimate_words(estimate: Estimate) -> str:
+    if estimate.low < estimate.high:
+        return f"at most {estimate.high:.3f} ± {estimate.error:.3f}"
+    return f"{estimate.middle:.3f} ± {estimate.error:.3f}"
 
 
 def _facts(record: Record) -> dict[str, str]:
     if saved.kind_of(record) == saved.BOUND:
         return {"μ_emp": f"{record['mu_emp']:.4f}"}
-    facts = {"Verdict": VERDICT_TITLES[record["verdict"]], "μ_emp": f"{record['mu_emp']:.4f}"}
+    facts = {"Verdict": VERDICT_TITLES[record["verdict"]]}
     facts |= {name: value for name, value, _ in figures(record)}
     facts |= {"Runs": f"{record['runs']:,}", "Engine": record["engine"], "Relation": record["relation"]}
     if "findings" in record:
-        facts["Findings"] = "; ".join(f"{each['pair']}: {each['aspect']}" for each in record["findings"]) or "none"
+        facts["Findings"] = "; ".join(map(finding_title, record["findings"])) or "none"
     return facts
 
 
@@ -69,14 +88,16 @@ def comparison_record(first: Record, second: Record) -> Record:
     record: Record = {"format_version": FORMAT_VERSION, "difference": None, "p_value": None, "beyond_luck": None}
     if isinstance(one, Estimate) and isinstance(other, Estimate):
         difference, p_value = other.middle - one.middle, p_of_difference(one, other)
-        size = f"The second attack found a μ that is {abs(difference):.3f} {'larger' if difference > 0 else 'smaller'}"
+        size = (
+            f"The first attack's μ is estimated at {_estimate_words(one)}, and the second's at {_estimate_words(other)}"
+        )
         summary = (
             f"{size}. That is beyond luck: equal leaks differ as much in under {_LEVEL:.0%} of such pairs of audits."
             if p_value < _LEVEL
             else f"{size}. That is within luck: equal leaks differ as much in {p_value:.0%} of such pairs of audits."
         )
         record |= {"difference": difference, "p_value": p_value, "beyond_luck": p_value < _LEVEL}
-        summary += " It compares estimates, not the bounds, which also rise with the runs."
+        summary += " These are estimates with their standard errors. The bounds, μ_emp, also rise with the runs."
     else:
         which, reason = next((which, each) for which, each in estimates.items() if isinstance(each, str))
         summary = f"Whether the leaks differ beyond luck cannot be said: the {which} result {reason}."
@@ -124,9 +145,13 @@ def _side_by_side(summary: str, records: tuple[Record, Record], facts: tuple[dic
     }
 
 
+def _setting_title(name: str) -> str:
+    return f"Setting: {_SETTING_TITLES.get(name, name.replace('_', ' '))}"
+
+
 def comparison_rows(record: Record) -> list[tuple[str, str, str]]:
     """A comparison as a table: each figure or setting, with its first and its second value."""
-    differing = {f"setting {name}": values for name, values in record["settings_that_differ"].items()}
+    differing = {_setting_title(name): values for name, values in record["settings_that_differ"].items()}
     cells = {
         name: ["" if value is None else str(value) for value in values]
         for name, values in (record["figures"] | differing).items()

@@ -140,6 +140,14 @@ def _line_of_code(finding: Record) -> list[str]:
     return [f"A trace of this pair points to {places(where)}: {finding['source']}"] if where else []
 
 
+def counts_line(finding: Record) -> str:
+    """How often the finding's event happened on each side."""
+    return (
+        f"Seen in {finding['count_out']:,} of {finding['runs_each']:,} runs without the target, and in "
+        f"{finding['count_in']:,} with it."
+    )
+
+
 def finding_lines(finding: Record, record: Record) -> list[str]:
     """All but the event, the command and the script, in words."""
     by_epsilon = record["claim"] == "approx" and finding["epsilon_at_least"] is not None
@@ -149,8 +157,7 @@ def finding_lines(finding: Record, record: Record) -> list[str]:
         size = " The claim allows no such difference. The test stopped there, so it did not measure the whole leak."
     lines = [
         f"Tables: {finding['tables']} (relation: {finding['relation']}).",
-        f"Seen in {finding['count_out']:,} of {finding['runs_each']:,} runs without the target, and in "
-        f"{finding['count_in']:,} with it.{size}",
+        counts_line(finding) + size,
         f"It matters if you release the {finding['visible_in']}.",
         *_line_of_code(finding),
         *library_lines(finding),

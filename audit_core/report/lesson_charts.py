@@ -85,7 +85,7 @@ def noisy_counts_chart(counts: pd.DataFrame) -> Chart:
     Each tick has half of the row, so that equal counts do not hide each other.
     """
     cell = alt.Y("cell:N", title=None, sort=None, axis=alt.Axis(labelOverlap=False))
-    colours = style.colours("side", {"Released": style.MEASURED, **style.SIDE_COLOURS}, 3)
+    colours = style.colours("side", {"Released": style.MEASURED, **style.SIDE_COLOURS})
     shared = {"color": colours, "tooltip": [alt.Tooltip("side:N", title="Count"), tip("value", "Value", ".2f")]}
     x = alt.X("value:Q", title="Count", axis=alt.Axis(tickCount=6))
     layers = [
@@ -94,7 +94,7 @@ def noisy_counts_chart(counts: pd.DataFrame) -> Chart:
     for side, column, offset in ((style.WITHOUT, "out", -6), (style.WITH, "in", 6)):
         true = alt.Chart(counts.assign(side=side, value=counts[column]))
         layers.append(true.mark_tick(thickness=4, size=11, opacity=1, yOffset=offset))
-    return alt.layer(*(layer.encode(x, cell, **shared) for layer in layers)).properties(height=120 + 28 * len(counts))
+    return alt.layer(*(layer.encode(x, cell, **shared) for layer in layers)).properties(height=100 + 24 * len(counts))
 
 
 def sides_chart(rows: pd.DataFrame, title: str, form: str = "%") -> Chart:

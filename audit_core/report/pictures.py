@@ -11,7 +11,7 @@ import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullLocator
 
-from audit_core.report.plot import Plot
+from audit_core.report.plot import Plot, source_lines
 
 _SETTINGS = {
     "font.size": 9.5,
@@ -71,6 +71,8 @@ def picture(plot: Plot, form: str = "svg") -> bytes:
                 drawn.set_ticklabels(axis.labels, rotation=35, ha="right")
             drawn.set_minor_locator(NullLocator())
         axes.grid(alpha=0.25)
+        if plot.source:
+            figure.suptitle("\n".join(source_lines(plot.source)), fontsize="medium")
         figure.legend(loc="outside lower center", ncols=min(2, plot.legend_columns), frameon=False, handlelength=3)
         # None leaves an entry out, so that the same plot always gives the same SVG.
         metadata = dict.fromkeys(["Date", "Creator", "Type", "Format"]) if form == "svg" else None

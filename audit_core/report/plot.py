@@ -1,6 +1,7 @@
 """A Plot: lines on two axes, described once. Browsers get it as Vega-Lite, and files as a picture."""
 
 import json
+import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,9 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from audit_core.report import style
+from audit_core.report.legends import legend, wrapping_pixels
 
 Spec = dict[str, Any]
-BOLD = 4.0
+BOLD = 5.0  # wide enough to show on both sides of a line that lies on it
+_SOURCE_LETTERS = 58  # as many as fit on a phone
 
 
 def rounded(values: ArrayLike) -> list[float]:
@@ -86,7 +89,11 @@ class Marker:
 
 @dataclass(frozen=True)
 class Plot:
-    """Lines, with bands behind them and markers in front, independent of what draws them."""
+    """Lines, with bands behind them and markers in front, independent of what draws them.
+
+    `source` says where the figures come from, so that a picture of the plot can stand alone. `legend_columns` is for
+    pictures; in a browser the legend follows the width.
+    """
 
     x: Axis
     y: Axis
@@ -94,19 +101,21 @@ class Plot:
     bands: Sequence[Band] = ()
     markers: Sequence[Marker] = ()
     legend_columns: int = 3
+    source: str = ""
 
     def spec(self) -> Spec:
         """The plot as Vega-Lite, in plain data: building it through Altair would take most of a what-if's time."""
         place = {"x": _channel("x", self.x), "y": _channel("y", self.y)}
-        shown = style.legend(self.legend_columns) | {
+        labels = [line.label for line in self.lines]
+        shown = legend(labels, max((marker.row + 1 for marker in self.markers), default=0)) | {
             "symbolType": "stroke",
             "symbolSize": 400,
             "symbolStrokeWidth": 2.5,
         }
 
-        def by_line(values: list[Any], legend: Spec | None) -> Spec:
-            scale = {"domain": [line.label for line in self.lines], "range": values}
-            return {"field": "line", "type": "nominal", "scale": scale, "legend": legend}
+        def by_line(values: list[Any], key: Spec | None) -> Spec:
+            scale = {"type": "ordinal", "domain": labels, "range": values}
+            return {"field": "line", "type": "nominal", "scale": scale, "legend": key}
 
         colour = {"color": by_line([line.colour for line in self.lines], shown)}
         dashes = {"strokeDash": by_line([list(line.dash) for line in self.lines], shown)}
@@ -129,7 +138,8 @@ class Plot:
                 layers.append(_flattened([row]) | {"mark": mark, "encoding": place | {"tooltip": tips}})
         return {
             "layer": layers + [layer for marker in self.markers for layer in marker.layers()],
-            "height": style.HEIGHT,
+            "height": style.HEIGHT + wrapping_pixels(labels),
+            **source_title(self.source),
         }
 
     def altair(self) -> style.Chart:
@@ -137,6 +147,19 @@ class Plot:
         import altair as alt
 
         return alt.LayerChart.from_dict(self.spec() | {"width": 420})
+
+
+def source_lines(source: str) -> list[str]:
+    """A chart's source, broken into lines that fit under it."""
+    return textwrap.wrap(source, _SOURCE_LETTERS)
+
+
+def source_title(source: str) -> Spec:
+    """The part of a Vega-Lite chart that writes its source under it. Empty if there is no source."""
+    if not source:
+        return {}
+    look = {"orient": "bottom", "anchor": "start", "frame": "bounds", "offset": 4, "fontSize": 11, "fontWeight": 400}
+    return {"title": {"text": source_lines(source), **look}}
 
 
 def _band_layer(band: Band, place: Spec) -> Spec:
@@ -165,8 +188,8 @@ def _channel(field: str, axis: Axis) -> Spec:
     if axis.labels:
         ticks |= {
             "labelExpr": f"{json.dumps(list(axis.labels))}[datum.value]",
-            "labelAngle": -35,
+            "labelAngle": -50,
             "labelSeparation": 0,
-            "labelOverlap": len(axis.labels) > 12,
+            "labelOverlap": False,
         }
     return {"field": field, "type": "quantitative", "title": axis.title, "scale": scale, "axis": ticks}

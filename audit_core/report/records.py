@@ -14,7 +14,7 @@ import pandas as pd
 from audit_core.auditing import Audit
 from audit_core.bounds import empirical
 from audit_core.bounds.sequential import SequentialTest
-from audit_core.bounds.verdict import BettingEvidence, RankEvidence, TailEvidence
+from audit_core.bounds.verdict import VIOLATION, BettingEvidence, RankEvidence, TailEvidence
 from audit_core.game.fingerprint import library_versions
 from audit_core.privacy.claims import Claim
 from audit_core.report import recipe, wording
@@ -25,6 +25,7 @@ from audit_core.version import FORMAT_VERSION, __version__
 Record = dict[str, Any]
 _TESTS = {RankEvidence: "rank", TailEvidence: "tail", BettingEvidence: "sequential"}
 _NOT_SHOWN = "–"
+_ROUNDING = 1.001  # a figure within this factor of a limit is at the limit
 _LIST_OF_NUMBERS = re.compile(r"\[\n\s+((?:[-\d.e+]+,?\n\s+)+)\]")
 
 
@@ -82,7 +83,7 @@ def audit_record(audit: Audit) -> Record:
     """All that is ever shown or saved of an audit, but for its runs."""
     verdict, scores, confidence = audit.verdict, audit.scores, audit.analysis.confidence
     stepwise = audit.runs if audit.scenario and audit.bound and audit.claim.kind == "zcdp" else None
-    record = {
+    record: Record = {
         "format_version": FORMAT_VERSION,
         "verdict": verdict.outcome,
         "mu_emp": audit.mu_emp,
@@ -119,6 +120,9 @@ def audit_record(audit: Audit) -> Record:
         "steps": budget.steps(stepwise, confidence) if stepwise else [],
         "selected": budget.selected(stepwise) if stepwise else [],
     }
+    if is_overspent(record) and verdict.outcome != VIOLATION:
+        warning = wording.overspending(spent_share(record) or 0)
+        record |= {key: [warning, *record[key]] for key in ("caveats", "notes")}
     return plain_data(record) | {
         **threshold_keys(audit),
         "curve": _columns(empirical.tradeoff_curve(scores, confidence)) if scores else None,
@@ -131,6 +135,23 @@ def with_paper(record: Record, paper: Audit | None) -> Record:
     if not paper:
         return record
     return record | {"paper": {"mu_emp": paper.mu_emp, **threshold_keys(paper)}}
+
+
+def _is_unmeasured(record: Record, key: str) -> bool:
+    """Whether this bound is from a test that stopped at a violation, and says no more than the claim allows."""
+    if record["verdict"] != VIOLATION or not record.get("runs_to_verdict"):
+        return False
+    return bool(record[key] <= _ROUNDING * record["mu_implied" if key == "mu_emp" else "epsilon"])
+
+
+def spent_share(record: Record) -> float | None:
+    """The share of ρ that a whole algorithm's steps spend; None for a result that has no steps."""
+    return record["steps"][-1]["rho_so_far"] / record["rho"] if record.get("steps") else None
+
+
+def is_overspent(record: Record) -> bool:
+    """Whether its steps spend more than the whole of ρ."""
+    return (spent_share(record) or 0) > _ROUNDING
 
 
 def figures(record: Record, digits: int = 4) -> list[tuple[str, str, str]]:
@@ -152,7 +173,9 @@ def figures(record: Record, digits: int = 4) -> list[tuple[str, str, str]]:
     found = []
     for key in (*shown, "epsilon_emp", "epsilon"):
         (name, meaning), value = rows[key], record[key]
-        if key.endswith("_emp") and value == 0:  # 0.0000 would read as a finding that nothing leaks
+        if key.endswith("_emp") and _is_unmeasured(record, key):
+            found.append((name, _NOT_SHOWN, "not measured: the test stopped as soon as the claim was broken"))
+        elif key.endswith("_emp") and value == 0:  # 0.0000 would read as a finding that nothing leaks
             found.append((name, _NOT_SHOWN, "unknown: these runs showed no leak, which does not make it 0"))
         elif value is not None:
             found.append((name, f"{value:.4g}" if key == "epsilon" else f"{value:.{digits}f}", meaning))

@@ -43,7 +43,7 @@ def ablation_chart(rows: pd.DataFrame, order: list[str]) -> Chart:
     """The paper's Figure 3: each variant's mean μ_emp as a bar, and its repeats as dots. `order` lists the variants."""
     colours = {_METHOD_NAMES[method]: colour for method, colour in style.METHOD_COLOURS.items()}
     named = rows.assign(method=rows["method"].map(_METHOD_NAMES))
-    means, repeats = _mean_and_repeats(named, y=_rows(order), color=style.colours("method", colours, 1))
+    means, repeats = _mean_and_repeats(named, y=_rows(order), color=style.colours("method", colours))
     return _beside_implied(means + repeats, rows).properties(height=440)
 
 

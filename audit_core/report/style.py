@@ -6,6 +6,8 @@ Lines that share a chart differ in their dashes too.
 from collections.abc import Mapping
 from typing import Any
 
+from audit_core.report.legends import legend
+
 MEASURED = "#2B83C6"  # also the tight method
 PAPER = "#009E73"
 PROMISED = "#D55E00"
@@ -31,15 +33,10 @@ HEIGHT = 370
 Chart = Any  # Altair has a class for each way of composing charts
 
 
-def legend(columns: int = 2) -> dict[str, Any]:
-    """Vega-Lite's settings for an untitled legend below the chart."""
-    return {"title": None, "orient": "bottom", "columns": columns, "labelLimit": 260, "symbolOpacity": 1}
-
-
-def colours(field: str, by_name: Mapping[str, str], columns: int = 2) -> dict[str, Any]:
+def colours(field: str, by_name: Mapping[str, str]) -> dict[str, Any]:
     """A Vega-Lite colour channel that paints each value of `field` as `by_name` says, with a legend."""
     scale = {"domain": list(by_name), "range": list(by_name.values())}
-    return {"field": field, "type": "nominal", "scale": scale, "legend": legend(columns)}
+    return {"field": field, "type": "nominal", "scale": scale, "legend": legend(list(by_name), marker_rows=1)}
 
 
 def tip(field: str, title: str, form: str = ".3f") -> dict[str, str]:

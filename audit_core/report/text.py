@@ -1,7 +1,7 @@
 """Results as text for a terminal."""
 
 from audit_core.privacy.claims import RELATIONS
-from audit_core.report.hunt_records import POWER_TITLE, finding_lines, power_lines
+from audit_core.report.hunt_records import POWER_TITLE, counts_line, finding_lines, power_lines
 from audit_core.report.records import Record, figures
 from audit_core.report.wording import VERDICT_TITLES
 
@@ -34,7 +34,8 @@ def step_lines(record: Record) -> list[str]:
     """What each step of MST or AIM spent, and the leak up to it."""
     return [
         f"{number}. {step['step']}: spends {step['rho'] / record['rho']:.1%} of ρ, "
-        f"{step['rho_so_far'] / record['rho']:.0%} in all; the leak so far is at least μ = {step['mu_so_far']:.3f}."
+        f"{step['rho_so_far'] / record['rho']:.0%} in all; "
+        f"the white-box leak so far is at least μ = {step['mu_so_far']:.3f}."
         for number, step in enumerate(record["steps"], start=1)
     ]
 
@@ -61,6 +62,11 @@ def audit_text(record: Record) -> str:
 def finding_title(finding: Record) -> str:
     """Where it was found, and its event."""
     return f"On the {finding['pair']} pair: {finding['event']}"
+
+
+def finding_headline(finding: Record) -> str:
+    """The event and its counts. They say how large a leak is better than the bounds of a test that stopped early."""
+    return f"{finding_title(finding)}. {counts_line(finding)}"
 
 
 def hunt_text(record: Record) -> str:

@@ -34,6 +34,11 @@ ROW_COUNT_CAVEAT = (
     "The release shows how many rows the table has. That would be no leak under a claim for replacing one record, "
     "where the number of rows is public (--relation replace)."
 )
+MST_UNSPENT = (
+    "MST sets the noise of its selected marginals as if there were one for each column. Its tree has one fewer, and "
+    "that one's share stays unspent."
+)
+_LEAST_MU, _LEAST_EPSILON = 0.0005, 0.005  # anything less would be printed as 0
 _SURENESS = {"bayes": "credibility", "chi-squared": "confidence, if the target shifts this Gaussian count by 1"}
 
 
@@ -53,15 +58,21 @@ def headline(audit: Audit) -> str:
     if audit.runs_to_verdict:
         return f"The test stopped after {runs}, as soon as it was sure, so the leak may be far above its bounds."
     level = f"{100 * audit.analysis.confidence:.6g}%"
-    if claim.kind == "approx":
-        promise = f"The claim is ε = {claim.epsilon:.4g}."
-        if audit.epsilon_emp < 0.005:
-            return f"{runs} could not tell the two tables apart. {promise}"
+    mu, implied = audit.mu_emp, claim.mu_implied
+    shows_mu, shows_epsilon = mu >= _LEAST_MU, audit.epsilon_emp >= _LEAST_EPSILON
+    promise = f"The claim is ε = {claim.epsilon:.4g}."
+    if shows_epsilon and (claim.kind == "approx" or not shows_mu):
         least = f"ε is at least {audit.epsilon_emp:.2f} at δ = {claim.delta:.4g}"
         return f"{runs} show that {least} ({level} confidence). {promise}"
-    mu, implied = audit.mu_emp, claim.mu_implied
-    if mu < 0.0005:
-        return f"{runs} could not tell the two tables apart. The budget allows a leak of μ = {implied:.3g}."
+    if not shows_mu:
+        if claim.kind != "approx":
+            promise = f"The budget allows a leak of μ = {implied:.3g}."
+        if audit.verdict.outcome == VIOLATION:
+            return f"{runs} show a leak, but its size could not be bounded. {promise}"
+        return f"{runs} could not tell the two tables apart. {promise}"
+    if claim.kind == "approx":
+        faint = f"too faintly to show an ε above 0 at δ = {claim.delta:.4g}"
+        return f"{runs} tell the two tables apart ({level} confidence), but {faint}. {promise}"
     sureness = _SURENESS.get(audit.analysis.estimator, "confidence")
     measured = f"{runs} show a leak of at least μ = {mu:.3f} ({level} {sureness})"
     if claim.kind == "gdp":
@@ -146,6 +157,14 @@ def above_claim(audit: Audit) -> str:
     return (
         f"{what}. A tight bound lands above the truth in up to {percent(1 - audit.analysis.confidence)} of honest "
         "audits; only the verdict says whether it is more than luck."
+    )
+
+
+def overspending(share: float) -> str:
+    """For an algorithm that spends this share of its budget, and in which the runs showed no violation."""
+    return (
+        f"Its steps spend {share:.0%} of ρ, so the proof of its promise does not hold, though these runs showed no "
+        "violation."
     )
 
 

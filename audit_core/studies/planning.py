@@ -1,89 +1,16 @@
-"""Answers before an audit: how many runs an audit takes, and what a budget means."""
+"""What a budget means in each notation, and which budget a risk allows."""
 
 import math
-from bisect import bisect_left
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from decimal import ROUND_FLOOR, Context
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, ndtr, ndtri
 
-from audit_core.analysis import Analysis
-from audit_core.arrays import Floats
-from audit_core.attacks import TRAINING_SHARE, run_attack
-from audit_core.attacks.known_graph import log_likelihood_ratio
-from audit_core.bounds.at_threshold import COUNT_BOUNDS
-from audit_core.bounds.rank import WrongShare, bound_from_wrong_pairs
-from audit_core.bounds.scores import Counts
-from audit_core.bounds.verdict import detectable_mu
 from audit_core.checks import InputError
-from audit_core.game.chunks import Game
-from audit_core.game.play import play_here
-from audit_core.game.streams import Stream
 from audit_core.privacy import accounting
 from audit_core.privacy.claims import Claim
-from audit_core.scenario import Scenario
-
-# Round numbers from 20 to two billion.
-_ROUND_RUNS = sorted({lead * 10**power for lead in range(20, 200, 2) for power in range(8)})
-_TRIAL_SECONDS, _TRIAL_RUNS = 1.0, (2000, 40_000)
-_TEST_SHARE = 0.4  # of the runs, in the paper's recipe
-
-
-def _fewest_runs(enough: Callable[[int], bool]) -> int | None:
-    """The least round number of runs that is `enough`, which is asked about the runs on one side."""
-    position = bisect_left(_ROUND_RUNS, True, key=lambda runs: enough(runs // 2))
-    return _ROUND_RUNS[position] if position < len(_ROUND_RUNS) else None
-
-
-def _separation(scores: Floats, posteriors: Floats) -> float:
-    """Each run counts for both sides, by its posterior. That takes most of the luck out of the estimate."""
-    place = np.unique(scores, return_inverse=True)[1]
-    ins, outs = np.bincount(place, posteriors), np.bincount(place, 1 - posteriors)
-    wrong = outs @ (ins.cumsum() - ins / 2) / (ins.sum() * outs.sum())
-    return -math.sqrt(2) * float(ndtri(max(wrong, 1e-12)))
-
-
-def share_seen(scenario: Scenario, analysis: Analysis, seed: int) -> float:
-    """The share of a fixed graph's μ that this attack reaches, from a trial game."""
-    if analysis.attack == "best" and analysis.threat != "black-box":
-        return 1.0
-    game = Game(scenario, seed, Stream.SEARCH)
-    runs = play_here(game, int(np.clip(_TRIAL_SECONDS / (game.seconds(1) or 1), *_TRIAL_RUNS)) // 2 * 2)
-    scores, ratios = run_attack(runs, analysis, scenario, seed).scores, log_likelihood_ratio(runs, scenario)
-    assert ratios is not None
-    scores, ratios = scores[~np.isnan(scores)], ratios[~np.isnan(scores)]
-    return float(np.clip(_separation(scores, expit(ratios)) / _separation(ratios, expit(ratios)), 0, 1))
-
-
-def runs_for_tightness(*, mu: float, share: float, seen: float = 1.0, method: str = "tight") -> int | None:
-    """Runs at which the 90% bound typically reaches `share` of μ, with an attack that reaches `seen` of it."""
-
-    def enough(each: int) -> bool:
-        if method == "paper":
-            tested = round(_TEST_SHARE * each)
-            errors = round(tested * ndtr(-seen * mu / 2))
-            counts = Counts(tp=tested - errors, fn=errors, fp=errors, tn=tested - errors)
-            return COUNT_BOUNDS["bayes"](counts, 0.9) >= share * mu
-        typical = WrongShare.gaussian(seen * mu, each, each).mean * each * each
-        return bound_from_wrong_pairs(typical, each, each, 0.9) >= share * mu
-
-    return _fewest_runs(enough) if seen > share else None
-
-
-def runs_to_catch(claim: Claim, *, noise_share: float, seen: float = 1.0, method: str = "tight") -> int | None:
-    """Runs at which the verdict probably catches a generator that adds only this share of its due noise."""
-    leak = seen * claim.mu_implied / noise_share
-    scored_share = 1 - TRAINING_SHARE if method == "paper" else 1
-
-    def enough(each: int) -> bool:
-        scored = round(scored_share * each)
-        least_caught = detectable_mu(claim, scored, scored) or np.inf
-        return least_caught <= leak
-
-    return _fewest_runs(enough)
+from audit_core.privacy.risk import largest_epsilon
 
 
 def rounded_down(value: float, digits: int = 3) -> float:
@@ -142,16 +69,32 @@ def detour_costs(*, epsilon: float, delta: float) -> pd.DataFrame:
     return pd.DataFrame([{"epsilon": claim.epsilon, "extra": extra_noise(claim)} for claim in claims])
 
 
-def epsilons_for_accuracy(*, accuracy: float, delta: float) -> tuple[Conversion, float | None]:
-    """The largest ε that holds every attacker to this accuracy: for Gaussian noise, and for any mechanism at all.
+@dataclass(frozen=True, kw_only=True)
+class LargestEpsilons:
+    """For each kind of generator, the largest ε that holds every attacker to some accuracy. None where no ε does."""
 
-    The second is None where δ alone allows a higher accuracy.
-    """
+    whole: float | None  # MST or AIM with their selection, which promise only ρ-zCDP
+    fixed_graph: float | None
+    gaussian: float | None  # calibrated directly
+    anything: float | None
+
+
+def epsilons_for_accuracy(*, accuracy: float, delta: float) -> LargestEpsilons:
+    """The budgets at this δ under which the best attacker is right at most this often."""
     if not 0.5 < accuracy < 1:
         raise InputError(f"The attacker's accuracy must be above 50% and below 100%; got {accuracy:.1%}.")
-    # On the (ε, δ) curve the best attacker errs with probability (1 − δ) / (1 + e^ε).
+    noise = Conversion.of(mu=accounting.mu_from_accuracy(accuracy), delta=delta)
+    # On the (ε, δ) curve the best attacker errs with probability (1 − δ) / (1 + e^ε). So even ε = 0 may allow too much.
     odds = (1 - delta) / (1 - accuracy) - 1
-    gaussian = Conversion.of(mu=accounting.mu_from_accuracy(accuracy), delta=delta)
-    if odds > 1 - 1e-12:
-        return gaussian, max(0.0, round(math.log(odds), 12))
-    return gaussian, None
+    delta_is_tolerable = odds > 1 - 1e-12
+
+    def holds_under_zcdp(epsilon: float) -> bool:
+        """The curve is symmetric, so the best attacker errs as often on either side."""
+        return bool(Claim(kind="zcdp", epsilon=epsilon, delta=delta).least_fnr(1 - accuracy) >= 1 - accuracy)
+
+    return LargestEpsilons(
+        whole=largest_epsilon(holds_under_zcdp),
+        fixed_graph=noise.epsilon_via_rho if noise.epsilon_via_rho > 0 else None,
+        gaussian=noise.epsilon_direct if delta_is_tolerable else None,
+        anything=max(0.0, round(math.log(odds), 12)) if delta_is_tolerable else None,
+    )

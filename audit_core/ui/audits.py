@@ -92,8 +92,8 @@ def _last_view(count: int) -> int:
 def judged(play: Play, analysis: Analysis, ticket: work.Ticket | None = None, **origin: object) -> Judged:
     """A visitor who has stopped keeps the view of that moment, though others may have played on."""
     count, scenario = play.done, play.game.scenario
-    if ticket and ticket.stopped_at is not None and ticket.job and ticket.job.watchers:
-        count = min(count, ticket.stopped_at)
+    if ticket and ticket.frozen_at is not None:
+        count = min(count, ticket.frozen_at)
     elif ticket and ticket.live and count < play.planned:
         count = _last_view(count)
 

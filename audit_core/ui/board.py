@@ -100,6 +100,16 @@ class Board:
             self._changed.notify_all()
             return same
 
+    def rejoin(self, key: Hashable, visitor: str) -> Job | None:
+        """The latest heavy job with this key that has not failed. If it is under way, `visitor` now watches it."""
+        with self._changed:
+            under_way = [job for job in self._lanes[True] if job.watchers]
+            same = [job for job in (*under_way, *self._all_ended()) if job.key == key and job.heavy and not job.error]
+            job = max(same, key=lambda job: job.number, default=None)
+            if job and job in under_way:
+                job.watchers[visitor] = time.monotonic()
+            return job
+
     def keep(self, job: Job) -> None:
         """Store a job as ended, and wake whoever waits for it. The least recently used jobs make room."""
         with self._changed:

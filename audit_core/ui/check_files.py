@@ -27,7 +27,7 @@ _PRIVATE = "CSV or Parquet. It stays in this server's memory, for you alone."
 _WHOLE = "whole table"
 _UPLOADS = {
     SYNTHETIC: ("synthetic", "Synthetic table", "What the generator made."),
-    TRAINING: ("training", "Training table", "The rows that the generator was fitted on."),
+    TRAINING: ("table", "Training table", "The rows that the generator was fitted on."),
     HOLDOUT: ("holdout", "Holdout", "Rows that were split off at random before the fit. A verdict needs them."),
 }
 _MOST_LINES, _MOST_LETTERS, _MOST_ROWS = 8, 80, 10
@@ -52,7 +52,8 @@ def uploaded() -> dict[str, Upload]:
     files = {}
     for column, (which, (kind, label, words)) in zip(st.columns(3), _UPLOADS.items(), strict=True):
         with column:
-            if file := uploads.upload(kind, label, f"{words} {_PRIVATE}", _ENDINGS):
+            belongings = uploads.OF_THE_TABLE if which == TRAINING else ()
+            if file := uploads.upload(kind, label, f"{words} {_PRIVATE}", _ENDINGS, belongings):
                 files[which] = file
     return files
 
@@ -62,7 +63,7 @@ def made_up(copied_percent: int) -> dict[str, Upload]:
     """Three files to open on."""
     tables = dict(zip((TRAINING, HOLDOUT, SYNTHETIC), example_tables(copied_percent / 100), strict=True))
     return {
-        which: Upload(f"made-up-{_UPLOADS[which][0]}.csv", f"{copied_percent}%", table.to_csv(index=False).encode())
+        which: Upload(f"made-up-{which.split()[0]}.csv", f"{copied_percent}%", table.to_csv(index=False).encode())
         for which, table in tables.items()
     }
 

@@ -15,6 +15,7 @@ from audit_core.ui.text import plain
 
 Works = Callable[[Values], bool]
 _MOST_BUTTON_LETTERS = 26  # a longer row of choices becomes a menu
+_ALWAYS_USED = ("axes", "uploads")  # a page reads these only once it has a chart or a file
 # On this page a link's ε, δ and decimal mark are its file's, unless the link says otherwise.
 _FILE_PAGE, _OF_THE_FILE = "Recorded runs", {name: f"file_{name}" for name in ("epsilon", "delta", "decimal")}
 
@@ -26,7 +27,8 @@ def _values() -> dict[str, Any]:
 
 
 def current(name: str) -> Any:
-    """This visitor's value of a setting in CONTROLS, whether or not the page shows it."""
+    """This visitor's value of a setting in CONTROLS, whether or not the page shows it. It then counts as used."""
+    st.session_state.setdefault("used", set()).add(name)
     return _values()[name]
 
 
@@ -35,7 +37,7 @@ def change(**settings: Any) -> None:
 
     A change to the game itself also returns to the simulated engine, until the new game is played on dpmm.
     """
-    if any(name in GAME and value != current(name) for name, value in settings.items()):
+    if any(name in GAME and value != _values()[name] for name, value in settings.items()):
         reset("engine", "take")
     _values().update(settings)
     st.session_state.update(problems=[], refused={})
@@ -51,7 +53,7 @@ def _write_link() -> None:
     usual = defaults()
     link = {name: str(value) for name, value in _values().items() if value != usual[name]}
     if st.session_state.get("page") == _FILE_PAGE:
-        link |= {own: str(current(own)) for name, own in _OF_THE_FILE.items() if name in link}
+        link |= {own: str(_values()[own]) for name, own in _OF_THE_FILE.items() if name in link}
     st.session_state["link"] = link
     if st.query_params.to_dict() != link:
         st.query_params.from_dict(link)
@@ -61,8 +63,11 @@ def follow_link(page: str) -> None:
     """Read the URL if someone else wrote it, then write it, and report what could not be used."""
     linked, state = st.query_params.to_dict(), st.session_state
     moved = state.get("page", page) != page  # changing page empties the URL, but the settings stay
+    state["used"] = set()
+    if moved:
+        state["linked"] = set()
     if linked != state.get("link") and (linked or not moved):
-        state.update(values=defaults(), problems=[], refused={})
+        state.update(values=defaults(), problems=[], refused={}, linked=set(linked))
         if page == _FILE_PAGE:
             linked = {own: linked[name] for name, own in _OF_THE_FILE.items() if name in linked} | linked
         for name, text in linked.items():
@@ -76,6 +81,16 @@ def follow_link(page: str) -> None:
     _write_link()
     for problem in state["problems"]:
         st.warning(plain(problem), icon=":material/error:")
+
+
+def report_unused() -> None:
+    """Once the page has run, name the settings that came in a link and that it made no use of."""
+    state, usual = st.session_state, defaults()
+    exempt = {*_ALWAYS_USED, *(_OF_THE_FILE if state["page"] == _FILE_PAGE else ())}
+    unused = [name for name in usual if name in state.get("linked", set()) - state["used"] - exempt]
+    if given := [f"{name}={_values()[name]}"[:60] for name in unused if _values()[name] != usual[name]]:
+        words = f"Not used on this page with these settings, but kept for others: {', '.join(given)}."
+        st.markdown(f":material/link_off: {plain(words)}")
 
 
 def _take(name: str, also: Callable[[Any], Values] | None) -> None:

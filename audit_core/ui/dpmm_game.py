@@ -1,8 +1,10 @@
 """A visitor's games on dpmm: started by a button, named in the address, and kept while the controls move."""
 
+from itertools import count
+
 import streamlit as st
 
-from audit_core.game.cache import new_take
+from audit_core.game.cache import ChunkCache
 from audit_core.game.play import Play
 from audit_core.report.wording import duration
 from audit_core.subjects.libraries.dpmm.subject import why_absent
@@ -13,6 +15,7 @@ from audit_core.ui.settings import GAME, Values
 from audit_core.ui.text import plain
 
 _SLOT = "dpmm"
+SEEDS = 2**32
 Settings = tuple[tuple[str, object], ...]
 
 
@@ -43,6 +46,7 @@ def ticket_for(values: Values) -> work.Ticket | None:
     settings, take = _settings(values), controls.current("take")
     key = (settings, take)
     ticket = _tickets().get(key)
+    st.session_state["last dpmm game"] = key
     if ticket and ticket.job:
         return ticket
 
@@ -76,16 +80,28 @@ def buttons(values: Values, ticket: work.Ticket | None) -> None:
         label = "Play on dpmm"
     estimate = duration((game_of(values, "dpmm").seconds(values["runs"]) or 0) / work.WORKERS.jobs)
     words = f"Play this game with dpmm's real code. It takes about {estimate}, less any cached runs."
+    if fresh:
+        words += " Fresh runs take the next unused seed, so that each game keeps a command of its own."
     running = work.held(_SLOT)
     busy = running is not None and running.live
     if not st.button(label, type="primary", icon=":material/play_arrow:", help=words, disabled=busy):
         return
     if fresh:
-        _start(values, str(new_take()))
+        controls.change(seed=_unused_seed(values))
+        _start({**values, "seed": controls.current("seed")}, "")
     elif done:
         _start(values, controls.current("take"))
     else:
         _start(values, "")
+
+
+def _unused_seed(values: Values) -> int:
+    """The next seed with which this game has no runs in the cache."""
+
+    def is_unused(seed: int) -> bool:
+        return not ChunkCache(game_of({**values, "seed": seed}, "dpmm"), values["runs"] // 2).chunks()
+
+    return next(filter(is_unused, (seed % SEEDS for seed in count(values["seed"] + 1))))
 
 
 def _start(values: Values, take: str) -> None:
@@ -99,14 +115,17 @@ def _start(values: Values, take: str) -> None:
 
 
 def show_game_elsewhere(values: Values) -> None:
-    """The progress of a game whose settings the controls have left."""
+    """The way back to the game that is playing or was last shown, once the controls have left it."""
     running = work.held(_SLOT)
-    key = next((key for key, ticket in _tickets().items() if ticket is running), None)
-    if not (running and running.job and key):
+    key = st.session_state.get("last dpmm game")
+    if running and running.live:
+        key = next((key for key, ticket in _tickets().items() if ticket is running), key)
+    if not key:
         return
     is_on_the_page = key == (_settings(values), controls.current("take")) and controls.current("engine") == "dpmm"
     if is_on_the_page:
         return
-    work.watch(running, lambda _: None, label="Your dpmm game")
+    if running and running.live:
+        work.watch(running, lambda _: None, label="Your dpmm game")
     back = {**dict(key[0]), "engine": "dpmm", "take": key[1]}
     st.button("Back to your dpmm game", on_click=controls.change, kwargs=back, help="Set the controls back to it.")

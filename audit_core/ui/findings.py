@@ -3,7 +3,7 @@
 import pandas as pd
 import streamlit as st
 
-from audit_core.report import hunt_records, lesson_charts, text
+from audit_core.report import charts, hunt_records, lesson_charts, text
 from audit_core.report.records import Record
 from audit_core.ui import results
 from audit_core.ui.text import bullets, chart, command, plain
@@ -33,6 +33,7 @@ def _show_finding(finding: Record, record: Record, number: int) -> None:
         chart(
             lesson_charts.sides_chart(pd.DataFrame({"name": ["The event"], **rates}), "Runs in which it happens"),
             "The event's counts",
+            charts.source(record["engine"], charts.claim_of(record), 2 * finding["runs_each"]),
         )
     if finding["smallest"]:
         _show_tables(finding)
@@ -61,7 +62,7 @@ def show_hunt(record: Record, *, playing: bool = False, remark: str = "") -> Non
             results.verdict_box(record["verdict"], " ".join([record["summary"], *record["caveats"]]))
             if remark:
                 st.warning(remark)
-        bullets(map(text.finding_title, record["findings"]))
+        bullets(map(text.finding_headline, record["findings"]))
     with evidence:
         results.show_evidence(record)
     for number, finding in enumerate(record["findings"], start=1):

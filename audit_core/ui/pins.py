@@ -4,18 +4,18 @@ import streamlit as st
 
 from audit_core.analysis import Analysis
 from audit_core.checks import InputError
-from audit_core.report import lesson_charts
+from audit_core.report import charts, lesson_charts
 from audit_core.report.records import Record
 from audit_core.ui import audits, controls
 from audit_core.ui.games import game_of
 from audit_core.ui.settings import CONTROLS, MOST_PINS, PINS, Values
-from audit_core.ui.text import chart, table
+from audit_core.ui.text import chart, plain, table
 
 
 def _audit(pin: Values) -> Record:
     game = game_of(pin)
     if not audits.is_quick(game, pin["runs"]):
-        raise InputError("This game is too long to compare here. Use fewer runs, or the Audit page.")
+        raise InputError("Its game is too long to compare here. Use fewer runs, or the Audit page.")
     play = audits.quick_play(game, pin["runs"])
     return audits.judged(play, Analysis(threat=pin["threat"], method=pin["method"])).record
 
@@ -53,9 +53,18 @@ def show_pins(values: Values) -> None:
         del shown[0]
     names = {place: f"Pin {place}" if place else "Now" for place in shown}
     settings = {place: _differences(pin, list(shown.values())) for place, pin in shown.items()}
-    judged = {place: _audit(pin) for place, pin in shown.items()}
-    curves = {place: (f"{names[place]}: {settings[place]}", judged[place]["curve"]) for place in shown}
-    chart(lesson_charts.overlay_plot(curves), "The tradeoff curves of the pinned results")
+    judged = {}
+    for place, pin in shown.items():
+        try:
+            judged[place] = _audit(pin)
+        except InputError as error:
+            st.warning(plain(f"The curve “{names[place]}” is left out. {error}"))
+    if not judged:
+        return
+    curves = {place: (f"{names[place]}: {settings[place]}", record["curve"]) for place, record in judged.items()}
+    sources = {charts.source_of(record) for record in judged.values()}
+    source = sources.pop() if len(sources) == 1 else "Engine: simulated · the legend has the settings that differ"
+    chart(lesson_charts.overlay_plot(curves), "The tradeoff curves of the pinned results", source)
     table(
         {
             "Curve": names[place],

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
@@ -20,6 +21,7 @@ _ENGINE_BADGES = {
     "dpmm": "dpmm engine: its real calibration, counting and noise",
     "recorded": "Recorded runs",
 }
+_NEARLY_ALL = 0.995  # a share that is printed as 100%
 _WHAT_MU_IS = "μ is how far apart the releases of the two tables are, in standard deviations: 0 is no leak."
 
 
@@ -46,6 +48,8 @@ def show_verdict(record: Record, *, playing: bool = False, about: str = "") -> N
         verdict_box(record["verdict"], " ".join(reasons + record["caveats"]))
     else:
         kept = f"The runs fit the promise of ε = {record['epsilon']:.4g}, δ = {record['delta']:.4g}."
+        if records.is_overspent(record):
+            kept = ""
         caught = wording.caught(record.get("would_catch"), charts.claim_of(record))
         verdict_box(record["verdict"], " ".join([about, caught, kept, record["summary"], *record["caveats"]]))
 
@@ -84,17 +88,29 @@ def show_evidence(record: Record) -> None:
     if record["paths"]:
         words = "Each pair of runs is a bet against the claim. If the claim holds, the bets cannot gain on average."
         st.markdown("**The evidence.** A curve that reaches the line is a violation.", help=words)
-        chart(charts.evidence_plot(record["paths"]), "The evidence against the claim, by runs played")
+        plot = charts.evidence_plot(record["paths"])
+        chart(plot, "The evidence against the claim, by runs played", charts.source_of(record))
+
+
+def show_threshold(record: Record) -> None:
+    """How the paper's recipe chose its threshold, if the result has that bound."""
+    if plot := charts.threshold_plot(record):
+        words = "The paper's recipe picks τ* on validation runs, then counts its errors on test runs."
+        st.markdown("**The paper's threshold.** The tight bound needs none.", help=words)
+        chart(plot, "Errors and advantage by threshold")
 
 
 def show_budget(record: Record) -> None:
     """The budget spent and the leak measured, step by step, for a whole algorithm."""
-    if not record["steps"]:
+    if (spent := records.spent_share(record)) is None:
         return
-    spent = record["steps"][-1]["rho_so_far"] / record["rho"]
-    over = ":red[**over its budget**]" if spent > 1.001 else "within its budget"
+    over = ":red[**over its budget**]" if records.is_overspent(record) else "within its budget"
     st.markdown(f"**Where the budget goes.** It spends {spent:.0%} of ρ, which is {over}.")
     chart(charts.budget_plot(record), "The budget spent and the leak measured, step by step")
+    if record["settings"].get("threat") == "black-box":
+        st.caption("The steps' leak is to an attacker who sees every measurement. μ_emp is to one who sees only rows.")
+    if record["settings"].get("generator") == "mst" and spent < _NEARLY_ALL:
+        st.caption(wording.MST_UNSPENT)
 
 
 def show_steps(record: Record) -> None:
@@ -103,7 +119,7 @@ def show_steps(record: Record) -> None:
         return
     steps, selected = st.columns(2)
     with steps:
-        st.markdown("**The steps.** The leak is a lower bound on μ for all steps so far.")
+        st.markdown("**The steps.** The leak is a lower bound on the white-box μ of all steps so far.")
         table(
             {
                 "Step": f"{number}. {step['step']}",
@@ -116,7 +132,8 @@ def show_steps(record: Record) -> None:
         if record["selected"]:
             st.markdown("**Which marginals are selected.** A difference between two bars is selection's leak.")
             rows = pd.DataFrame(record["selected"]).rename(columns={"marginal": "name"})
-            chart(lesson_charts.sides_chart(rows, "Runs that select it"), "How often each marginal is selected")
+            bars = lesson_charts.sides_chart(rows, "Runs that select it")
+            chart(bars, "How often each marginal is selected", charts.source_of(record))
 
 
 def show_scope(record: Record) -> None:
@@ -155,11 +172,12 @@ def _report(record: Record) -> str:
     return report_html(record)
 
 
-def _picture(record: Record, form: str) -> bytes:
+def _picture(record: Record, form: str, *, log_axes: bool) -> bytes:
     from audit_core.report.pictures import picture
 
-    _, main_plot = next(iter(saved.plots_of(record).values()))
-    return picture(main_plot, form)
+    plots = saved.plots_of(record)
+    _, shown = plots["tradeoff_log"] if log_axes and "tradeoff_log" in plots else next(iter(plots.values()))
+    return picture(replace(shown, source=charts.source_of(record)), form)
 
 
 def show_take_away(record: Record, audit: Audit | None = None) -> None:
@@ -174,9 +192,10 @@ def show_take_away(record: Record, audit: Audit | None = None) -> None:
             ("Runs (CSV)", "runs.csv", "The Recorded runs page judges them anew.", partial(_runs_csv, audit))
         )
     if any(record.get(key) for key in ("curve", "paths", "running_total")):
+        draw = partial(_picture, record, log_axes=controls.current("axes") == "log")
+        words = "The main chart, for slides. Every chart also has a download at its upper right corner."
         downloads += [
-            (f"Chart ({form.upper()})", f"chart.{form}", "For slides.", partial(_picture, record, form))
-            for form in ("svg", "png")
+            (f"Chart ({form.upper()})", f"chart.{form}", words, partial(draw, form)) for form in ("svg", "png")
         ]
     with st.container(horizontal=True):
         for label, name, words, make in downloads:

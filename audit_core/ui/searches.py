@@ -11,6 +11,7 @@ from audit_core.subjects.libraries.dpmm.subject import why_absent
 from audit_core.subjects.registry import SubjectRequest
 from audit_core.ui import controls, games, tables, work
 from audit_core.ui.board import Steps
+from audit_core.ui.dpmm_game import SEEDS
 from audit_core.ui.settings import Values
 
 
@@ -90,12 +91,19 @@ def heavy_ticket(
 ) -> work.Ticket | None:
     """Draw the button that starts work on dpmm, and give this visitor's ticket for it."""
     work.release("page")
-    ticket = work.held(slot)
+    ticket = work.held(slot) or work.rejoin(slot, key)
+    if st.session_state.pop(f"afresh:{slot}", False):
+        work.start(slot, key, steps(work.WORKERS, True), heavy=True, private=private)
+        st.rerun()
     job = ticket.job if ticket else None
     again = bool(ticket and job and job.finished and ticket.key == key)
     is_busy = bool(why_absent() or (ticket and ticket.live))
     if st.button(f"{label} afresh" if again else label, type="primary", help=words, disabled=is_busy):
-        work.start(slot, key, steps(work.WORKERS, again), heavy=True, private=private)
+        if again:  # with another seed, so that the earlier result's command still gives that result
+            controls.change(seed=(controls.current("seed") + 1) % SEEDS)
+            st.session_state[f"afresh:{slot}"] = True
+        else:
+            work.start(slot, key, steps(work.WORKERS, False), heavy=True, private=private)
         st.rerun()
     if ticket and job and ticket.key != key:
         st.warning("The result below has other settings than the controls. Its command, at the end, names them.")

@@ -9,22 +9,29 @@ import streamlit as st
 from audit_core.ui import controls, work
 from audit_core.ui.text import errors_shown_here
 
+# The menu follows the questions that visitors come with.
 _SECTIONS = {
-    "": {"audit": "Audit", "how_it_works": "How it works", "what_if": "What if", "accounting": "Accounting"},
-    "Studies": {"ablation": "Ablation", "marginal_order": "Marginal order", "calibration": "Calibration"},
-    "Real leaks": {"trace": "Trace", "leak_hunt": "Leak hunt", "libraries": "Libraries"},
-    "Your data": {
-        "review": "Review",
-        "check": "Check a table",
-        "your_table": "Your table",
-        "what_epsilon_buys": "What ε buys",
-        "recorded_runs": "Recorded runs",
-        "saved_results": "Saved results",
+    "": {"audit": "Audit", "how_it_works": "How it works"},
+    "Which ε?": {"what_epsilon_buys": "What ε buys", "accounting": "Accounting"},
+    "Does it overspend?": {"trace": "Trace", "libraries": "Libraries"},
+    "Does it leak?": {"leak_hunt": "Leak hunt", "your_table": "Your table", "recorded_runs": "Recorded runs"},
+    "May we publish?": {"review": "Review", "check": "Check a table", "saved_results": "Saved results"},
+    "Studies": {
+        "what_if": "What if",
+        "ablation": "Ablation",
+        "marginal_order": "Marginal order",
+        "calibration": "Calibration",
     },
 }
 _SIDEBAR_PIXELS = 320
 _PAGE_NAMES = json.dumps([name for titles in _SECTIONS.values() for name in titles])
 _KEEP_THEME = Path(__file__).with_name("keep_theme.js").read_text(encoding="utf-8").replace("PAGES", _PAGE_NAMES)
+_KEEP_HISTORY = Path(__file__).with_name("keep_history.js").read_text(encoding="utf-8")
+# Streamlit has no setting for either. Its captions are too faint, and its margin takes a projector's scarce height.
+_STYLE = """<style>
+[data-testid=stCaptionContainer] { opacity: 0.8; }
+[data-testid=stMainBlockContainer] { padding-top: 3.5rem; }
+</style>"""
 _routing = threading.local()
 
 
@@ -42,11 +49,13 @@ def navigate(pages: Path) -> None:
             work.release(slot)
     _routing.active = True
     try:
-        with st.container():
-            st.html(f"<script>{_KEEP_THEME}</script>", unsafe_allow_javascript=True)
+        with (top := st.container()):
+            st.html(f"{_STYLE}<script>{_KEEP_THEME}{_KEEP_HISTORY}</script>", unsafe_allow_javascript=True)
             controls.follow_link(page.title)
         with errors_shown_here():
             page.run()
+            with top:
+                controls.report_unused()
     finally:
         _routing.active = False
 

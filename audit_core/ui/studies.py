@@ -6,9 +6,10 @@ import pandas as pd
 import streamlit as st
 
 from audit_core.checks import InputError
+from audit_core.report import charts
 from audit_core.studies import repeats
 from audit_core.ui import controls, limits, results, work
-from audit_core.ui.games import MOST_STUDY_RUNS, suits_a_study
+from audit_core.ui.games import MOST_STUDY_RUNS, game_of, suits_a_study
 from audit_core.ui.settings import Values
 
 
@@ -18,6 +19,11 @@ def sidebar(main: Sequence[str], more: Sequence[str]) -> Values:
         controls.change(runs=MOST_STUDY_RUNS)
         st.toast(f"Runs was lowered to {MOST_STUDY_RUNS:,}, the most that this page takes.", duration="long")
     return controls.sidebar(main, more, suits_a_study)
+
+
+def source(values: Values) -> str:
+    """What a study's chart names, so that it can stand alone."""
+    return charts.source("simulated", game_of(values).scenario.claim(), values["runs"]) + " an audit"
 
 
 def fill_in(points: list[repeats.Point], count: int, seed: int, show: Callable[[pd.DataFrame], None]) -> None:

@@ -30,24 +30,28 @@ class Chosen:
     origin: dict[str, Any]  # the arguments that repeat it
 
 
-def _take_columns(names: list[str]) -> None:
-    controls.change(kept=",".join(str(names.index(name)) for name in st.session_state["widget:kept"]) or "999")
+def _take_columns(widget: str, file: uploads.Upload, names: list[str]) -> None:
+    held = uploads.held("table")
+    if file.identity == (held.identity if held else ""):  # or else the file has just been replaced
+        positions = [names.index(name) for name in st.session_state[widget] if name in names]
+        controls.change(kept=",".join(map(str, positions)) or "999")
 
 
-def _choose_columns(names: list[str], usual: list[str]) -> list[str]:
+def _choose_columns(file: uploads.Upload, names: list[str], usual: list[str]) -> list[str]:
+    widget = f"widget:kept:{file.identity}"  # or the browser would send one file's choice for the next file
     positions = [int(at) for at in controls.current("kept").split(",") if at]
     chosen = [names[at] for at in positions if at < len(names)] if positions else usual
-    st.session_state["widget:kept"] = chosen
+    st.session_state[widget] = chosen
     words = "The columns that the generator gets."
     st.multiselect(
         "Columns",
         names,
-        key="widget:kept",
+        key=widget,
         max_selections=MAX_OWN_COLUMNS,
         wrap=True,
         help=words,
         on_change=_take_columns,
-        args=(names,),
+        args=(widget, file, names),
     )
     if not chosen:
         raise InputError("Choose at least one column.")
@@ -58,7 +62,7 @@ def choose_table(most_columns: int = MAX_COLUMNS) -> Chosen:
     """Draw the controls for a table, and give it as chosen. `most_columns` are taken until the visitor chooses."""
     words = "It stays in this server's memory, for you alone. The audit's figures depend on it and are not private."
     endings = (*uploads.TEXT_ENDINGS, "parquet")
-    file = uploads.upload("table", "Your table, as CSV or Parquet", words, endings, ("kept", "row", "decimal"))
+    file = uploads.upload("table", "Your table, as CSV or Parquet", words, endings, uploads.OF_THE_TABLE)
     if not file:
         st.caption("Until you upload one, this is a made-up table of 1,000 people.")
         file = uploads.Upload("made-up-table.csv", "", sample_table())
@@ -70,7 +74,9 @@ def choose_table(most_columns: int = MAX_COLUMNS) -> Chosen:
     source = lines.open_upload(file)
     chosen_lines = lines.chosen_lines(file)
     names = list(source.columns)
-    columns = _choose_columns(names, [name for name in names if not schema or name in schema.names][:most_columns])
+    columns = _choose_columns(
+        file, names, [name for name in names if not schema or name in schema.names][:most_columns]
+    )
     bins, decimal = controls.current("bins"), uploads.decimal_mark("decimal")
     key = (file.identity, declared and declared.identity, tuple(columns), bins, decimal, *chosen_lines.items())
 

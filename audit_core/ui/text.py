@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import streamlit as st
 
 from audit_core.checks import InputError
-from audit_core.report.plot import Plot
+from audit_core.report.plot import Plot, source_title
 from audit_core.report.style import Chart
 
 _FLAG = re.compile(r" \(--([a-z-]+)( [^()]*)?\)")
@@ -19,8 +19,11 @@ _CONTROLS_OF_FLAGS = {
     "interface": "Interface",
     "columns": "Columns",
 }
-# Streamlit's own spacing would push the legends off a projector's screen.
-_COMPACT = {"config": {"axis": {"labelPadding": 5, "titlePadding": 8}, "legend": {"offset": 6, "padding": 2}}}
+# Streamlit's own spacing would push the charts off a projector's screen.
+_COMPACT = {
+    "padding": {"left": 6, "top": 4, "right": 8, "bottom": 6},
+    "config": {"axis": {"labelPadding": 5, "titlePadding": 8}, "legend": {"padding": 2}},
+}
 
 
 def _for_a_page(flag: re.Match[str]) -> str:
@@ -49,10 +52,13 @@ def heading(title: str, notice: str) -> None:
     st.markdown(notice)
 
 
-def chart(drawn: Plot | Chart, description: str) -> None:
-    """Draw a Plot or an Altair chart at full width. `description` is what a screen reader says."""
+def chart(drawn: Plot | Chart, description: str, source: str = "") -> None:
+    """Draw a Plot or an Altair chart at full width. `description` is what a screen reader says.
+
+    The `source` is written into the chart, so that it goes with a download. A Plot may bring its own.
+    """
     spec = drawn.spec() if isinstance(drawn, Plot) else drawn.to_dict(validate=False)
-    st.vega_lite_chart(spec=spec | _COMPACT, width="stretch", alt=description)
+    st.vega_lite_chart(spec=spec | source_title(source) | _COMPACT, width="stretch", alt=description)
 
 
 def table(rows: Iterable[Mapping[str, object]]) -> None:

@@ -11,6 +11,7 @@ from audit_core.ui.text import plain
 
 Value = TypeVar("Value")
 TEXT_ENDINGS = ("csv", "tsv", "txt")
+OF_THE_TABLE = ("kept", "row", "decimal")  # the controls that go with the one table that all pages share
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,11 @@ class Upload:
 def _mark(kind: str, given: bool) -> None:
     kinds = set(controls.current("uploads").split(",")) - {kind, ""}
     controls.change(uploads=",".join(sorted(kinds | {kind} if given else kinds)))
+
+
+def held(kind: str) -> Upload | None:
+    """The file of this kind that the visitor has given, on any page."""
+    return st.session_state.get(f"upload:{kind}")
 
 
 def upload(kind: str, label: str, words: str, endings: Sequence[str], belongings: Sequence[str] = ()) -> Upload | None:
@@ -47,11 +53,11 @@ def upload(kind: str, label: str, words: str, endings: Sequence[str], belongings
     in_widget = st.file_uploader(label, type=list(endings), help=words, key=widget, on_change=hold)
     if state.get(f"lost:{kind}"):
         st.warning("The address was about a file of yours, which is not kept past a reload. Upload it again.")
-    if (held := state.get(slot)) and not in_widget:
+    if (file := held(kind)) and not in_widget:
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.markdown(plain(f"Using {held.name}"), width="content")
+            st.markdown(plain(f"Using {file.name}"), width="content")
             st.button("Remove", on_click=hold, help="Forget this file.", key=f"remove:{kind}")
-    return held
+    return file
 
 
 def decimal_mark(name: str) -> str:

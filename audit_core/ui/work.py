@@ -59,6 +59,7 @@ class Ticket:
     key: Hashable
     number: int
     stopped_at: int | None = None  # runs done when this visitor pressed Stop; others may play on
+    drains: bool = False  # nobody else watched then, so the chunks under way are waited for and counted
 
     @property
     def job(self) -> Job | None:
@@ -67,16 +68,23 @@ class Ticket:
 
     @property
     def live(self) -> bool:
-        """Whether the job is going on, and this visitor has not stopped it."""
+        """Whether what this visitor sees of the job may still change."""
         job = self.job
-        return bool(job and not job.ended.is_set() and self.stopped_at is None)
+        return bool(job and not job.ended.is_set() and (self.stopped_at is None or self.drains))
+
+    @property
+    def frozen_at(self) -> int | None:
+        """The runs that this visitor keeps seeing, if the job went on for others after this visitor's Stop."""
+        return None if self.drains else self.stopped_at
 
     def stop(self, *, holding: bool = True) -> None:
         """Stop watching. A visitor who is `holding` the job still sees what it has done."""
         if job := self.job:
-            if self.live:
-                self.stopped_at = getattr(job.latest, "done", 0)
+            is_first_stop = self.live and self.stopped_at is None
             board().leave(job, visitor(), holding=holding)
+            if is_first_stop:
+                self.stopped_at = getattr(job.latest, "done", 0)
+                self.drains = holding and job.started and not job.watchers
 
 
 def held(slot: str) -> Ticket | None:
@@ -117,6 +125,14 @@ def recall(slot: str, key: Hashable, steps: Steps, is_it: Callable[[Job], bool])
     steps.close()
     board().keep(job)
     return Ticket(key, job.number, None if job.finished else getattr(job.latest, "done", 0))
+
+
+def rejoin(slot: str, key: Hashable) -> Ticket | None:
+    """After a reload, take up the heavy job with this key, under way or ended. One on private data is never found."""
+    if not (job := board().rejoin((key, ""), visitor())):
+        return None
+    st.session_state[f"ticket:{slot}"] = ticket = Ticket(key, job.number)
+    return ticket
 
 
 def follow(key: Hashable, steps: Callable[[], Steps], *, private: bool = False, slot: str = "page") -> Ticket:
@@ -170,6 +186,8 @@ def watch(ticket: Ticket, show: Callable[[Any], None], *, label: str = "Provisio
         with st.container(horizontal=True, vertical_alignment="bottom"):
             if was_live:
                 share, words = _status(job)
+                if ticket.stopped_at is not None:
+                    words = "stopping, once the runs under way have ended"
                 st.progress(share, plain(f"{label}: {words}"))
                 st.button("Stop", on_click=ticket.stop, key=f"stop:{ticket.number}", help="Finished runs are kept.")
             elif job.error:

@@ -66,3 +66,16 @@ def test_one_seed_does_not_pick_the_same_ranks_in_every_audit():
     assert low < 100 * np.var(means, ddof=1) < high
     reordered = estimate(outs[::-1], ins, Analysis(estimator="clopper-pearson"), np.random.default_rng(4))
     assert reordered.cut.test == bound.cut.test
+
+
+@pytest.mark.parametrize("digits", [15, 9])
+def test_a_split_outlasts_rounding_and_differs_between_audits(digits):
+    def chosen_ranks(scores):
+        few, _ = scores.split(5, np.random.default_rng(0))
+        return np.searchsorted(scores.outs, few.outs).tolist(), np.searchsorted(scores.ins, few.ins).tolist()
+
+    samples = [np.random.default_rng(seed).normal([[0], [1]], size=(2, 1000)) for seed in range(10)]
+    exact = [chosen_ranks(Scores.of(*sides)) for sides in samples]
+    as_saved = np.vectorize(lambda score: float(f"{score:.{digits}g}"))
+    assert [chosen_ranks(Scores.of(*as_saved(sides))) for sides in samples] == exact
+    assert len(set(map(str, exact))) == len(samples)

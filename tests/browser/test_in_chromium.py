@@ -13,9 +13,25 @@ from playwright.sync_api import expect
 from benchmarks import browser as tools
 from tests.helpers import COMMAND, ROOT, wait_until
 
-PAGES = sorted(path.stem for path in (ROOT / "pages").glob("*.py"))
+PAGES = sorted(path.stem for path in (ROOT / "pages").glob("*.py") if path.stem != "review")  # a button starts that one
 SMALL = "runs=1000&repeats=1&audits=25&pair=unseen&fault=true-row-count"
+ALWAYS_MEASURED = ("audit", "accounting", "how_it_works", "what_if", "leak_hunt", "calibration")  # for clipped text
 DRAWN = "[data-testid=stVegaLiteChart] .mark-group path, [data-testid=stVegaLiteChart] canvas"
+CLIPPED_TEXT = (ROOT / "tests" / "browser" / "clipped_text.js").read_text(encoding="utf-8")
+CHARTS_ARE_SIZED = """() => [...document.querySelectorAll("[data-testid=stVegaLiteChart]")].every((chart) => {
+  const [room, drawn] = [chart.closest("[data-testid=stElementContainer]"), chart.querySelector("svg.marks")];
+  return !room.clientWidth || Math.abs(drawn?.getAttribute("width") - room.clientWidth) < 3;
+})"""
+# On a busy machine the server's messages arrive one by one. `window.gap` sets the time between them.
+SPACED_MESSAGES = """
+const listen = WebSocket.prototype.addEventListener;
+let queue = Promise.resolve();
+WebSocket.prototype.addEventListener = function (kind, handle) {
+  const later = (event) => {
+    queue = queue.then(() => window.gap && new Promise((go) => setTimeout(go, window.gap))).then(() => handle(event));
+  };
+  listen.call(this, kind, kind === "message" ? later : handle);
+};"""
 
 pytestmark = [
     pytest.mark.skipif(not tools.find_chromium(), reason="Chromium is not on PATH, and CHROMIUM is not set"),
@@ -52,6 +68,7 @@ def visit(server, chromium):
             re.compile(rf"^(?!{re.escape(address)}/)"), lambda route: (outside.append(route.request.url), route.abort())
         )
         page.on("websocket", lambda socket: socket.url.startswith("ws://127.0.0.1:") or outside.append(socket.url))
+        page.add_init_script(SPACED_MESSAGES)
         page.goto(f"{address}/{link}")
         return page
 
@@ -64,6 +81,18 @@ def visit(server, chromium):
 
 def metric(page, label):
     return page.get_by_test_id("stMetric").filter(has_text=label).get_by_test_id("stMetricValue")
+
+
+def assert_nothing_is_clipped(page):
+    """Once the page has run, and every chart has taken the width that it was given."""
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+    page.wait_for_function(CHARTS_ARE_SIZED)
+    assert page.evaluate(CLIPPED_TEXT) == []
+
+
+def go_to(page, menu, title):
+    page.get_by_test_id("stTopNavSection").filter(has_text=menu, visible=True).first.click()
+    page.get_by_role("menuitem", name=title).click()
 
 
 def nudge(page, label, key="ArrowRight"):
@@ -86,6 +115,28 @@ def test_every_page_is_drawn(visit, name):
         page.get_by_test_id("stDataFrame").first if name == "libraries" else page.locator(DRAWN).first
     ).to_be_attached()
     expect(page.get_by_test_id("stProgress")).to_have_count(0)
+    for width in (1280, 390) if name in ALWAYS_MEASURED else ():
+        page.set_viewport_size({"width": width, "height": 720})
+        assert_nothing_is_clipped(page)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    "link",
+    [
+        "?graph=adaptive&generator=aim&runs=300&tables=paper&test=sequential",
+        "what_if?runs=300&repeats=1&pins=epsilon:2,runs:1000;threat:black-box,out_size:100,runs:300",
+        "leak_hunt?fault=little-noise&hunt_runs=1000",
+        *(f"{name}?{SMALL}" for name in PAGES if name not in (*ALWAYS_MEASURED, "libraries")),
+    ],
+)
+def test_no_text_of_a_chart_is_clipped(visit, link):
+    page = visit(link)
+    expect(page.locator(DRAWN).first).to_be_attached()
+    expect(page.get_by_test_id("stProgress")).to_have_count(0)
+    for width in (1280, 390):
+        page.set_viewport_size({"width": width, "height": 720})
+        assert_nothing_is_clipped(page)
 
 
 def test_a_control_redraws_the_charts_and_survives_a_page_change(visit):
@@ -99,7 +150,7 @@ def test_a_control_redraws_the_charts_and_survives_a_page_change(visit):
     expect(page).to_have_url(re.compile(r"epsilon=2\.0&axes=log"))
     expect(page.get_by_text("True-positive rate")).to_be_attached()
     assert page.get_by_test_id("stVegaLiteChart").first.screenshot() != before
-    page.get_by_role("link", name="Accounting").click()
+    go_to(page, "Which ε?", "Accounting")
     expect(metric(page, "ε, through ρ")).to_have_text("2")
     expect(page).to_have_url(re.compile(r"accounting\?epsilon=2\.0"))
 
@@ -149,8 +200,10 @@ def test_uploads_stay_text_and_stay_private(visit):
         {"name": "t.csv", "mimeType": "text/csv", "buffer": table.encode()}
     )
     expect(page.get_by_text("--data t.csv")).to_be_attached()
-    page.get_by_role("link", name="Accounting").click()
+    page.evaluate("window.gap = 60")
+    go_to(page, "Which ε?", "Accounting")
     expect(metric(page, "ε, through ρ")).to_be_visible()
+    page.evaluate("window.gap = 0")
     page.go_back()
     expect(page.get_by_text("--data t.csv")).to_be_attached()
     other = visit("your_table?runs=1000")
@@ -184,13 +237,15 @@ def test_a_tables_columns_and_row_outlast_other_pages_and_controls(visit):
     expect(page.get_by_text('--columns "x,y" --bins 4 --target-row 17')).to_be_attached()
     nudge(page, "Bins")
     expect(page.get_by_text("--bins 5 --target-row 17")).to_be_attached()
-    page.get_by_role("link", name="Accounting").click()
+    go_to(page, "Which ε?", "Accounting")
     expect(metric(page, "ε, through ρ")).to_be_visible()
     page.go_back()
     expect(page.get_by_text('--columns "x,y" --bins 5 --target-row 17')).to_be_attached()
     expect(page.get_by_test_id("stAlert").filter(has_text="Row 17.")).to_be_visible()
     page.get_by_role("button", name="Play on dpmm").click()
     expect(page.get_by_text("dpmm engine:")).to_be_visible()
+    upload(page, "p,q\n" + "".join(f"{row % 2},{row % 3}\n" for row in range(30)))
+    expect(page.get_by_text('--columns "p,q"')).to_be_attached()
     page.reload()
     expect(page.get_by_text("Upload it again")).to_be_visible()
 

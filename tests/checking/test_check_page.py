@@ -11,7 +11,7 @@ def test_uploads_are_checked_once_their_doubtful_lines_are_decided():
     training, holdout = (side.to_csv(index=False).encode() for side in halves(people(400, rng), rng))
     app = AppTest.from_file(ROOT / "app.py", default_timeout=120)
     app.query_params["runs"] = "100"
-    files = {"synthetic": training, "training": training, "holdout": holdout + b"End of the export\n", "whole": holdout}
+    files = {"synthetic": training, "table": training, "holdout": holdout + b"End of the export\n", "whole": holdout}
     for kind, content in files.items():
         app.session_state[f"upload:{kind}"] = Upload(f"{kind}.csv", kind, content)
     app.run().switch_page("pages/check.py").run()

@@ -9,10 +9,11 @@ from audit_core.bounds.verdict import evidence_against
 from audit_core.game.chunks import Game
 from audit_core.game.play import finish, play_here
 from audit_core.privacy.claims import Claim
-from audit_core.studies import exposure, guessing, planning, repeats
+from audit_core.studies import exposure, guessing, planning, repeats, run_counts
 from audit_core.studies.samples import sample_table
 from audit_core.tables.binning import bin_table
 from audit_core.tables.own_table import open_table, own_table
+from audit_core.tables.pair import worst_case
 from audit_core.tables.targets import own_pair
 from tests.helpers import simulated
 
@@ -34,10 +35,10 @@ def test_a_sweep_varies_its_setting(swept):
 
 def test_planned_runs_deliver():
     rng, mu = np.random.default_rng(0), CLAIM.mu_implied
-    each = planning.runs_for_tightness(mu=mu, share=0.8) // 2
+    each = run_counts.runs_for_tightness(simulated(), Analysis(), 0, share=0.8).runs // 2
     typical = np.median([mu_lower_bound(rng.normal(size=each), rng.normal(mu, size=each)) for _ in range(400)])
     assert typical / mu == pytest.approx(0.8, abs=0.03)
-    each = planning.runs_to_catch(CLAIM, noise_share=0.6) // 2
+    each = run_counts.runs_to_catch(simulated(), Analysis(), 0, noise_share=0.6).runs // 2
     caught = [
         evidence_against(Scores.of(rng.normal(size=each), rng.normal(mu / 0.6, size=each)), CLAIM) for _ in range(300)
     ]
@@ -45,10 +46,10 @@ def test_planned_runs_deliver():
 
 
 def test_the_epsilon_for_an_accuracy_gives_that_accuracy():
-    gaussian, anything = planning.epsilons_for_accuracy(accuracy=0.6, delta=0.01)
-    for kind, epsilon in (("gdp", gaussian.epsilon_via_rho), ("approx", anything)):
+    largest = planning.epsilons_for_accuracy(accuracy=0.6, delta=0.01)
+    for kind, epsilon in (("gdp", largest.fixed_graph), ("zcdp", largest.whole), ("approx", largest.anything)):
         assert Claim(kind=kind, epsilon=epsilon, delta=0.01).best_accuracy == pytest.approx(0.6, abs=2e-4)
-    assert planning.epsilons_for_accuracy(accuracy=0.51, delta=0.1)[1] is None
+    assert set(vars(planning.epsilons_for_accuracy(accuracy=0.52, delta=0.1)).values()) == {None}
 
 
 def test_the_best_guesses_score_what_theory_says():
@@ -59,19 +60,40 @@ def test_the_best_guesses_score_what_theory_says():
 
 
 def test_planned_runs_heed_the_threat_model_and_the_method():
-    seen = planning.share_seen(simulated(), Analysis(threat="black-box"), 0)
-    assert seen == pytest.approx(audit(engine="simulated", threat="black-box", runs=200_000).mu_emp / 0.449, abs=0.03)
-    assert planning.runs_for_tightness(mu=CLAIM.mu_implied, share=0.95, seen=seen) is None
-    assert planning.runs_to_catch(CLAIM, noise_share=0.95, seen=seen) is None
-    seen = planning.share_seen(simulated(), Analysis(method="paper"), 0)
-    runs = planning.runs_for_tightness(mu=CLAIM.mu_implied, share=0.85, seen=seen, method="paper")
+    black_box = Analysis(threat="black-box")
+    count = run_counts.runs_for_tightness(simulated(), black_box, 0, share=0.95)
+    reached = audit(engine="simulated", threat="black-box", runs=200_000).mu_emp / 0.449
+    assert count.runs is None and count.seen == pytest.approx(reached, abs=0.03)
+    assert run_counts.runs_to_catch(simulated(), black_box, 0, noise_share=0.95).runs is None
+    assert run_counts.runs_for_tightness(simulated(), Analysis(method="paper"), 0, share=0.99).is_floor
+    runs = run_counts.runs_for_tightness(simulated(), Analysis(method="paper"), 0, share=0.85).runs
     typical = np.median([audit(engine="simulated", method="paper", runs=runs, seed=seed).mu_emp for seed in range(15)])
     assert typical / CLAIM.mu_implied == pytest.approx(0.85, abs=0.07)
 
 
+@pytest.mark.parametrize(
+    ("method", "threat", "out_size", "noise"),
+    [
+        ("paper", "hybrid", 10, 0.5),
+        ("tight", "black-box", 100, 0.3),
+        pytest.param("tight", "hybrid", 10, 0.5, marks=pytest.mark.long),
+        pytest.param("tight", "white-box", 10, 0.67, marks=pytest.mark.long),
+        pytest.param("paper", "white-box", 10, 0.3, marks=pytest.mark.long),
+        pytest.param("paper", "black-box", 10, 0.3, marks=pytest.mark.long),
+    ],
+)
+def test_the_planned_runs_catch_the_fault_8_times_in_10(method, threat, out_size, noise):
+    claimed, analysis = simulated(pair=worst_case(out_size=out_size)), Analysis(method=method, threat=threat)
+    runs, caught = run_counts.runs_to_catch(claimed, analysis, 0, noise_share=noise).runs, 0
+    for seed in range(60):
+        played = play_here(Game(run_counts.with_less_noise(claimed, noise), seed), runs)
+        caught += audit_runs(played, analysis, claimed.claim(), 0, claimed).verdict.outcome == "violation"
+    assert caught >= 40  # at 8 in 10, fewer than 40 of 60 has a chance of 0.5%
+
+
 def test_the_largest_safe_epsilon_is_never_rounded_up():
     assert [planning.rounded_down(value) for value in (1.1483, 0.3, 99.99, 1.67e-16)] == [1.14, 0.3, 99.9, 0]
-    assert planning.epsilons_for_accuracy(accuracy=0.55, delta=0.1)[1] == 0
+    assert planning.epsilons_for_accuracy(accuracy=0.55, delta=0.1).anything == 0
 
 
 def binned_sample():

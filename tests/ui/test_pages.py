@@ -177,11 +177,76 @@ def test_accounting_keeps_the_guarantee_when_its_notation_changes():
     assert before["Any (ε, δ) mechanism"] == "0"
     for notation in ("rho", "mu", "budget"):
         assert figures(app.button_group(key="widget:given").set_value(notation).run()) == before
+    assert app.session_state["link"]["epsilon"] == "3.0"
 
 
 def test_the_whole_algorithm_shows_its_budget():
     app = opened(graph="adaptive", generator="aim", rounds="1", tables="paper")
     assert "Violation" in app.error[0].value and "over its budget" in str([text.value for text in app.markdown])
+
+
+def texts(app):
+    return " ".join(text.value for text in app.markdown).replace("\\", "")
+
+
+def test_a_linked_setting_that_does_not_apply_is_named():
+    app = opened(runs="100", rounds="2", method="paper", test="sequential", threat="black-box")
+    assert "kept for others: test=sequential, rounds=2." in texts(app)
+    assert "Not used" not in texts(opened(runs="100", axes="log", threat="black-box"))
+
+
+def test_a_long_game_hides_no_other_pin():
+    app = opened("what_if", runs="100", repeats="1", pins="runs:1000000,order:3;runs:100,epsilon:2")
+    assert app.table[0].value["Curve"].tolist() == ["Now", "Pin 2"] and "Pin 1" in app.warning[0].value
+
+
+def test_a_refused_game_cannot_be_started():
+    app = opened(runs="1000000", columns="8", order="3", generator="aim")
+    assert "runs must be at most" in app.error[0].value and not app.button
+
+
+def test_fresh_runs_have_their_own_command_and_a_linked_game_has_a_way_back():
+    app = opened(runs="100", seed="3")
+    settled(button(app, "Play on dpmm").click().run())
+    first, link = app.code[0].value, dict(app.session_state["link"])
+    settled(button(app, "Play fresh runs").click().run())
+    assert app.code[0].value == first.replace("--seed 3", "--seed 4") != first
+    app = opened(**link)
+    before = figures(app)
+    app.select_slider(key="widget:epsilon").set_value(2.0).run()
+    assert figures(button(app, "Back to your dpmm game").click().run()) == before
+
+
+@pytest.mark.long
+def test_a_stopped_dpmm_game_stays_as_it_was_shown():
+    app = opened(runs="100000", seed="5")
+    button(app, "Play on dpmm").click().run()
+    ticket = app.session_state["ticket:dpmm"]
+    wait_until(lambda: ticket.job.latest.done > 100)
+    button(app.run(), "Stop").click().run()
+    wait_until(lambda: not ticket.live)
+    shown = figures(app.run())
+    assert figures(settled(app)) == shown == figures(opened(**app.session_state["link"]))
+
+
+@pytest.mark.long
+def test_a_sequential_verdict_stops_dpmm():
+    whole = {"graph": "adaptive", "generator": "aim", "rounds": "1", "tables": "paper"}
+    app = opened(**whole, epsilon="3", test="sequential", runs="100000")
+    button(app, "Play on dpmm").click().run()
+    ticket = app.session_state["ticket:dpmm"]
+    wait_until(lambda: app.run() and ticket.job.ended.is_set())
+    assert "Violation" in app.run().error[0].value and not ticket.job.finished
+
+
+@pytest.mark.long
+def test_a_reload_finds_its_dpmm_hunt():
+    link = {"subject": "dpmm", "pair": "unseen", "hunt_runs": "200"}
+    app = opened("leak_hunt", **link)
+    button(app, "Hunt in dpmm").click().run()
+    ticket = app.session_state["ticket:hunt"]
+    assert opened("leak_hunt", **link).session_state["ticket:hunt"].number == ticket.number
+    assert ticket.job.ended.wait(120)
 
 
 def test_a_missed_fault_is_said_to_be_missed():
