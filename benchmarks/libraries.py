@@ -46,7 +46,7 @@ def _cpu_seconds() -> float:
 
 def _played(name: str, runs: int, *, stock: bool, epsilon: float = 1.0) -> tuple[pd.DataFrame, float]:
     """Each run's counts of synthetic rows and other released numbers, and the CPU time of one."""
-    options = {**library_subject(name).library.safe, "stock": stock}
+    options = {**library_subject(name).library.adjusted, "stock": stock}
     scenario = Scenario(library_subject(name, epsilon=epsilon, options=options), uneven_pair())
     rng = np.random.default_rng(0)
     scenario.player.release(1, 1, rng)  # starts the host, and compiles what can be used again
@@ -85,7 +85,7 @@ def audits() -> None:
     """Print the result of a whole audit through each shortcut, at the library's safe settings."""
     header("Algorithm", "Runs", "Verdict", "μ_emp", "Would catch μ")
     for name in _SHORTENED:
-        found = audit(library=name, options=library_subject(name).library.safe, runs=10_000).to_dict()
+        found = audit(library=name, options=library_subject(name).library.adjusted, runs=10_000).to_dict()
         row(
             f"`{name}`",
             f"{found['runs']:,}",

@@ -63,7 +63,7 @@ def libraries() -> list[dict[str, Any]]:
             "relation": library.relation,
             "claim_source": library.claim_source,
             "saves": library.saves,
-            "safe_options": dict(library.safe),
+            "safe_options": dict(library.adjusted),
             "requirements": library.pins,
         }
         for library in LIBRARIES.values()
@@ -92,8 +92,8 @@ def _planned(names: Sequence[str]) -> Iterator[_Entry]:
         first = library_subject(named)
         for algorithm in [first.algorithm] if ":" in named else first.library.algorithms:
             yield _Entry(first.library, algorithm, {})
-            if first.library.safe:
-                yield _Entry(first.library, algorithm, first.library.safe)
+            if first.library.adjusted:
+                yield _Entry(first.library, algorithm, first.library.adjusted)
 
 
 def _row(entry: _Entry, hunt: Hunt, workers: Workers, *, progress: bool, fresh: bool) -> Record:
@@ -191,7 +191,7 @@ def survey(
             if not row:
                 if progress:
                     say(f"{number + 1} of {len(entries)}: {entry.name}, {dict(entry.options) or 'defaults'}")
-                share = entry.facts.seconds / sum(each.facts.seconds for each in entries[number:])
+                share = entry.facts.weight / sum(each.facts.weight for each in entries[number:])
                 hunt.seconds, start = max(left, 0) * share, time.monotonic()
                 row = _row(entry, hunt, workers, progress=progress, fresh=fresh)
                 row["seconds"] = round(min(hunt.seconds, time.monotonic() - start), 1)

@@ -13,6 +13,7 @@ import psutil
 
 from audit_core.checks import InputError
 from audit_core.outputs import cache_root
+from audit_core.subjects.libraries.consent import require_consent
 from audit_core.subjects.libraries.installer import UvFailed, run_uv
 from audit_core.subjects.libraries.library import Library
 
@@ -42,19 +43,32 @@ def _check_pins(library: Library, folder: Path) -> None:
     sites = [*folder.glob("lib/*/site-packages"), *folder.glob("Lib/site-packages")]
     installed = {_plain_name(each.name): each.version for each in distributions(path=list(map(str, sites)))}
     for pin in library.pins:
-        name, _, version = pin.partition("==")
+        requirement, _, marker = pin.partition(";")
+        name, _, version = requirement.partition("==")
         found = installed.get(_plain_name(name))
-        if found != version:
+        if found is None and marker:  # it is for another platform
+            continue
+        if found not in (version, f"{version}+cpu"):
             raise InputError(
                 f"Cannot install {library.name}, and nothing was kept: for {pin}, uv installed {found or 'nothing'}. "
                 "Remove what overrides it from your uv.toml, or give an environment of your own with --python."
             )
 
 
+def _torch_source() -> tuple[str, ...]:
+    """Where uv finds PyTorch's CPU build: in a folder of wheels that pip is told of, or else at PyTorch's own index."""
+    for folder in os.environ.get("PIP_FIND_LINKS", "").split():
+        if any(Path(folder).glob("torch-*+cpu-*.whl")):
+            return "--find-links", folder
+    return "--torch-backend", "cpu"
+
+
 def _build(library: Library, folder: Path) -> None:
     run_uv("venv", "--no-project", "--relocatable", "--python", library.python, folder, building=folder)
-    # The pins are complete, and leave out what only a library's GPU models need.
-    options = ("--no-deps", "--compile-bytecode", "--python", _python_in(folder))
+    # The pins are complete, and leave out what only a library's other models need.
+    options: list[object] = ["--no-deps", "--compile-bytecode", "--python", _python_in(folder)]
+    if library.environment.wants_cpu_torch:
+        options += _torch_source()
     run_uv("pip", "install", *options, *library.pins, building=folder)
     _check_pins(library, folder)
 
@@ -74,8 +88,11 @@ def python_for(library: Library, say: Callable[[str], None] = lambda _: None) ->
         return _python_in(folder)
     say(
         f"Installing {library.distribution} {library.version} with Python {library.python} into {folder}: about "
-        f"{library.megabytes:,} MB, once. It downloads that Python if there is none, and: {', '.join(library.pins)}."
+        f"{library.environment.megabytes:,} MB, once. It downloads that Python if there is none, and: "
+        f"{', '.join(library.pins)}."
     )
+    if library.environment.is_large:
+        require_consent(library)
     unfinished = folder.with_name(f"{_UNFINISHED}{library.name}-{os.getpid()}")
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,22 @@ from audit_core.subjects.base import Subject
 from audit_core.subjects.leaks import LeakKind
 from audit_core.tables.pair import Pair
 
+SHORTCUT = (
+    "Our code fits the graphical model to the noisy counts, in place of the library's mirror descent. "
+    "Selection scores its candidates against that fit, so our inference feeds selection too."
+)
+NO_REMEDY = "No setting is known that removes this."
+
+
+@dataclass(frozen=True, kw_only=True)
+class Environment:
+    """What is installed for a library, or for those of its algorithms that need more."""
+
+    pins_file: str = "pins.txt"  # in the library's folder, with every package
+    megabytes: int  # on disk, roughly
+    is_large: bool = False  # then it is downloaded only with the user's consent
+    wants_cpu_torch: bool = False  # its pins leave out the gigabytes that PyTorch's usual build needs
+
 
 @dataclass(frozen=True, kw_only=True)
 class Algorithm:
@@ -18,48 +34,82 @@ class Algorithm:
 
     claim: str  # "zcdp", "approx", or "pure" for δ = 0
     has_shortcut: bool = False  # whether our inference stands in for its own, unless the option stock is true
-    seconds: float = 0.1  # of CPU time for a run of a hunt, roughly. A survey shares out its time by this
+    weight: float = 1.0  # a survey shares out its time by this
+    is_too_slow_for_a_game: bool = False  # then a survey only traces it
     least_rows: int = 0
     caveat: str = ""  # what is known of it that a survey's verdict does not say
+    departures: tuple[str, ...] = ()  # from the first documented call, beyond those of the whole library
+    environment: Environment | None = None  # in place of the library's
+
+
+@dataclass(frozen=True, kw_only=True)
+class Promise:
+    """What a library's own documentation claims."""
+
+    quotation: str
+    where: str
+    relation: str | None = None  # None if it does not say which tables are neighbours
 
 
 @dataclass(frozen=True, kw_only=True)
 class Cause:
-    """A leak that was traced in the library's source. It explains findings of these `kinds`, where `when` holds."""
+    """A leak that was traced to a line of the library's source. It explains findings of these `kinds`, if `when` holds."""
 
     kinds: Collection[LeakKind]
-    source: str
-    remedy: str
-    warning: str = ""  # where the library itself warns of it
+    line: str  # FILE:LINE, from the folder in which the library is installed
+    code: str  # a part of that line, by which a test holds `line` to the pinned version
+    what: str
+    remedy: str = NO_REMEDY  # one is given only if a run with it came out clean
+    warning: str = ""  # where the library itself documents it
     when: Mapping[str, Collection[Option]] = field(default_factory=dict)  # by option, "algorithm" or the like
+
+    @property
+    def source(self) -> str:
+        """The line, and what it does."""
+        return f"{self.line} {self.what}"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Library:
-    """Its `folder` holds pins.txt, with every package of its environment, and adapter.py, with `synthesize`."""
+    """Its `folder` holds its pins, and adapter.py with `fit_and_sample` and `synthesize`."""
 
     name: str
     folder: Path
     distribution: str
     python: str = "3.11"
-    megabytes: int  # on disk, roughly
+    environment: Environment
     algorithms: Mapping[str, Algorithm]
-    relation: str
-    claim_source: str
+    promise: Promise
+    calibrated_for: str  # the relation for which its noise is sized
+    claim_source: str  # where its source shows that
+    call: str  # the first one in its documentation, which is what "defaults" means
+    departures: tuple[str, ...] = ()  # of our adapter from that call
     saves: str
+    invites_pickling: bool = False  # its documentation or its interface offers to save the fitted object
     defaults: Mapping[str, Option] = field(default_factory=dict)  # the adapter's options
-    safe: Mapping[str, Option] = field(default_factory=dict)  # those that a careful user changes
+    adjusted: Mapping[str, Option] = field(default_factory=dict)  # those that a careful user changes
+    adjusted_call: str = ""  # what those options do, in the library's own terms
     causes: tuple[Cause, ...] = ()
 
     @property
+    def relation(self) -> str:
+        """The one that it is held to: that of its documentation or, where that is silent, of its noise."""
+        return self.promise.relation or self.calibrated_for
+
+    @property
     def pins(self) -> list[str]:
-        """Every package of its environment, as NAME==VERSION."""
-        return (self.folder / "pins.txt").read_text(encoding="utf-8").split()
+        """Every package of its environment, as NAME==VERSION. A marker may follow a semicolon."""
+        return (self.folder / self.environment.pins_file).read_text(encoding="utf-8").split()
 
     @property
     def version(self) -> str:
         """The one that is pinned."""
         return next(pin.partition("==")[2] for pin in self.pins if pin.startswith(f"{self.distribution}=="))
+
+    def for_algorithm(self, name: str) -> "Library":
+        """The same, with the environment that this algorithm runs in."""
+        environment = self.algorithms[name].environment
+        return replace(self, environment=environment) if environment else self
 
     def cause_of(self, kind: LeakKind, settings: Mapping[str, Any]) -> Cause | None:
         """The first of its causes that explains this kind of leak under these settings."""

@@ -17,7 +17,7 @@ from audit_core.subjects.leaks import LeakKind
 from audit_core.subjects.libraries.catalogue import LIBRARIES
 from audit_core.subjects.libraries.environments import python_for
 from audit_core.subjects.libraries.hosting import IN_HOST, HostedOnFirstUse, hosted_adapter
-from audit_core.subjects.libraries.library import Algorithm, Cause, Library, PublicLibrary
+from audit_core.subjects.libraries.library import SHORTCUT, Algorithm, Cause, Library, PublicLibrary
 from audit_core.tables.pair import Pair
 
 _SCRIPT = """{code}
@@ -57,7 +57,7 @@ class Installed(Subject, PublicLibrary):
 
     @property
     def library(self) -> Library:
-        return LIBRARIES[self.name]
+        return LIBRARIES[self.name].for_algorithm(self.algorithm)
 
     @property
     def algorithm(self) -> str:
@@ -107,17 +107,21 @@ class Installed(Subject, PublicLibrary):
     def scope(self, relation: str) -> Scope:
         library = self.library
         what = library.distribution if self.python else f"{library.distribution} {library.version}"
-        calibration = f"{self.name} is calibrated for {RELATIONS[library.relation]}: {library.claim_source}"
-        if relation != library.relation:
-            calibration += f" It makes no such claim for {RELATIONS[relation]}, which was tested here."
+        promise = library.promise
+        claim = f"{self.name} claims, in {promise.where}: “{promise.quotation}”"
+        if not promise.relation:
+            claim += " It does not say which tables are neighbours."
+        elif relation != promise.relation:
+            claim += f" It makes no such claim for {RELATIONS[relation]}, which was tested here."
+        calibration = f"Its noise is sized for {RELATIONS[library.calibrated_for]}: {library.claim_source}"
         scope = Scope(
             evidence_about=f"{what} end to end, untouched",
-            notes=[calibration],
+            notes=[claim, calibration, *library.departures, *self._facts.departures],
             not_tested=[f"Timing, printed text and objects in memory. {library.saves}"],
         )
         if not self.is_stock:
             scope.evidence_about = f"{what}: its own preprocessing, calibration, selection, noise and sampling"
-            shortcut = "Its own inference: ours stood in. Option stock=true plays the untouched library."
+            shortcut = f"Its own inference. {SHORTCUT} Option stock=true plays the untouched library."
             scope.not_tested.insert(0, shortcut)
         return scope
 

@@ -2,38 +2,65 @@
 
 from pathlib import Path
 
-from audit_core.privacy.claims import REPLACE
+from audit_core.privacy.claims import ADD_REMOVE, REPLACE
 from audit_core.subjects.leaks import DOMAIN_KINDS, LeakKind
-from audit_core.subjects.libraries.library import Algorithm, Cause, Library
+from audit_core.subjects.libraries.library import Algorithm, Cause, Environment, Library, Promise
 
 LIBRARY = Library(
     name="datasynthesizer",
     folder=Path(__file__).parent,
     distribution="datasynthesizer",
-    megabytes=350,
-    algorithms=dict.fromkeys(("independent", "privbayes"), Algorithm(claim="pure")),
-    relation=REPLACE,
+    environment=Environment(megabytes=350),
+    algorithms={
+        "independent": Algorithm(claim="pure"),
+        "privbayes": Algorithm(
+            claim="pure",
+            weight=1.5,
+            departures=("Its scores are computed in one process, where it would start a pool of them.",),
+        ),
+    },
+    promise=Promise(
+        quotation="removing a row in the input dataset will not change the probability of getting the same output more "
+        "than a multiplicative difference of exp(epsilon)",
+        where="its notebook on the correlated attribute mode, after the words “It roughly means that”",
+        relation=ADD_REMOVE,
+    ),
+    calibrated_for=REPLACE,
     claim_source="inject_laplace_noise takes a histogram's sensitivity to be 2/n, with n public.",
+    call="DataDescriber().describe_dataset_in_…_mode(file, epsilon), save the description, and generate from it",
+    departures=("No column is named as categorical or as a key, so it infers both. Its notebooks name one of each.",),
     saves="Its model is a description in JSON, which is read unless release_description is false.",
     defaults={"fresh_seed": False, "public_schema": False, "release_description": True},
-    safe={"fresh_seed": True, "public_schema": True, "release_description": False},
+    adjusted={"fresh_seed": True, "public_schema": True, "release_description": False},
+    adjusted_call="Public codes with categorical_attribute_domain_file, a fresh secret seed, and the description unshared",
     causes=(
         Cause(
             kinds=[LeakKind.REPEATED_OUTPUT],
-            source="Describing and generating both seed NumPy with their argument seed, which is 0 by default.",
-            remedy="Pass a fresh, secret seed to both (--option fresh_seed=true).",
+            line="DataSynthesizer/DataDescriber.py:84",
+            code="set_random_seed(seed)",
+            what="seeds the noise with the argument seed, which is 0 by default.",
             when={"fresh_seed": [False]},
         ),
         Cause(
             kinds=[*DOMAIN_KINDS, LeakKind.SAVED_VALUES],
-            source="infer_domain takes labels and bounds from the data, and the description holds them without noise.",
-            remedy="Encode the table from a public schema first (--option public_schema=true).",
+            line="DataSynthesizer/datatypes/AbstractAttribute.py:46",
+            code="self.data_dropna.min()",
+            what="takes bounds, and then labels, from the data. The description holds them without noise.",
+            warning="Its README documents that it works within the values that are present in the table.",
             when={"public_schema": [False]},
         ),
         Cause(
+            kinds=[LeakKind.FILE_CONTENTS],
+            line="DataSynthesizer/DataDescriber.py:250",
+            code="num_tuples",
+            what="writes the exact number of rows into the description.",
+            when={"release_description": [True]},
+        ),
+        Cause(
             kinds=DOMAIN_KINDS,
-            source="lib/PrivBayes.py sizes each noisy table by the largest code in the data, whatever the domain.",
-            remedy="No setting removes this. Use the independent-attribute mode, or another library.",
+            line="DataSynthesizer/lib/PrivBayes.py:211",
+            code="encoded_dataset[attr].max()",
+            what="sizes each noisy table by the largest code in the data, whatever the domain.",
             when={"algorithm": ["privbayes"]},
         ),
     ),

@@ -4,38 +4,57 @@ from pathlib import Path
 
 from audit_core.privacy.claims import REPLACE
 from audit_core.subjects.leaks import DOMAIN_KINDS, LeakKind
-from audit_core.subjects.libraries.library import Algorithm, Cause, Library
+from audit_core.subjects.libraries.library import Algorithm, Cause, Environment, Library, Promise
 
 LIBRARY = Library(
     name="dpart",
     folder=Path(__file__).parent,
     distribution="dpart",
     python="3.10",
-    megabytes=320,
+    environment=Environment(megabytes=320),
     algorithms=dict.fromkeys(("independent", "privbayes"), Algorithm(claim="pure")),
-    relation=REPLACE,
+    promise=Promise(
+        quotation="a positive real number which defines the overall privacy budget to be used across the fitting step",
+        where="its README, of the argument epsilon",
+    ),
+    calibrated_for=REPLACE,
     claim_source="ProbabilityTensor takes a table of counts to have sensitivity 2.",
-    saves="It has no way to save a model, so only the rows are read.",
+    call="PrivBayes(epsilon).fit(df), then sample(n)",
+    departures=("It samples a fixed number of rows. Its README samples as many as the table has.",),
+    saves="It has no way to save a model.",
     defaults={"public_schema": False},
-    safe={"public_schema": True},
+    adjusted={"public_schema": True},
+    adjusted_call="Public codes, with every category in bounds=",
     causes=(
         Cause(
             kinds=DOMAIN_KINDS,
-            source="normalise, in dpart.py, takes categories and bounds from the data.",
-            warning="It warns of this for categories. For numbers it makes the warning, but does not issue it.",
-            remedy="Pass bounds=. That is not enough: see the finding at the safe settings.",
+            line="dpart/dpart.py:87",
+            code="series.unique()",
+            what="takes categories from the data, as line 94 takes bounds.",
+            warning="Its README documents this, and it warns of it for categories. For numbers it makes the warning, "
+            "but does not issue it.",
             when={"public_schema": [False]},
         ),
         Cause(
             kinds=[LeakKind.EXCEPTION],
-            source="scikit-learn refuses the empty range of a constant number column, and a missing number.",
-            remedy="Encode the table from a public schema first (--option public_schema=true).",
+            line="dpart/dpart.py:96",
+            code="fit_transform(df[[col]])",
+            what="hands numbers to scikit-learn, which refuses the empty range of a constant column, and later a "
+            "missing number.",
             when={"public_schema": [False]},
         ),
         Cause(
             kinds=DOMAIN_KINDS,
-            source="ProbabilityTensor.fit sizes its table by the largest code in the data, whatever the bounds.",
-            remedy="No setting removes this.",
+            line="dpart/engines/priv_bayes.py:9",
+            code='epsilon=epsilon, prediction_matrix="infer"',
+            what="does not pass bounds= on, so the categories still come from the data.",
+            when={"algorithm": ["privbayes"]},
+        ),
+        Cause(
+            kinds=DOMAIN_KINDS,
+            line="dpart/methods/utils/bin_encoder.py:19",
+            code="self.encoder.fit(",
+            what="fits its encoder to the data again, whatever the bounds.",
         ),
     ),
 )

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from audit_core.privacy.claims import ADD_REMOVE
 from audit_core.subjects.leaks import DOMAIN_KINDS, LeakKind
-from audit_core.subjects.libraries.library import Algorithm, Cause, Library
+from audit_core.subjects.libraries.library import Algorithm, Cause, Environment, Library, Promise
 
 _IN_THE_MODEL = {
     "mst": "its raw measurements leak through floating point",
@@ -20,57 +20,76 @@ _SHAPE_KINDS = (LeakKind.MODEL_SHAPE, LeakKind.MEASUREMENT_SHAPE, LeakKind.GRAPH
 _CAUSES = (
     Cause(
         kinds=[LeakKind.SAVED_VALUES],
-        source="store() writes processing.joblib, whose binners keep the raw values.",
+        line="dpmm/processing/table_binner.py:459",
+        code="joblib.dump(self, path)",
+        what="saves the fitted binners in processing.joblib, and PrivTree's keep the raw values.",
         remedy="Release the synthetic rows, and keep the stored pipeline private (--option store=false).",
         when={"interface": ["pipeline"]},
     ),
     Cause(
         kinds=[LeakKind.FLOAT_BITS],
-        source="mechanism.py draws its noise at 0.0, and then adds it to the counts in floating point.",
+        line="dpmm/models/base/mechanisms/mechanism.py:163",
+        code="x + gaussian_noise(",
+        what="draws its noise at 0.0, and then adds it to the counts in floating point.",
         remedy=f"{_NO_SETTING} Do not release the generator's `measures`; neither generate() nor store() does "
         "(--probe none).",
     ),
     Cause(
         kinds=[*DOMAIN_KINDS, *_SHAPE_KINDS],
-        source="table_binner.py adds a column of flags for missing values only if the data has one.",
+        line="dpmm/processing/table_binner.py:216",
+        code="na_flag.any()",
+        what="adds a column of flags for missing values only if the data has one.",
+        warning="Its README documents that missing values are reproduced if they are present.",
         remedy=f"{_NO_SETTING} Fill missing values with a declared label or a public number before fit(), or "
         + _OWN_CODES,
         when={"interface": ["pipeline"], "target_has_the_only_gap": [True]},
     ),
     Cause(
         kinds=[*DOMAIN_KINDS, *_SHAPE_KINDS, LeakKind.EXCEPTION],
-        source="table_binner.py sets a constant column apart, whatever its declared domain.",
+        line="dpmm/processing/table_binner.py:234",
+        code="series.nunique(dropna=False) == 1",
+        what="sets a constant column apart, whatever its declared domain.",
         remedy=f"{_NO_SETTING} Instead, {_OWN_CODES}",
         when={"interface": ["pipeline"], "target_ends_a_constant_column": [True]},
     ),
     Cause(
         kinds=[*DOMAIN_KINDS, *_SHAPE_KINDS, LeakKind.MODEL_VALUES],
-        source="Given no domain, it reads one from the data.",
+        line="dpmm/models/base/mechanisms/mechanism.py:113",
+        code="df.astype(int).max(axis=0)",
+        what="reads a domain from the data if it is given none.",
         warning="Its log warns of this.",
         remedy="Pass domain= with every column's categories or bounds (--domain given).",
         when={"domain": ["inferred"]},
     ),
     Cause(
         kinds=[LeakKind.MODEL_SHAPE, LeakKind.MEASUREMENT_SHAPE],
-        source='With n_bins="auto", binners.py takes the number of bins from the true number of rows.',
+        line="dpmm/processing/utils.py:108",
+        code="len(series)",
+        what='takes the number of bins from the true number of rows, with n_bins="auto".',
         remedy="Give n_bins a number (--option n_bins=10).",
         when={"interface": ["pipeline"], "n_bins": ["auto"], "pair": ["boundary"]},
     ),
     Cause(
         kinds=[LeakKind.VALUES, LeakKind.MODEL_SHAPE, LeakKind.MODEL_VALUES],
-        source="With proc_epsilon=None, binners.py chooses the bins without noise.",
+        line="dpmm/processing/binners.py:628",
+        code="self.priv_tree(data=arr",
+        what="chooses the bins without noise, with proc_epsilon=None.",
         remedy="Give proc_epsilon a number, so that the bins are chosen privately (--option proc_epsilon=0.1).",
         when={"bins_without_privacy": [True]},
     ),
     Cause(
         kinds=[LeakKind.TOO_LITTLE_NOISE, LeakKind.MEASUREMENTS, LeakKind.VALUES],
-        source="aim.py sizes its first noise for `rounds` marginals, but measures one for each column.",
+        line="dpmm/models/aim.py:473",
+        code="np.sqrt(rounds /",
+        what="sizes the first noise for `rounds` marginals, but one is measured for each column.",
         remedy="Leave rounds at its default, or make it at least the number of columns. With fewer, AIM overspends.",
         when={"has_too_few_rounds": [True]},
     ),
     Cause(
         kinds=[LeakKind.GRAPH, LeakKind.MEASUREMENT_SHAPE],
-        source="In priv_bayes.py, the score is more sensitive than the selection assumes.",
+        line="dpmm/models/priv_bayes.py:138",
+        code="sensitivity = a + b",
+        what="assumes a smaller sensitivity than the score of its selection has.",
         remedy=f"{_NO_SETTING} Use MST or AIM.",
         when={"algorithm": ["privbayes"], "pair": ["correlated"]},
     ),
@@ -80,19 +99,30 @@ LIBRARY = Library(
     name="dpmm",
     folder=Path(__file__).parent,
     distribution="dpmm",
-    megabytes=400,
+    environment=Environment(megabytes=400),
     algorithms={
         name: Algorithm(
             claim="approx",
             has_shortcut=True,
-            caveat=f"At the safe settings only the rows are read. Keep the fitted generator private: {leak}.",
+            caveat=f"At the adjusted settings only the rows are read. Keep the fitted generator private: {leak}.",
         )
         for name, leak in _IN_THE_MODEL.items()
     },
-    relation=ADD_REMOVE,
+    promise=Promise(
+        quotation="end-to-end DP pipelines including data preprocessing, generative models, and mechanisms",
+        where="its README",
+    ),
+    calibrated_for=ADD_REMOVE,
     claim_source="it takes a marginal's sensitivity to be 1. A pipeline's binning is added to the ε that it is given.",
+    call="MSTPipeline(epsilon, delta, proc_epsilon=0.1).fit(df, domain), then generate(n_records)",
+    departures=(
+        "n_jobs is 1, where the default starts a pool of processes for every call.",
+        "Each fit is given a fresh random_state, and the fitted pipeline is saved with store().",
+    ),
     saves="A pipeline saves itself with store(), and those files are read.",
+    invites_pickling=True,
     defaults={"n_bins": "auto"},
-    safe={"public_schema": True},
+    adjusted={"public_schema": True},
+    adjusted_call="Encode the table with public bins, fit MSTGM, AIMGM or PrivBayesGM with that domain, and generate",
     causes=_CAUSES,
 )

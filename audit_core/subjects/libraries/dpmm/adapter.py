@@ -11,10 +11,10 @@ from public_schema import span
 from shortcuts import load_auditor
 
 
-def synthesize(
+def fit_and_sample(
     table: pd.DataFrame, schema: dict[str, Any], folder: Path, rng: np.random.Generator, **given: Any
-) -> Any:
-    """`given` has the Subject's settings, and then its options."""
+) -> tuple[Any, Any]:
+    """The fitted object, and what is released. `given` has the Subject's settings, and then its options."""
     load_auditor()
     from audit_core.subjects.libraries.dpmm.fitting import fit_once
     from audit_core.subjects.libraries.dpmm.subject import Dpmm
@@ -34,5 +34,12 @@ def synthesize(
     if subject.stores:
         fit.fitted.store(folder)
     if subject.encodes:
-        return fit.rows
-    return fit.rows, np.concatenate([values.ravel() for values in fit.measured().values()])
+        return fit.fitted, fit.rows
+    return fit.fitted, (fit.rows, np.concatenate([values.ravel() for values in fit.measured().values()]))
+
+
+def synthesize(
+    table: pd.DataFrame, schema: dict[str, Any], folder: Path, rng: np.random.Generator, **given: Any
+) -> Any:
+    """What one fit releases."""
+    return fit_and_sample(table, schema, folder, rng, **given)[1]

@@ -10,6 +10,7 @@ from functools import lru_cache, partial
 from types import FunctionType, MethodType
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from dpmm.models.base.mbi import Dataset
 
@@ -46,7 +47,11 @@ _prototype = lru_cache(maxsize=8)(construct)
 
 def constructed_once(subject: Dpmm) -> Any:
     """A copy of what dpmm constructed before: its constructors spend most of a second on ρ."""
-    return deepcopy(_prototype(subject))
+    fitted = deepcopy(_prototype(subject))
+    mechanism = (fitted.gen if subject.is_pipeline else fitted).generator
+    # Or every copy, and its compressor, would begin with the prototype's random numbers.
+    mechanism.set_random_state(np.random.RandomState())
+    return fitted
 
 
 @lru_cache(maxsize=64)

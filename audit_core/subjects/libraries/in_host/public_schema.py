@@ -41,6 +41,11 @@ def levels(column: dict[str, Any]) -> list[Any]:
     return [*present, None] if column["missing"] else present
 
 
+def numbers_of(schema: dict[str, Any]) -> list[str]:
+    """The names of the columns that hold numbers or dates."""
+    return [name for name, column in schema.items() if column["type"] != "category"]
+
+
 def encode(table: pd.DataFrame, schema: dict[str, Any]) -> tuple[pd.DataFrame, dict[str, int]]:
     """The codes, and how many each column has. A value that the schema rules out gets the nearest code, or the last."""
     codes, sizes = {}, {name: len(levels(column)) for name, column in schema.items()}

@@ -1,44 +1,78 @@
-"""smartnoise-synth 1.0.8, without its GANs, which need PyTorch."""
+"""smartnoise-synth 1.0.8. Its GANs need PyTorch, and so have an environment of their own."""
 
 from pathlib import Path
 
 from audit_core.privacy.claims import ADD_REMOVE
-from audit_core.subjects.leaks import DOMAIN_KINDS
-from audit_core.subjects.libraries.library import Algorithm, Cause, Library
+from audit_core.subjects.leaks import DOMAIN_KINDS, LeakKind
+from audit_core.subjects.libraries.library import Algorithm, Cause, Environment, Library, Promise
+
+_ROWS_FOR_BOUNDS = 400  # on fewer, its private search for a number's bounds fails
+_GAN = Algorithm(
+    claim="approx",
+    is_too_slow_for_a_game=True,
+    weight=2,
+    least_rows=1000,
+    departures=("The networks have one hidden layer of 16 units, where the default is two of 256.",),
+    environment=Environment(pins_file="pins-torch.txt", megabytes=1800, is_large=True, wants_cpu_torch=True),
+)
 
 LIBRARY = Library(
     name="smartnoise",
     folder=Path(__file__).parent,
     distribution="smartnoise-synth",
-    megabytes=800,
+    environment=Environment(megabytes=800),
     algorithms={
-        "mst": Algorithm(claim="zcdp", has_shortcut=True, seconds=0.07),
-        "aim": Algorithm(claim="zcdp", has_shortcut=True, seconds=0.07),
-        "mwem": Algorithm(
-            claim="pure",
-            seconds=0.5,
-            caveat="It is slow, so a short survey misses a leak that it has at its defaults: its categories come from "
-            "the data, as MST's do. A hunt with --pair unseen shows that within a few hundred runs.",
-        ),
+        "mst": Algorithm(claim="approx", has_shortcut=True, least_rows=_ROWS_FOR_BOUNDS),
+        "aim": Algorithm(claim="approx", has_shortcut=True, least_rows=_ROWS_FOR_BOUNDS),
+        "mwem": Algorithm(claim="pure", weight=2, least_rows=_ROWS_FOR_BOUNDS),
         "pacsynth": Algorithm(
             claim="approx",
             least_rows=1000,
             caveat="It adds noise of scale 200 / ε to the number of rows, and fails if that comes out negative. "
             "So its tables here have at least 1,000 rows.",
         ),
+        "dpctgan": _GAN,
+        "patectgan": _GAN,
     },
-    relation=ADD_REMOVE,
+    promise=Promise(
+        quotation="Differentially private synthesizers for tabular data.",
+        where="its README (its reference takes an ε and, except for MWEM, a δ)",
+    ),
+    calibrated_for=ADD_REMOVE,
     claim_source="mst.py, aim.py and mwem.py take a count's sensitivity to be 1.",
-    saves="It has no way to save a model, so only the rows are read. Always give sample() a public number of rows.",
-    defaults={"public_schema": False},
-    safe={"public_schema": True},
+    call="Synthesizer.create(name, epsilon).fit_sample(df)",
+    departures=(
+        "At the defaults, half of ε is given as preprocessor_eps, and nullable is set if values may be missing, as in "
+        "its guide's later examples. The first call refuses a column of numbers.",
+        "Its tables have at least 400 rows, since its private search for bounds fails on fewer.",
+    ),
+    saves="Its GANs have save(), which pickles them. The others have no way to save a model.",
+    defaults={"public_schema": False, "fit_sample": True},
+    adjusted={"public_schema": True},
+    adjusted_call="fit(codes, transformer=one fitted to the public labels), then sample(a public number of rows)",
     causes=(
         Cause(
+            kinds=[LeakKind.ROW_COUNT],
+            line="snsynth/base.py:108",
+            code="self.sample(len(data))",
+            what="returns exactly as many rows as the table has.",
+            warning="Its reference documents this.",
+            when={"public_schema": [False], "fit_sample": [True]},
+        ),
+        Cause(
             kinds=DOMAIN_KINDS,
-            source="LabelTransformer, in transform/label.py, takes its categories from the data and spends no budget.",
-            warning="Its README warns that discretising can reveal information, but does not name categories.",
-            remedy="Encode the table from a public schema first (--option public_schema=true).",
+            line="snsynth/transform/label.py:23",
+            code="if val not in self.labels",
+            what="takes a column's labels from the data, and spends no budget.",
+            warning="Its README warns that discretising can reveal information, but does not name labels.",
             when={"public_schema": [False]},
+        ),
+        Cause(
+            kinds=DOMAIN_KINDS,
+            line="snsynth/mwem.py:559",
+            code="min(column)",
+            what="sizes its histogram from the least and the greatest code in the data, whatever the transformer.",
+            when={"algorithm": ["mwem"]},
         ),
     ),
 )

@@ -1,4 +1,4 @@
-"""smartnoise-synth, as its documentation calls it. Numbers get public bounds, as it advises."""
+"""smartnoise-synth, as its guide calls it: `fit_sample`, with its own inference of types and bounds."""
 
 from __future__ import annotations
 
@@ -8,9 +8,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from public_schema import decode, encode, plain_table, span
+from public_schema import decode, encode, plain_table
 from snsynth import Synthesizer
-from snsynth.transform import BinTransformer, LabelTransformer, TableTransformer
+from snsynth.transform import ChainTransformer, LabelTransformer, OneHotEncoder, TableTransformer
+
+GANS = ("dpctgan", "patectgan")
+SMALL_GAN = {"embedding_dim": 8, "generator_dim": (16,), "discriminator_dim": (16,), "verbose": False, "cuda": False}
 
 
 @cache
@@ -25,26 +28,40 @@ def _shorten() -> None:
         module.estimation, module.cdp_rho = SimpleNamespace(mirror_descent=estimate), cache(module.cdp_rho)
 
 
+def _public_transformer(sizes: dict[str, int], algorithm: str) -> Any:
+    """It is fitted to every code, and so never to the table."""
+    # PAC-Synth leaves cells empty, which only a nullable transformer takes.
+    columns = [LabelTransformer(nullable=algorithm == "pacsynth") for _ in sizes]
+    if algorithm in GANS:
+        columns = [ChainTransformer([labels, OneHotEncoder()]) for labels in columns]
+    transformer = TableTransformer(columns)
+    transformer.fit(pd.DataFrame({name: np.arange(max(sizes.values())) % size for name, size in sizes.items()}))
+    return transformer
+
+
+def fit_and_sample(
+    table: pd.DataFrame, schema: dict[str, Any], folder: Path, rng: np.random.Generator, **given: Any
+) -> tuple[Any, Any]:
+    """The fitted object, and what is released. `given` has the budget, the algorithm, the rows and the options."""
+    if not given["stock"]:
+        _shorten()
+    settings = {"delta": given["delta"]} if given["delta"] else {}
+    if given["algorithm"] in GANS:
+        settings |= SMALL_GAN
+    model = Synthesizer.create(given["algorithm"], epsilon=given["epsilon"], **settings)
+    if given["public_schema"]:
+        codes, sizes = encode(table, schema)
+        model.fit(codes, transformer=_public_transformer(sizes, given["algorithm"]))
+        return model, decode(model.sample(given["rows"]), schema)
+    hints = {"preprocessor_eps": given["epsilon"] / 2, "nullable": any(column["missing"] for column in schema.values())}
+    if given["fit_sample"]:
+        return model, model.fit_sample(plain_table(table, schema), **hints)
+    model.fit(plain_table(table, schema), **hints)
+    return model, model.sample(given["rows"])
+
+
 def synthesize(
     table: pd.DataFrame, schema: dict[str, Any], folder: Path, rng: np.random.Generator, **given: Any
 ) -> Any:
-    """Fit once and sample. `given` has the budget, the algorithm, the number of rows and the library's options."""
-    if not given["stock"]:
-        _shorten()
-    delta = {"delta": given["delta"]} if given["delta"] else {}
-    model = Synthesizer.create(given["algorithm"], epsilon=given["epsilon"], **delta)
-    if given["public_schema"]:
-        codes, sizes = encode(table, schema)
-        # PAC-Synth leaves cells empty, which only a nullable transformer takes.
-        labels = TableTransformer([LabelTransformer(nullable=given["algorithm"] == "pacsynth") for _ in sizes])
-        labels.fit(pd.DataFrame({name: np.arange(max(sizes.values())) % size for name, size in sizes.items()}))
-        model.fit(codes, transformer=labels)
-        return decode(model.sample(given["rows"]), schema)
-    columns = [
-        LabelTransformer(nullable=column["missing"])
-        if column["type"] == "category"
-        else BinTransformer(lower=span(column)[0], upper=span(column)[1], nullable=column["missing"])
-        for column in schema.values()
-    ]
-    model.fit(plain_table(table, schema), transformer=TableTransformer(columns))
-    return model.sample(given["rows"])
+    """What one fit releases."""
+    return fit_and_sample(table, schema, folder, rng, **given)[1]

@@ -1,0 +1,1 @@
+"""mostlyai-engine."""
