@@ -4,7 +4,7 @@ from audit_core.ui.text import heading
 
 shell.enter(__file__)
 heading(
-    "Which libraries keep their promise?",
-    "Notice that most leaks lie in preprocessing and saved files, not in the noise.",
+    "Which library should I use, and how?",
+    "Notice that the call matters: most leaks lie in preprocessing, seeds and saved files.",
 )
 surveys.show_survey(recorded_survey())

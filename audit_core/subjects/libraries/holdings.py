@@ -44,13 +44,20 @@ def _made_up_pair() -> Pair:
     return Pair.around(schema, rows[:-1], rows[-1], f"{ROWS:,} random rows")
 
 
-def _untouched_adapter(subject: Dpmm | Installed) -> Hosted:
+def quickly_untouched(subject: Dpmm | Installed) -> Dpmm | Installed:
+    """With all of the library's own code. dpmm is asked for fewer steps of inference, which is a setting of its own."""
     if isinstance(subject, Installed):
-        return (subject.untouched() or subject).hosted()
+        return subject.untouched() or subject
+    return replace(subject, stock=True, options=(*subject.options, ("n_iters", _DPMM_ITERATIONS)))
+
+
+def _untouched_adapter(subject: Dpmm | Installed) -> Hosted:
+    subject = quickly_untouched(subject)
+    if isinstance(subject, Installed):
+        return subject.hosted()
     assert subject.as_library
     where = subject.as_library if subject.is_elsewhere else replace(subject.as_library, python=sys.executable)
-    options = (*subject.options, ("n_iters", _DPMM_ITERATIONS))
-    return players.hosted(replace(subject, stock=True, as_library=where, options=options))
+    return players.hosted(replace(subject, as_library=where))
 
 
 def holdings_of(subject: Dpmm | Installed) -> Holdings:

@@ -39,6 +39,7 @@ class Algorithm:
     least_rows: int = 0
     caveat: str = ""  # what is known of it that a survey's verdict does not say
     departures: tuple[str, ...] = ()  # from the first documented call, beyond those of the whole library
+    invites_pickling: bool = False  # though the library as a whole does not
     environment: Environment | None = None  # in place of the library's
 
 
@@ -53,7 +54,7 @@ class Promise:
 
 @dataclass(frozen=True, kw_only=True)
 class Cause:
-    """A leak that was traced to a line of the library's source. It explains findings of these `kinds`, if `when` holds."""
+    """A leak that was traced to a line of the library. It explains findings of these `kinds`, if `when` holds."""
 
     kinds: Collection[LeakKind]
     line: str  # FILE:LINE, from the folder in which the library is installed

@@ -32,7 +32,7 @@ LIBRARY = Library(
     saves="Its model is a description in JSON, which is read unless release_description is false.",
     defaults={"fresh_seed": False, "public_schema": False, "release_description": True},
     adjusted={"fresh_seed": True, "public_schema": True, "release_description": False},
-    adjusted_call="Public codes with categorical_attribute_domain_file, a fresh secret seed, and the description unshared",
+    adjusted_call="Public codes and categorical_attribute_domain_file, a fresh seed, and a private description",
     causes=(
         Cause(
             kinds=[LeakKind.REPEATED_OUTPUT],

@@ -66,7 +66,8 @@ def _with_its_own_keys(table: pd.DataFrame, schema: dict[str, Any], given: dict[
         {name: [None if pd.isna(value) else value for value in plain[name].tolist()] for name in schema},
         schema={name: pl.Float64 if name in numbers else pl.String for name in schema},
     )
-    cuts = {name: np.linspace(*span(schema[name]), BINS + 1)[1:-1].tolist() for name in numbers}
+    spans = {name: span(schema[name]) for name in numbers}
+    cuts = {name: np.linspace(low, high, BINS + 1)[1:-1].tolist() for name, (low, high) in spans.items()}
     budget = {"rho": given["rho"]}
     if len(numbers) < len(schema):  # it refuses a δ that it has no use for
         budget["delta"] = DELTA_OF_KEYS

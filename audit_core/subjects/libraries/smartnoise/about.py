@@ -12,6 +12,7 @@ _GAN = Algorithm(
     is_too_slow_for_a_game=True,
     weight=2,
     least_rows=1000,
+    invites_pickling=True,
     departures=("The networks have one hidden layer of 16 units, where the default is two of 256.",),
     environment=Environment(pins_file="pins-torch.txt", megabytes=1800, is_large=True, wants_cpu_torch=True),
 )

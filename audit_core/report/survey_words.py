@@ -1,0 +1,186 @@
+"""What is said about one row of a survey. Rows that earlier releases saved have no trace, and say less."""
+
+from audit_core.bounds.verdict import INCONCLUSIVE, NONE_FOUND, VIOLATION
+from audit_core.privacy import accounting
+from audit_core.privacy.claims import RELATIONS
+from audit_core.report.hunt_records import library_lines
+from audit_core.report.records import Record
+from audit_core.report.survey_records import ADJUSTED, DEFAULTS, standing_of
+from audit_core.subjects.libraries.library import SHORTCUT
+from audit_core.tracing.search import OVERSPENT
+
+STANDINGS = {VIOLATION: "Leaks", OVERSPENT: "Overspends", INCONCLUSIVE: "Not cleared", NONE_FOUND: "Nothing found"}
+_SETTINGS = {DEFAULTS: "defaults", ADJUSTED: "adjusted"}
+_NOT_CLEARED = "not cleared"
+
+
+def settings_name(row: Record) -> str:
+    """A name that is no verdict."""
+    return _SETTINGS.get(row["settings"], row["settings"])
+
+
+def row_title(row: Record) -> str:
+    """The algorithm, its version and its settings."""
+    return f"{row['library']}:{row['algorithm']} {row['version']}, {settings_name(row)}"
+
+
+def has_shortcut(row: Record) -> bool:
+    """Whether our inference stood in for the library's."""
+    return not row["engine"].endswith("-stock")
+
+
+def breaking(row: Record) -> list[Record]:
+    """The hunt's findings that contradict the claim."""
+    return [finding for finding in row["findings"] if finding["breaks_claim"]]
+
+
+def times_the_budget(spent: float | None) -> str:
+    """None stands for a step that no budget would cover."""
+    return "more than any budget" if spent is None else f"{spent:.2f} × the budget"
+
+
+def trace_cell(trace: Record) -> str:
+    """In a few words."""
+    escapes = any(finding["is_escape"] for finding in trace["findings"])
+    if trace["verdict"] == INCONCLUSIVE and escapes:
+        return "a lead"
+    if trace["verdict"] == INCONCLUSIVE:
+        return "cannot judge"
+    return f"spends {times_the_budget(trace['spent'])}"
+
+
+def hunt_cell(row: Record, settings: Record) -> str:
+    """In a few words: what it proved, or else how large a leak it would have caught."""
+    if found := len(breaking(row)):
+        return "1 leak proved" if found == 1 else f"{found} leaks proved"
+    if not row["runs"]:
+        return "not played"
+    best = row["would_catch"] or {}
+    multiple = best.get("multiple")
+    if "multiple" not in best and best.get("mu") and settings["delta"]:
+        multiple = accounting.epsilon_from_mu(mu=best["mu"], delta=settings["delta"]) / settings["epsilon"]
+    if multiple is None or row["verdict"] != NONE_FOUND:
+        return "too few runs to say"
+    return f"would catch {multiple:.1f} × the budget"
+
+
+def _as_the_row_stands(row: Record) -> str:
+    return "nothing found" if standing_of(row) == NONE_FOUND else _NOT_CLEARED
+
+
+def _of_rows(row: Record) -> str:
+    if any(finding["visible_in"] == "rows" for finding in breaking(row)):
+        return "no, they leak"
+    return _as_the_row_stands(row)
+
+
+def _of_model(held: Record) -> str:
+    if not held["can_be_pickled"]:
+        return "it cannot be pickled"
+    if held["model_has_rows"]:
+        return "no, it holds the rows"
+    if held["values_in_model"]:
+        return f"no, it holds {held['values_in_model']:,} of {held['values']:,} raw numbers"
+    return f"{_NOT_CLEARED}, but no rows seen"
+
+
+def _of_files(row: Record, held: Record) -> str:
+    if held["values_in_files"]:
+        return f"no, they hold {held['values_in_files']:,} of {held['values']:,} raw numbers"
+    if any(finding["visible_in"] == "files" for finding in breaking(row)):
+        return "no, they leak"
+    return _as_the_row_stands(row) if held["files"] else "none are saved"
+
+
+def may_publish(row: Record) -> dict[str, str]:
+    """By what might be published."""
+    if not (held := row.get("holdings")):
+        return {"Rows": _of_rows(row), "Pickled model": "not tested", "Saved files": "not tested"}
+    return {"Rows": _of_rows(row), "Pickled model": _of_model(held), "Saved files": _of_files(row, held)}
+
+
+def claim_lines(row: Record) -> list[str]:
+    """What the library promises in its own words, and what it was therefore held to."""
+    if not (promise := row.get("promise")):
+        return [f"Held to {row['claim']}."]
+    lines = [f"It claims, in {promise['where']}: “{promise['quotation']}”", f"Held to {row['claim']}."]
+    if not promise["relation"]:
+        lines.append("It does not say which tables are neighbours, so it is held to those that its noise is sized for.")
+    elif promise["relation"] != row["calibrated_for"]:
+        lines.append(f"Its noise is sized for {RELATIONS[row['calibrated_for']]}.")
+    return lines
+
+
+def call_lines(row: Record) -> list[str]:
+    """How it was called, with every departure from its documentation."""
+    options = ", ".join(f"{name}={str(value).lower()}" for name, value in row["options"].items())
+    lines = [f"Call: {row['call']}."] if "call" in row else []
+    if options:
+        lines.append(f"Options: {options}.")
+    lines += [f"Departure: {departure}" for departure in row.get("departures", ())]
+    if has_shortcut(row):
+        lines.append(f"Shortcut: {SHORTCUT}")
+    return lines
+
+
+def finding_words(finding: Record) -> str:
+    """One of the hunt's findings, with its cause and its remedy."""
+    counts = (
+        f"{finding['count_out']:,} of {finding['runs_each']:,} runs without the target, {finding['count_in']:,} with it"
+    )
+    scope = " It needs a record outside the declared domain." if finding["outside_domain"] else ""
+    seen = f"On the {finding['pair']} pair, {finding['event']} ({counts}; visible in the {finding['visible_in']})."
+    return " ".join([seen + scope, *library_lines(finding), f"Remedy: {finding['remedy']}"])
+
+
+def hunt_lines(row: Record) -> list[str]:
+    """What the game showed."""
+    return [f"Hunt: {row['reason']}", *map(finding_words, breaking(row))]
+
+
+def trace_lines(trace: Record, row: Record) -> list[str]:
+    """What one trace showed."""
+    title = f"Trace for {RELATIONS[trace['relation']]}"
+    if trace["relation"] != row["relation"]:
+        title += ", which does not count towards the verdict"
+    found = [
+        f"On the {finding['pair']} pair, {finding['words']} ({finding['where']})." for finding in trace["findings"]
+    ]
+    return [f"{title}: {trace['summary']}", *found]
+
+
+def ledger_rows(trace: Record) -> list[dict[str, str]]:
+    """The steps of its dearest Ledger, as a table."""
+    return [
+        {
+            "Line": step["where"],
+            "Step": step["kind"],
+            "Calls": f"{step['calls']:,}",
+            "Share of the budget": "unbounded" if step["share"] is None else f"{step['share']:.1%}",
+        }
+        for step in trace["steps"]
+    ]
+
+
+def publishing_lines(row: Record) -> list[str]:
+    """What may be published, and whether the library invites pickling."""
+    if "holdings" not in row:
+        return []
+    verdicts = " ".join(f"{what}: {answer}." for what, answer in may_publish(row).items())
+    invites = "It invites saving" if row["invites_pickling"] else "It does not invite saving"
+    lines = [f"May it be published? {verdicts}", f"{invites} the fitted object. {row['saves']}"]
+    if row["holdings_problem"]:
+        lines.append(f"Its pickle was not tested. {row['holdings_problem']}")
+    return lines
+
+
+def row_lines(row: Record) -> list[str]:
+    """All that is said about one row beyond the table."""
+    traced = []
+    for trace in row.get("traces", ()):
+        traced += trace_lines(trace, row)
+        if steps := ledger_rows(trace):
+            shares = (f"{step['Line']} ({step['Step']}) {step['Share of the budget']}" for step in steps)
+            traced.append(f"Ledger: {'; '.join(shares)}.")
+    caveats = [row["caveat"]] if row["caveat"] else []
+    return [*hunt_lines(row), *traced, *publishing_lines(row), *claim_lines(row), *call_lines(row), *caveats]
