@@ -76,7 +76,7 @@ def _of_rows(row: Record) -> str:
 
 def _of_model(held: Record) -> str:
     if not held["can_be_pickled"]:
-        return "it cannot be pickled"
+        return "pickle refuses it"
     if held["model_has_rows"]:
         return "no, it holds the rows"
     if held["values_in_model"]:

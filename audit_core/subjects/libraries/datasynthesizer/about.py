@@ -16,7 +16,10 @@ LIBRARY = Library(
         "privbayes": Algorithm(
             claim="pure",
             weight=1.5,
-            departures=("Its scores are computed in one process, where it would start a pool of them.",),
+            departures=(
+                "Its scores are computed in one process, where it would start a pool of them.",
+                "NumPy is told to print numbers as version 1 did. Otherwise it fails with two parents, as in its notebook.",
+            ),
         ),
     },
     promise=Promise(

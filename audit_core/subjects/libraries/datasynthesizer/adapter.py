@@ -22,6 +22,8 @@ def _pool_of_this_process() -> Any:
 
 # Its workers draw no random number, and a trace cannot see into other processes.
 PrivBayes.Pool = _pool_of_this_process
+# It writes codes as text and evaluates that again, which fails on the "np.int64(0)" that NumPy 2 prints.
+np.set_printoptions(legacy="1.25")  # type: ignore[arg-type]
 
 
 def _write_input(table: pd.DataFrame, schema: dict[str, Any], source: Path, *, is_public: bool) -> dict[str, Any]:
