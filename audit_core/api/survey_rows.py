@@ -25,7 +25,7 @@ from audit_core.tracing.examining import Task, examine
 from audit_core.tracing.traceable import Traceable
 
 # Of a row's time. The hunt has the rest, and whatever the trace before it leaves.
-_SHARE_OF_TRACE, _SHARE_OF_OTHER_TRACE = 0.5, 0.25
+_SHARE_OF_TRACE, _SHARE_OF_OTHER_TRACE = 0.45, 0.15
 _FITS_OF_OTHER_TRACE = 24  # enough for the most telling pairs
 _FITS_OF_A_SLOW_TRACE = 12
 
@@ -136,7 +136,9 @@ class Surveyor:
         }
 
     def _hunted(self, traced: Inquiry, subject: Dpmm | Installed, seconds: float) -> Record:
-        plan = replace(traced.template.plan, leads=leads_by_kind(traced.trace))
+        # Where the trace saw the target escape, the runs go to proving that.
+        has_escape = any(lead.cause in survey_records.OF_THE_LIBRARY for lead in traced.trace.leads)
+        plan = replace(traced.template.plan, leads=leads_by_kind(traced.trace), only_leads=has_escape)
         hunt = replace(traced.template, plan=plan, seconds=seconds, origin={}, locates=False)
         try:
             follow_hunt(hunt.steps(self.workers, fresh=self.fresh), progress=self.progress)

@@ -18,7 +18,7 @@ from audit_core.tracing.ledger import ESCAPES, Cause, Standing
 
 DEFAULTS, ADJUSTED = "defaults", "safe"  # as saved surveys spell them
 _INSTALLED_IN = "/site-packages/"
-_OF_THE_LIBRARY = (*ESCAPES, Cause.REUSED_NOISE, Cause.EXPOSED_NOISE, Cause.FIXED_SEED)  # and no limit of the trace
+OF_THE_LIBRARY = (*ESCAPES, Cause.REUSED_NOISE, Cause.EXPOSED_NOISE, Cause.FIXED_SEED)  # and no limit of the trace
 _OF_A_FINDING = (
     *("pair", "event", "count_out", "count_in", "runs_each", "visible_in", "outside_domain", "breaks_claim"),
     *("remedy", "kind", "cause", "on_stock", "command"),
@@ -69,7 +69,7 @@ def trace_part(inquiry: Inquiry) -> Record:
             "pair": finding["pair"],
             "outside_domain": finding["outside_domain"],
             "words": finding["title"],
-            "is_escape": finding["kind"] in _OF_THE_LIBRARY,
+            "is_escape": finding["kind"] in OF_THE_LIBRARY,
         }
         for finding in record["findings"]
     ]
