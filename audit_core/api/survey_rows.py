@@ -12,6 +12,7 @@ from audit_core.checks import InputError
 from audit_core.game.deadline import Deadline
 from audit_core.game.workers import Workers
 from audit_core.hunting.inquiry import Inquiry, leads_by_kind
+from audit_core.hunting.search import Hunt
 from audit_core.option_text import Option
 from audit_core.privacy.claims import RELATIONS
 from audit_core.report import survey_records
@@ -24,10 +25,11 @@ from audit_core.subjects.registry import SubjectRequest, library_subject
 from audit_core.tracing.examining import Task, examine
 from audit_core.tracing.traceable import Traceable
 
-# Of a row's time. The hunt has the rest, and whatever the trace before it leaves.
-_SHARE_OF_TRACE, _SHARE_OF_OTHER_TRACE = 0.45, 0.15
-_FITS_OF_OTHER_TRACE = 24  # enough for the most telling pairs
-_FITS_OF_A_SLOW_TRACE = 12
+# Of a row's time. The hunt also has whatever the traces leave.
+_SHARE_OF_TRACE, _SHARE_OF_OTHER_TRACE, _SHARE_OF_HUNT = 0.55, 0.2, 0.25
+_FITS_OF_OTHER_TRACE = 12  # enough for the most telling pairs
+_FITS_OF_A_SLOW_TRACE = 7  # enough for one pair
+_FITS_A_SECOND = 0.6  # of the row's time. So a quick library leaves most of it to the hunt
 
 
 class Interrupted(Exception):
@@ -100,9 +102,10 @@ class Surveyor:
         prepare(subject)
         return asdict(holdings_of(subject))
 
-    def _inquiry(self, entry: Entry, relation: str, *, fits: int | None, seconds: float) -> Inquiry:
+    def _inquiry(self, entry: Entry, relation: str, *, fits: int, seconds: float) -> Inquiry:
         asked = SubjectRequest(library=entry.name, options=entry.options, epsilon=self.epsilon, delta=self.delta)
-        inquiry = inquiry_for(Request(asked, relation=relation, seed=self.seed), fits=fits, probe="float")
+        pair = "ordinary" if entry.facts.is_too_slow_for_a_game else None
+        inquiry = inquiry_for(Request(asked, relation=relation, seed=self.seed), fits=fits, pair=pair, probe="float")
         inquiry.follows_leads, inquiry.trace.seconds = False, seconds
         return inquiry
 
@@ -114,12 +117,14 @@ class Surveyor:
     def _traced_and_hunted(self, entry: Entry, subject: Dpmm | Installed, seconds: float) -> Record:
         prepare(subject)
         start, is_slow = time.monotonic(), entry.facts.is_too_slow_for_a_game
-        fits, share = (_FITS_OF_A_SLOW_TRACE, 1 - _SHARE_OF_OTHER_TRACE) if is_slow else (None, _SHARE_OF_TRACE)
+        fits, share = max(_FITS_OF_OTHER_TRACE, round(_FITS_A_SECOND * seconds)), _SHARE_OF_TRACE
+        if is_slow:
+            fits, share = _FITS_OF_A_SLOW_TRACE, _SHARE_OF_TRACE + _SHARE_OF_HUNT
         main = self._inquiry(entry, entry.library.relation, fits=fits, seconds=share * seconds)
         self._finish(main)
         others = []
         if relation := entry.other_relation:
-            fits = fits or _FITS_OF_OTHER_TRACE
+            fits = min(fits, _FITS_OF_OTHER_TRACE)
             others.append(self._inquiry(entry, relation, fits=fits, seconds=_SHARE_OF_OTHER_TRACE * seconds))
             others[0].trace.code = main.trace.code  # the same host, which has the library loaded
             self._finish(others[0])
@@ -127,8 +132,7 @@ class Surveyor:
         if is_slow:
             hunted = survey_records.no_hunt("A fit takes too long for a game, so it was only traced.")
         else:
-            least = (1 - _SHARE_OF_TRACE - _SHARE_OF_OTHER_TRACE) * seconds
-            hunted = self._hunted(main, subject, max(least, seconds - (time.monotonic() - start)))
+            hunted = self._hunted(main, subject, max(_SHARE_OF_HUNT * seconds, seconds - (time.monotonic() - start)))
         return hunted | {
             "traces": traces,
             "seconds": round(time.monotonic() - start, 1),
@@ -148,18 +152,25 @@ class Surveyor:
             raise Interrupted
         part = survey_records.hunt_part(hunt)
         if subject.untouched() and self.confirm_minutes:
-            # Three fits of the untouched library show the same escape, where a game would take hundreds.
-            code = Traceable.of(quickly_untouched(subject))
-            for finding, shown in zip(hunt.findings, part["findings"], strict=True):
-                if finding.breaks_claim:
-                    trial, deadline = finding.trial, Deadline.after(60 * self.confirm_minutes)
-                    task = Task(
-                        code=code,
-                        claim=trial.claim,
-                        pair=trial.pair,
-                        pair_kind=trial.pair_kind,
-                        seed=[self.seed],
-                        deadline=deadline,
-                    )
-                    shown["on_stock"] = survey_records.on_stock(finding.kind, examine(task))
+            self._confirm(hunt, part["findings"], subject)
         return part
+
+    def _confirm(self, hunt: Hunt, shown: list[Record], subject: Dpmm | Installed) -> None:
+        """Three traced fits of the untouched library show the same escape, where a game would take hundreds."""
+        code = Traceable.of(quickly_untouched(subject))
+        for finding, record in zip(hunt.findings, shown, strict=True):
+            if not finding.breaks_claim:
+                continue
+            trial, deadline = finding.trial, Deadline.after(60 * self.confirm_minutes)
+            task = Task(
+                code=code,
+                claim=trial.claim,
+                pair=trial.pair,
+                pair_kind=trial.pair_kind,
+                seed=[self.seed],
+                deadline=deadline,
+            )
+            traced = examine(task)
+            record["on_stock"] = survey_records.on_stock(finding.kind, traced)
+            if traced.is_cut_short and not traced.findings:  # the next would take as long
+                return

@@ -50,17 +50,19 @@ def _line(where: Sequence[str]) -> str:
     return own[0] if own else "where the fit returns"
 
 
+def _finite(share: float) -> float | None:
+    return share if share < UNBOUNDED else None
+
+
 def trace_part(inquiry: Inquiry) -> Record:
     """What a row keeps of a finished trace: its dearest Ledger, its findings and its leads."""
     record = trace_record(inquiry, scripts=False)
+    ledger = inquiry.trace.ledger
+    if ledger and not ledger.is_settled:  # then none is to be preferred, and the dearest says most
+        ledger = max(inquiry.trace.ledgers, key=lambda each: (not each.pair.outside_domain, each.spent))
     steps = [
-        {
-            "where": _line(step["where"]),
-            "kind": step["kind"],
-            "calls": step["calls"],
-            "share": step["share"] if step["share"] < UNBOUNDED else None,
-        }
-        for step in record["steps"]
+        {"where": _line(step.where), "kind": step.kind.value, "calls": step.calls, "share": _finite(step.share)}
+        for step in (ledger.steps if ledger else ())
     ]
     findings = [
         {
@@ -73,12 +75,13 @@ def trace_part(inquiry: Inquiry) -> Record:
         }
         for finding in record["findings"]
     ]
-    spent = record["spent"]
     return {
         "relation": inquiry.trace.claim.relation,
-        **{key: record[key] for key in ("verdict", "summary", "fits", "pair", "command")},
+        **{key: record[key] for key in ("verdict", "summary", "fits", "command")},
         "pairs": sum(kind["traced"] for kind in record["pairs"]),
-        "spent": spent if spent is not None and spent < UNBOUNDED else None,
+        "spent": _finite(ledger.spent) if ledger else None,
+        "pair": ledger.pair_kind if ledger else None,
+        "is_settled": bool(ledger and ledger.is_settled),
         "steps": steps,
         "findings": findings,
     }

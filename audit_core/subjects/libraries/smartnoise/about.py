@@ -25,7 +25,11 @@ LIBRARY = Library(
     algorithms={
         "mst": Algorithm(claim="approx", has_shortcut=True, least_rows=_ROWS_FOR_BOUNDS),
         "aim": Algorithm(claim="approx", has_shortcut=True, least_rows=_ROWS_FOR_BOUNDS),
-        "mwem": Algorithm(claim="pure", weight=2, least_rows=_ROWS_FOR_BOUNDS),
+        "mwem": Algorithm(
+            claim="pure",
+            weight=1.5,
+            caveat="It is slow, so its tables are small. At its defaults, its search for a number's bounds fails on those.",
+        ),
         "pacsynth": Algorithm(
             claim="approx",
             least_rows=1000,
@@ -45,7 +49,6 @@ LIBRARY = Library(
     departures=(
         "At the defaults, half of ε is given as preprocessor_eps, and nullable is set if values may be missing, as in "
         "its guide's later examples. The first call refuses a column of numbers.",
-        "Its tables have at least 400 rows, since its private search for bounds fails on fewer.",
     ),
     saves="Its GANs have save(), which pickles them. The others have no way to save a model.",
     defaults={"public_schema": False, "fit_sample": True},

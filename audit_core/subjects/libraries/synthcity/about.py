@@ -14,7 +14,7 @@ LIBRARY = Library(
     distribution="synthcity",
     environment=Environment(megabytes=6500, is_large=True),
     algorithms={
-        "privbayes": Algorithm(claim="pure", weight=3),
+        "privbayes": Algorithm(claim="pure", weight=3, is_too_slow_for_a_game=True),
         "aim": Algorithm(claim="approx", weight=3, is_too_slow_for_a_game=True),
         "dpgan": Algorithm(
             claim="approx", weight=3, is_too_slow_for_a_game=True, least_rows=400, departures=(_SMALL_GAN,)
