@@ -17,7 +17,7 @@ LIBRARY = Library(
     ),
     calibrated_for=ADD_REMOVE,
     claim_source="it trains through Opacus, with Poisson sampling.",
-    call="TabularARGN(differential_privacy={…}).fit(df), then sample(n_samples)",
+    call="TabularARGN(differential_privacy=DifferentialPrivacyConfig(…)).fit(df), then sample(n_samples)",
     departures=(
         "Differential privacy is turned on. It is off in its README's first call.",
         "value_protection_epsilon is a tenth of ε, as its default of 1 is of the default max_epsilon of 10.",

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from mostlyai.engine import TabularARGN
+from mostlyai.engine.domain import DifferentialPrivacyConfig
 from public_schema import plain_table
 
 
@@ -17,11 +18,9 @@ def fit_and_sample(
 ) -> tuple[Any, Any]:
     """The fitted object, and what is released. `given` has the budget, the algorithm, the rows and the options."""
     # By default a tenth of the budget goes on finding the columns' ranges.
-    privacy = {
-        "max_epsilon": given["epsilon"],
-        "delta": given["delta"],
-        "value_protection_epsilon": given["epsilon"] / 10,
-    }
+    privacy = DifferentialPrivacyConfig(
+        max_epsilon=given["epsilon"], delta=given["delta"], value_protection_epsilon=given["epsilon"] / 10
+    )
     model = TabularARGN(model="MOSTLY_AI/Small", max_epochs=1, differential_privacy=privacy, workspace_dir=folder)
     model.fit(plain_table(table, schema))
     return model, model.sample(n_samples=given["rows"])
