@@ -1,13 +1,16 @@
 """Measuring one row of a survey: two traces, a hunt that plays their leads first, and a look into the pickled model."""
 
 import datetime
+import math
 import time
-from collections.abc import Mapping
+from collections.abc import Generator, Mapping
+from contextlib import closing
 from dataclasses import asdict, dataclass, replace
 
 from audit_core.api.following import follow_hunt, follow_inquiry, prepare
 from audit_core.api.requests import Request, inquiry_for
 from audit_core.api.survey_store import Store, adapter_digest, engine_digest
+from audit_core.bounds.verdict import NONE_FOUND
 from audit_core.checks import InputError
 from audit_core.game.deadline import Deadline
 from audit_core.game.workers import Workers
@@ -29,7 +32,7 @@ from audit_core.tracing.traceable import Traceable
 _SHARE_OF_TRACE, _SHARE_OF_OTHER_TRACE, _SHARE_OF_HUNT = 0.55, 0.2, 0.25
 _FITS_OF_OTHER_TRACE = 12  # enough for the most telling pairs
 _FITS_OF_A_SLOW_TRACE = 7  # enough for one pair
-_FITS_A_SECOND = 0.6  # of the row's time. So a quick library leaves most of it to the hunt
+_SHARE_OF_RUNS_WHEN_CLEARED = 1 / 16  # a trace that found nothing has already tested more finely than a game can
 
 
 class Interrupted(Exception):
@@ -62,6 +65,15 @@ class Entry:
         return next(relation for relation in RELATIONS if relation != self.library.relation)
 
 
+def _within(steps: Generator[Hunt, None, None], most_runs: float) -> Generator[Hunt, None, None]:
+    """After so many runs in all, the hunt ends as it would for lack of time."""
+    with closing(steps):
+        for hunt in steps:
+            if hunt.runs >= most_runs:
+                hunt.plays.deadline = Deadline.after(0)
+            yield hunt
+
+
 @dataclass(frozen=True, kw_only=True)
 class Surveyor:
     """What all rows of one survey share."""
@@ -70,6 +82,8 @@ class Surveyor:
     delta: float
     seed: int
     confirm_minutes: float
+    fits: int | None
+    runs: int | None
     workers: Workers
     fresh: bool
     progress: bool
@@ -84,7 +98,16 @@ class Surveyor:
         row |= {"date": datetime.date.today().isoformat()}
         key = subject.settings(), adapter_digest(subject.library)
         try:
-            whole_key = *key, engine_digest(), claim, entry.facts.least_rows, self.seed, self.confirm_minutes
+            whole_key = (
+                *key,
+                engine_digest(),
+                claim,
+                entry.facts.least_rows,
+                self.seed,
+                self.confirm_minutes,
+                self.fits,
+                self.runs,
+            )
             row |= store.part(whole_key, seconds, lambda: self._traced_and_hunted(entry, subject, seconds))
         except InputError as error:
             row |= survey_records.no_hunt(str(error))
@@ -102,7 +125,7 @@ class Surveyor:
         prepare(subject)
         return asdict(holdings_of(subject))
 
-    def _inquiry(self, entry: Entry, relation: str, *, fits: int, seconds: float) -> Inquiry:
+    def _inquiry(self, entry: Entry, relation: str, *, fits: int | None, seconds: float) -> Inquiry:
         asked = SubjectRequest(library=entry.name, options=entry.options, epsilon=self.epsilon, delta=self.delta)
         pair = "ordinary" if entry.facts.is_too_slow_for_a_game else None
         inquiry = inquiry_for(Request(asked, relation=relation, seed=self.seed), fits=fits, pair=pair, probe="float")
@@ -117,14 +140,14 @@ class Surveyor:
     def _traced_and_hunted(self, entry: Entry, subject: Dpmm | Installed, seconds: float) -> Record:
         prepare(subject)
         start, is_slow = time.monotonic(), entry.facts.is_too_slow_for_a_game
-        fits, share = max(_FITS_OF_OTHER_TRACE, round(_FITS_A_SECOND * seconds)), _SHARE_OF_TRACE
+        fits, share = self.fits, _SHARE_OF_TRACE
         if is_slow:
             fits, share = _FITS_OF_A_SLOW_TRACE, _SHARE_OF_TRACE + _SHARE_OF_HUNT
         main = self._inquiry(entry, entry.library.relation, fits=fits, seconds=share * seconds)
         self._finish(main)
         others = []
         if relation := entry.other_relation:
-            fits = min(fits, _FITS_OF_OTHER_TRACE)
+            fits = min(fits or _FITS_OF_OTHER_TRACE, _FITS_OF_OTHER_TRACE)
             others.append(self._inquiry(entry, relation, fits=fits, seconds=_SHARE_OF_OTHER_TRACE * seconds))
             others[0].trace.code = main.trace.code  # the same host, which has the library loaded
             self._finish(others[0])
@@ -143,9 +166,13 @@ class Surveyor:
         # Where the trace saw the target escape, the runs go to proving that.
         has_escape = any(lead.cause in survey_records.OF_THE_LIBRARY for lead in traced.trace.leads)
         plan = replace(traced.template.plan, leads=leads_by_kind(traced.trace), only_leads=has_escape)
+        most_runs = math.inf
+        if self.runs:
+            plan = replace(plan, most_runs=self.runs)
+            most_runs = self.runs * (_SHARE_OF_RUNS_WHEN_CLEARED if traced.trace.verdict == NONE_FOUND else 1)
         hunt = replace(traced.template, plan=plan, seconds=seconds, origin={}, locates=False)
         try:
-            follow_hunt(hunt.steps(self.workers, fresh=self.fresh), progress=self.progress)
+            follow_hunt(_within(hunt.steps(self.workers, fresh=self.fresh), most_runs), progress=self.progress)
         except InputError as error:
             return survey_records.no_hunt(str(error))
         if not (hunt.complete or hunt.plays.halt):

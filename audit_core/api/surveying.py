@@ -7,7 +7,7 @@ from typing import Any
 from audit_core.api.following import say
 from audit_core.api.results import Survey
 from audit_core.api.survey_rows import Entry, Interrupted, Surveyor
-from audit_core.checks import check_between, given
+from audit_core.checks import check_between, check_count, given
 from audit_core.game.streams import check_seed
 from audit_core.game.workers import open_workers
 from audit_core.report import recipe
@@ -17,6 +17,7 @@ from audit_core.subjects.libraries.catalogue import LIBRARIES
 from audit_core.subjects.libraries.dpmm.subject import why_absent
 from audit_core.subjects.libraries.environments import is_installed
 from audit_core.subjects.registry import library_subject
+from audit_core.tracing.search import LEAST_FITS
 from audit_core.version import FORMAT_VERSION, __version__
 
 
@@ -65,6 +66,8 @@ def survey(
     delta: float = 0.01,
     minutes: float = 240.0,
     confirm_minutes: float = 30.0,
+    fits: int | None = None,
+    runs: int | None = None,
     seed: int = 0,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -79,12 +82,18 @@ def survey(
         libraries: Names such as "smartnoise" or "smartnoise:mst"; all by default.
         minutes: For all the traces and hunts together. A slower algorithm gets more.
         confirm_minutes: For tracing one finding on the untouched library, where a shortcut found it. 0 tries none.
+        fits: The most fits in a row's trace. Unlike `minutes`, it asks the same work of every machine.
+        runs: The most runs in a row's hunt. One that the trace has cleared gets a sixteenth of them.
 
     The other arguments are those of `audit`.
     """
     check_between("minutes", minutes, 0.01, 1e6)
     check_between("confirm-minutes", confirm_minutes, 0, 1e6)
     settings = given(epsilon=epsilon, delta=delta, minutes=minutes, confirm_minutes=confirm_minutes, seed=seed)
+    for name, count, least in (("fits", fits, LEAST_FITS), ("runs", runs, 100)):
+        if count is not None:
+            check_count(name, count, least, 10**6)
+    settings |= given(fits=fits, runs=runs)
     names = [libraries] if isinstance(libraries, str) else list(libraries)
     check_seed(seed)
     entries = list(_planned(names, epsilon, delta))
@@ -96,6 +105,8 @@ def survey(
             delta=delta,
             seed=seed,
             confirm_minutes=confirm_minutes,
+            fits=fits,
+            runs=runs,
             workers=workers,
             fresh=fresh,
             progress=progress,
