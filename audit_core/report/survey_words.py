@@ -41,12 +41,11 @@ def times_the_budget(spent: float | None) -> str:
 
 def trace_cell(trace: Record) -> str:
     """In a few words."""
-    escapes = any(finding["is_escape"] for finding in trace["findings"])
-    if trace["verdict"] == INCONCLUSIVE and escapes:
+    if trace["verdict"] != INCONCLUSIVE:
+        return f"spends {times_the_budget(trace['spent'])}"
+    if any(finding["is_escape"] for finding in trace["findings"]):
         return "a lead"
-    if trace["verdict"] == INCONCLUSIVE:
-        return "cannot judge"
-    return f"spends {times_the_budget(trace['spent'])}"
+    return "cannot judge" if trace["pairs"] else "too slow"
 
 
 def hunt_cell(row: Record, settings: Record) -> str:
@@ -146,7 +145,11 @@ def trace_lines(trace: Record, row: Record) -> list[str]:
     found = [
         f"On the {finding['pair']} pair, {finding['words']} ({finding['where']})." for finding in trace["findings"]
     ]
-    return [f"{title}: {trace['summary']}", *found]
+    lines = [f"{title} ({trace['fits']:,} fits): {trace['summary']}", *found]
+    if trace["steps"]:
+        doubt = "" if trace["is_settled"] else " With a lead open, that settles nothing by itself."
+        lines.append(f"Its ledger on the {trace['pair']} pair comes to {times_the_budget(trace['spent'])}.{doubt}")
+    return lines
 
 
 def ledger_rows(trace: Record) -> list[dict[str, str]]:
