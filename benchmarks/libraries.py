@@ -82,7 +82,7 @@ def main() -> None:
 
 
 def audits() -> None:
-    """Print the result of a whole audit through each shortcut, at the adjusted settings and against the ρ that it spends."""
+    """Print a whole audit through each shortcut, at the adjusted settings and against the ρ that it spends."""
     header("Algorithm", "Runs", "Verdict", "μ_emp", "Would catch μ")
     for name in _SHORTENED:
         found = audit(library=name, options=library_subject(name).library.adjusted, claim="zcdp", runs=10_000).to_dict()

@@ -18,7 +18,7 @@ LIBRARY = Library(
             weight=1.5,
             departures=(
                 "Its scores are computed in one process, where it would start a pool of them.",
-                "NumPy is told to print numbers as version 1 did. Otherwise it fails with two parents, as in its notebook.",
+                "NumPy is told to print numbers as version 1 did. Otherwise its notebook's k=2 fails.",
             ),
         ),
     },

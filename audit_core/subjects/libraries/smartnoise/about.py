@@ -28,7 +28,7 @@ LIBRARY = Library(
         "mwem": Algorithm(
             claim="pure",
             weight=1.5,
-            caveat="It is slow, so its tables are small. At its defaults, its search for a number's bounds fails on those.",
+            caveat="It is slow, so its tables are small. At its defaults it finds no bounds for a number in those.",
         ),
         "pacsynth": Algorithm(
             claim="approx",
