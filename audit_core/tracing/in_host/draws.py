@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -119,6 +120,11 @@ def other(
     return drawn if is_pick else amounts(fit, drawn)
 
 
+def _text(thing: Any) -> str:
+    """Without the address that an object shows by default, which differs from fit to fit."""
+    return re.sub(r" at 0x[0-9a-fA-F]+", "", repr(thing))
+
+
 def pick(
     fit: Fit, sample: Callable[[], Any], count: int, things: Any = None, *, replace: bool, stream: Stream | None = None
 ) -> Any:
@@ -130,7 +136,7 @@ def pick(
         event.is_shuffle = True
     elif things is not None:
         # Picking from other things is another draw, even if this time it gives the same.
-        event.things = hash(tuple(sorted(map(repr, things.tolist() if isinstance(things, np.ndarray) else things))))
+        event.things = hash(tuple(sorted(map(_text, things.tolist() if isinstance(things, np.ndarray) else things))))
         if event.twin and not event.mismatch and event.things != event.twin.things:
             event.mismatch = terms.PARAMETERS
     return positions
