@@ -23,6 +23,8 @@ class Logged:
     grid: float = 0.0
     is_pick: bool = False
     is_shuffle: bool = False
+    is_batch: bool = False  # a uniform number for each row
+    rate: float | None = None  # that a batch's numbers were held against
     is_bare: bool = False
     is_hardened: bool = False
     is_compared: bool = False

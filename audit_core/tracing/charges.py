@@ -30,6 +30,8 @@ class Charge:
     gaussian_rho: float = 0.0  # the part of ρ that `losses` leaves out
     losses: tuple[tuple[Losses, Losses], ...] = ()  # of independent parts, each in both directions
     distance: float = 0.0
+    batch: int | None = None  # the draw of the one batch through which the target reaches it
+    rate: float = 1.0  # the chance that the target is in that batch
 
 
 def gaussian(distances: Floats, scales: Floats, *, is_whole: bool = False) -> Charge:

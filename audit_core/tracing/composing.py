@@ -18,6 +18,7 @@ from scipy.special import log_ndtr, ndtr
 from audit_core.arrays import Floats
 from audit_core.privacy import accounting
 from audit_core.privacy.claims import Claim
+from audit_core.tracing import amplifying
 from audit_core.tracing.charges import Charge, Losses
 from audit_core.tracing.ledger import TOLERANCE
 
@@ -61,6 +62,8 @@ def least_epsilon(charges: Sequence[Charge], delta: float) -> float:
     bound = sum(charge.epsilon for charge in charges)
     if not delta or not charges:
         return float(bound)
+    if any(charge.rate < 1 for charge in charges):
+        return amplifying.least_epsilon(charges, delta)
     rho = sum(charge.least_rho for charge in charges)
     if not any(charge.losses for charge in charges):
         mu = accounting.mu_from_rho(rho)

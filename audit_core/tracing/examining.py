@@ -14,7 +14,7 @@ from audit_core.subjects.releases import Halt
 from audit_core.tables import disclosure
 from audit_core.tables.battery import Family
 from audit_core.tables.pair import Pair
-from audit_core.tracing import escapes, randomness, readings
+from audit_core.tracing import batches, escapes, randomness, readings
 from audit_core.tracing.accounts import Account
 from audit_core.tracing.booking import Booking, booking_of, ledger_of, spent_by
 from audit_core.tracing.case import WITH, WITHOUT, Case, Learnt
@@ -153,6 +153,7 @@ def _book(case: Case, neighbour: Account, result: Examination, *, has_row_draws:
     _note_floats(case, bookings)
     hearing = readings.Hearing()
     try:
+        bookings = batches.with_sampling(case, bookings)
         if case.is_settled:
             bookings = readings.with_noisy_maxima(case, neighbour, bookings)
         if case.is_settled and spent_by(bookings, case.claim) > 1 + TOLERANCE:

@@ -21,6 +21,13 @@ class NoMoreFits(Exception):
     """The time or the number of fits that was allowed is used up."""
 
 
+def _rows_of(pair: Pair, member: int) -> dict[str, int | None]:
+    """What the host needs to line up a number for each row on both tables. A replaced record needs no lining up."""
+    if pair.substitute is not None:
+        return {"table_rows": None, "target": None}
+    return {"table_rows": len(pair.rows) + member, "target": pair.position if member else None}
+
+
 class Fitter:
     """The fits for one piece of work. All have the same seed unless they are given another."""
 
@@ -40,6 +47,7 @@ class Fitter:
         is_neighbour: bool = False,
         redrawn: Iterable[int] = (),
         steered: Mapping[int, int] | None = None,
+        left_out: Iterable[int] = (),
         held_until: int | None = None,
         nudge: str = "",
         nudged_sites: Iterable[int] = (),
@@ -57,6 +65,8 @@ class Fitter:
         name = f"{pair.digest} {member}"
         request = {
             **hosting.offered(pair),
+            **_rows_of(pair, member),
+            "left_out": list(left_out),
             "tables": {} if name in self._sent else {name: hosting.table(pair, member)},
             **{"table": name, "against": against, "keep": keep, "is_neighbour": is_neighbour},
             **{"redrawn": list(redrawn), "steered": list((steered or {}).items()), "held_until": held_until},

@@ -79,7 +79,7 @@ class Trace:
         planned = pairs.plan(self.battery, self.exposed, self.pair_kind)
         self.subject.player(self.battery.ordinary()[0])  # refuses what the subject cannot play
         self._planned = [each for each in planned if self._is_playable(each)]
-        self._code = Traceable.of(self.subject)
+        self.code = Traceable.of(self.subject)  # traces that share it share their hosts
         self._started, self._is_stopped, self._learnt = 0, False, Learnt()
 
     def _is_playable(self, planned: Planned) -> bool:
@@ -227,7 +227,7 @@ class Trace:
             )
             self._started += 1
             yield Task(
-                code=self._code,
+                code=self.code,
                 claim=self.claim,
                 pair=each.pair,
                 pair_kind=each.kind,

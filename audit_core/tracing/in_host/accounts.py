@@ -11,6 +11,7 @@ from .events import Addition, Choice, Coin, Draw, Event, Maximum, Mixing
 from .fit import Fit
 from .moves import Moves
 from .sources import system
+from .tensors import Batch
 from .tracking import GRID, SCALE
 
 
@@ -31,6 +32,8 @@ def _described(fit: Fit, event: Event) -> dict[str, Any]:
     if isinstance(event, Draw):
         facts |= {"shape": event.shape, "population": event.population}
         facts |= {"is_pick": bool(event.is_pick), "is_shuffle": event.is_shuffle}
+        if isinstance(event, Batch):
+            facts |= {"is_batch": True, "rate": event.rate}
     elif isinstance(event, Addition):
         largest = event.parts if event.parts.ndim == 1 else abs(event.parts).reshape(-1, 4).max(axis=0)
         scale, grid = abs(float(largest[SCALE])), float(largest[GRID])

@@ -72,6 +72,7 @@ class Addition(Event):
     labels: list[Any] | None = None
     is_bare: bool = False  # drawn around zero, so its outcome is noise that has yet to reach the data
     is_hardened: bool = False  # a library adds it in a way that is safe in floating point
+    is_tensor: bool = False  # its noise has one scale, and is used nowhere else
     is_compared: bool = False  # its outcome was held against a threshold
     is_raced: bool = False  # or against another noisy value
     stream: Any = None

@@ -30,6 +30,7 @@ class Plan:
     redrawn: frozenset[int] = frozenset()  # draws that come out anew
     offsets: dict[int, Any] = field(default_factory=dict)  # added to the outcomes of noisy steps
     steered: dict[int, int] = field(default_factory=dict)  # the outcomes that choices are given
+    left_out: frozenset[int] = frozenset()  # batches that the target is kept out of
     held_until: float = float("inf")  # later events are left to chance
     holds_maxima: bool = False  # the greatest of some noisy values stays the same one, whatever they are
 
@@ -48,6 +49,10 @@ class Fit:
         self.carries_data: set[int] = set()  # draws that are part of an unfinished sum
         self.centred: set[int] = set()  # sites that have drawn noise around something other than zero
         self.arms: list[str] = []
+        self.table_rows: int | None = None  # given only where a record is added or removed
+        self.target: int | None = None  # its row, if this table has it
+        self.batch: int | None = None  # the latest draw of one
+        self.used_tensors: set[int] = set()  # draws of noise on tensors that have hidden a sum
         self.release: Any = None
         self.pauses = 0
         self.thread = threading.get_ident()

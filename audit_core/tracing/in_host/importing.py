@@ -19,6 +19,8 @@ _TOOLS = """
     tzdata six packaging setuptools pkg_resources typing_extensions attr attrs pydantic yaml faker requests urllib3
     optax chex absl ml_dtypes opt_einsum narwhals sqlalchemy antlr4 cachetools platformdirs wrapt deprecated pytest
     _pytest pluggy hypothesis IPython opendp diffprivlib audit_core
+    torchgen functorch torchvision triton mpmath transformers tokenizers accelerate peft datasets huggingface_hub
+    fsspec monai fastai fastcore tsai shap optuna lifelines autograd pycox torchtuples loguru jinja2 redis
 """
 _TOOL_NAMES = frozenset(_TOOLS.split())
 

@@ -24,7 +24,9 @@ class Moves:
         self.shifts: dict[int, Any] = {}  # of each noisy step's inputs, in its twin's order
         self.reused: set[tuple[int, int]] = set()  # the sites that used the same noise on different inputs
         held = [event for event in replay.events if event.twin and not event.mismatch]
-        self._additions([event for event in held if isinstance(event, Addition)])
+        additions = [event for event in held if isinstance(event, Addition)]
+        self._additions([event for event in additions if not event.is_tensor])
+        self._tensors([event for event in additions if event.is_tensor])
         self._coins([event for event in held if isinstance(event, Coin)])
         for event in held:
             if isinstance(event, Choice):
@@ -60,6 +62,13 @@ class Moves:
                 scales = abs(rows[charged, SCALE])
                 is_whole = bool((rows[charged, GRID] == 1).all())
                 self._add(event, distances=abs(own[charged]).tolist(), scales=scales.tolist(), is_whole=is_whole)
+
+    def _tensors(self, events: list[Addition]) -> None:
+        """A gradient has too many numbers to list, and under Gaussian noise only its length counts."""
+        for event in events:
+            if (shift := event.moved()).any():
+                self.shifts[event.twin.index] = shift
+                self._add(event, distances=[float(np.linalg.norm(shift))], scales=[event.parts[..., SCALE].flat[0]])
 
     def _choice(self, event: Choice) -> None:
         twin = event.twin

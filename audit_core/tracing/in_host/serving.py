@@ -51,6 +51,7 @@ class Tracer:
             self._tables[name] = self._opened(table)
         record = self._kept.get(request["against"])
         fit = Fit(request["seed"], record, self._plan(record, request))
+        fit.table_rows, fit.target = request["table_rows"], request["target"]
         try:
             self._run(fit, request)
         except self._host.WrongReturn as wrong:
@@ -74,6 +75,7 @@ class Tracer:
 
     def _plan(self, record: Fit | None, request: dict[str, Any]) -> Plan:
         plan = Plan(redrawn=frozenset(request["redrawn"]), steered=dict(request["steered"]))
+        plan.left_out = frozenset(request["left_out"])
         if request["held_until"] is not None:
             plan.held_until = request["held_until"]
         if record and request["nudge"]:

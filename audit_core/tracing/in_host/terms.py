@@ -9,6 +9,7 @@ SYMMETRIC = (GAUSSIAN, LAPLACE)  # added to a value, these make a noisy step
 # Kinds of event.
 DRAW, ADDITION, CHOICE, COIN, MAXIMUM, MIXING = "draw", "addition", "choice", "coin", "maximum", "mixing"
 SHUFFLE = "shuffle"  # the name of every sampler that only rearranges
+BATCH = "batch"  # and of one that gives each row a uniform number
 
 # Ways in which an event can differ from its twin in the other fit, so that it cannot be held.
 SHAPE, SCALE, PARAMETERS, BRANCH = "shape", "scale", "parameters", "branch"

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from . import diffprivlib, numpy, opendp, scipy, stdlib, system
+from . import diffprivlib, numpy, opendp, scipy, stdlib, system, torch
 
 PREPARATIONS: dict[str, Callable[[Any], None]] = {
     "os": system.watch_system,
@@ -21,4 +21,5 @@ PREPARATIONS: dict[str, Callable[[Any], None]] = {
     "opendp.measurements": opendp.prepare_measurements,
     "opendp.combinators": opendp.prepare_combinators,
     "diffprivlib.mechanisms": diffprivlib.prepare,
+    "torch": torch.prepare,
 }
