@@ -17,6 +17,7 @@ from audit_core.report.survey_words import (
     trace_cell,
 )
 from audit_core.report.text import printable
+from audit_core.subjects.libraries.catalogue import LIBRARIES
 
 RECORDED = Path(__file__).with_name("survey.json")
 
@@ -24,6 +25,13 @@ RECORDED = Path(__file__).with_name("survey.json")
 def recorded_survey() -> Record:
     """The one that comes with this package."""
     return json.loads(RECORDED.read_bytes())
+
+
+def left_out(record: Record) -> list[str]:
+    """The algorithms that can be audited, but have no row in this survey."""
+    surveyed = {(row["library"], row["algorithm"]) for row in record["rows"]}
+    offered = ((name, algorithm) for name, library in LIBRARIES.items() for algorithm in library.algorithms)
+    return [":".join(each) for each in offered if each not in surveyed]
 
 
 def heading(record: Record) -> str:

@@ -51,6 +51,8 @@ def show_survey(record: Record) -> None:
     libraries = overviews(record)
     for each in libraries:
         st.markdown(f"{_badge(each.standing, each.verdict)} **{plain(each.name)}** · {plain(each.advice)}")
+    if absent := surveys.left_out(record):
+        st.markdown(f":gray-badge[Not in this survey] {plain(', '.join(absent))}")
     st.caption(
         f"{plain(surveys.heading(record))} *Defaults* is a library's first documented call, and *adjusted* is what a "
         "careful user would change. *Clean* means that nothing was found in the synthetic rows. It proves no library "

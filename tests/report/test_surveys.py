@@ -52,13 +52,14 @@ def test_an_earlier_releases_survey_gets_the_plain_words_too():
     assert all(finding["event"] in text for row in old["rows"] for finding in row["findings"])
 
 
-def test_the_recorded_survey_is_whole_and_in_the_docs():
+def test_the_recorded_survey_is_of_the_pinned_versions_and_in_the_docs():
     record = load_result(surveys.RECORDED).to_dict()
-    assert {(row["library"], row["algorithm"], row["version"]) for row in record["rows"]} == {
+    assert {(row["library"], row["algorithm"], row["version"]) for row in record["rows"]} <= {
         (name, algorithm, library.version) for name, library in LIBRARIES.items() for algorithm in library.algorithms
     }
     assert not record["provisional"] and "site-packages" not in json.dumps(record)
     manual = (ROOT / "docs" / "libraries.md").read_text(encoding="utf-8")
+    assert ", ".join(surveys.left_out(record)) in manual
     assert surveys.markdown(surveys.table_rows(record)) in manual
     assert surveys.markdown(surveys.publishing_rows(record)) in manual
 
@@ -84,7 +85,7 @@ def test_no_library_is_given_a_remedy_that_the_recorded_survey_does_not_bear_out
 
 def test_the_overview_offers_only_calls_in_which_nothing_was_found():
     found = overviews(RECORD)
-    assert len(found) == len(LIBRARIES) and found[0].clean
+    assert len(found) == len({row["library"] for row in RECORD["rows"]}) and found[0].clean
     for each in found:
         assert all(not survey_words.breaking(row) and row["call"] in each.advice for row in each.clean)
         assert "safe" not in f"{each.verdict} {each.advice}"
