@@ -47,7 +47,7 @@ def _line(where: Sequence[str]) -> str:
     places = [place.replace("\\", "/") for place in where]
     installed = [place.rpartition(_INSTALLED_IN)[2] for place in places if _INSTALLED_IN in place]
     own = [place for place in installed if not place.startswith(("audit_core/", "opacus/"))] or installed
-    return own[0] if own else "where the fit returns"
+    return own[0] if own else "in no line that the trace follows"
 
 
 def _finite(share: float) -> float | None:
@@ -99,7 +99,7 @@ def no_hunt(reason: str) -> Record:
     """In place of `hunt_part`, where no game was played."""
     return {
         "verdict": INCONCLUSIVE,
-        "reason": reason,
+        "reason": reason.partition("\n")[0].strip(),  # a traceback would name this machine's folders
         "findings": [],
         "epsilon_emp": 0.0,
         "runs": 0,

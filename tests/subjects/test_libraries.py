@@ -56,6 +56,11 @@ def test_bad_settings_are_refused_before_anything_is_installed(cache, settings, 
     assert not cache.exists()
 
 
+def test_opendp_has_a_shortcut_only_with_public_keys():
+    assert library_subject("opendp").engine == "opendp:mst-stock"
+    assert library_subject("opendp", {"public_schema": True}).engine == "opendp:mst"
+
+
 def test_a_librarys_options_key_its_cached_runs():
     def key(name, options):
         return ChunkCache(Game(Scenario(library_subject(name, options))), 10, take=1)._folder

@@ -34,6 +34,7 @@ class Algorithm:
 
     claim: str  # "zcdp", "approx", or "pure" for δ = 0
     has_shortcut: bool = False  # whether our inference stands in for its own, unless the option stock is true
+    shortcut_needs: str = ""  # an option without which there is none
     weight: float = 1.0  # a survey shares out its time by this
     is_too_slow_for_a_game: bool = False  # then a survey only traces it
     least_rows: int = 0

@@ -74,7 +74,9 @@ class Installed(Subject, PublicLibrary):
     @property
     def is_stock(self) -> bool:
         """Whether all of the library's own code runs, with no shortcut."""
-        return not self._facts.has_shortcut or bool(dict(self.options).get("stock"))
+        options, needed = dict(self.options), self._facts.shortcut_needs
+        has_shortcut = self._facts.has_shortcut and (not needed or options.get(needed))
+        return not has_shortcut or bool(options.get("stock"))
 
     @property
     def engine(self) -> str:

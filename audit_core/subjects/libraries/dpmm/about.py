@@ -123,6 +123,6 @@ LIBRARY = Library(
     invites_pickling=True,
     defaults={"n_bins": "auto"},
     adjusted={"public_schema": True},
-    adjusted_call="Encode the table with public bins, fit MSTGM, AIMGM or PrivBayesGM with that domain, and generate",
+    adjusted_call="Encode the table with public bins, and fit the bare model, such as AIMGM, with that domain",
     causes=_CAUSES,
 )

@@ -5,6 +5,7 @@ from pathlib import Path
 from audit_core.privacy.claims import ADD_REMOVE
 from audit_core.subjects.libraries.library import Algorithm, Environment, Library, Promise
 
+# With keys of its own it measures only a part of each marginal, which our inference does not model.
 LIBRARY = Library(
     name="opendp",
     folder=Path(__file__).parent,
@@ -14,11 +15,12 @@ LIBRARY = Library(
         "mst": Algorithm(
             claim="zcdp",
             has_shortcut=True,
+            shortcut_needs="public_schema",
             weight=1.5,
             caveat="For some numbers of columns, such as eight at ε = 1, rounding in _mst/__init__.py:226 leaves too "
             "little budget for a query, and every fit fails. That does not depend on the rows, so it is no leak.",
         ),
-        "aim": Algorithm(claim="zcdp", has_shortcut=True, weight=1.5),
+        "aim": Algorithm(claim="zcdp", has_shortcut=True, shortcut_needs="public_schema", weight=1.5),
     },
     promise=Promise(
         quotation="Greatest number of records or identifiers a privacy unit may contribute to microdata",
