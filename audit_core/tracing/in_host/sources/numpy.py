@@ -85,7 +85,8 @@ def _choice(
         positions = draws.choice(fit, sample, p, replace=replace, labels=labels, stream=stream)
     if not things.ndim:
         return positions
-    picked = things[positions, ...] if size == () and things.ndim == 1 else things.take(positions, axis)
+    has_no_axes = isinstance(size, tuple) and not size  # a NumPy integer cannot be compared with ()
+    picked = things[positions, ...] if has_no_axes and things.ndim == 1 else things.take(positions, axis)
     is_noise = things.dtype.kind in "if" and things.size and things.min() < 0
     return draws.amounts(fit, picked) if is_noise else picked
 
