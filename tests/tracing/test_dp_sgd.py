@@ -103,7 +103,7 @@ LEADS = {
     "a fixed seed": (
         "    sizes = list(domain.values())",
         "    torch.manual_seed(0)\n    sizes = list(domain.values())",
-        STEP,
+        "for rows in batches",
     ),
     "batches drawn ahead": ("for rows in batches:", "for rows in list(batches):", "list(batches)"),
 }
