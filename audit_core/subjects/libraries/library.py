@@ -15,7 +15,7 @@ SHORTCUT = (
     "Our code fits the graphical model to the noisy counts, in place of the library's mirror descent. "
     "Selection scores its candidates against that fit, so our inference feeds selection too."
 )
-NO_REMEDY = "No setting is known that removes this."
+NO_REMEDY = "The survey of libraries has the calls of this library that came out clean, if any did."
 
 
 @dataclass(frozen=True, kw_only=True)
