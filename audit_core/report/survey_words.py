@@ -16,7 +16,8 @@ _NOT_CLEARED = "not cleared"
 
 def settings_name(row: Record) -> str:
     """A name that is no verdict."""
-    return _SETTINGS.get(row["settings"], row["settings"])
+    saved: str = row["settings"]
+    return _SETTINGS.get(saved, saved)
 
 
 def row_title(row: Record) -> str:
