@@ -4,6 +4,7 @@ import resource
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from importlib import import_module
 from multiprocessing import get_context
@@ -98,7 +99,7 @@ def memory() -> None:
 def inference() -> None:
     """The junction tree's fit against the exact one, on five columns of hmeq.csv, over ten draws of the noise."""
     binned = TableRequest(columns=["BAD", "MORTDUE", "VALUE", "JOB", "DEROG"]).read(HMEQ).binned
-    shapes = {
+    shapes: dict[str, Sequence[tuple[int, ...]]] = {
         "a tree": [(0, 1), (1, 2), (2, 3), (1, 4)],
         "two cycles": [(0, 1), (1, 2), (2, 3), (0, 3), (3, 4), (1, 4)],
         "all ten edges": edges(5),

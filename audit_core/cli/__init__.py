@@ -153,15 +153,17 @@ def list_libraries(as_json: o.Json = False) -> None:
         )
         typer.echo(f"  algorithms  {', '.join(f'{name} ({claim})' for name, claim in each['claims'].items())}")
         typer.echo(f"  relation    {each['relation']}: {each['claim_source']}\n  model       {each['saves']}")
-        typer.echo(f"  safer with  {safe or 'nothing more'}")
+        typer.echo(f"  adjusted    {safe or 'nothing more'}")
 
 
 def survey(
     libraries: o.Libraries = None,
     epsilon: o.Epsilon = 1.0,
     delta: o.Delta = 0.01,
-    minutes: Annotated[float, typer.Option(help="For all the hunts together.")] = 240.0,
+    minutes: Annotated[float, typer.Option(help="For all the traces and hunts together.")] = 240.0,
     confirm_minutes: o.ConfirmMinutes = 30.0,
+    fits: Annotated[int | None, typer.Option(help="The most fits in a row's trace.")] = None,
+    runs: Annotated[int | None, typer.Option(help="The most runs in a row's hunt.")] = None,
     seed: o.Seed = 0,
     jobs: o.Jobs = None,
     scheduler: o.Scheduler = None,
@@ -169,7 +171,7 @@ def survey(
     report: o.Report = None,
     as_json: o.Json = False,
 ) -> None:
-    """Hunt in every public library, at its defaults and at its safe settings. The same command resumes it."""
+    """Trace and hunt in every public library, at its defaults and at adjusted settings. The same command resumes it."""
     settings = settings_of(locals())
     settings["libraries"] = libraries or ()
     conclude(audit_core.survey(**settings, progress=True), as_json, report=report)
