@@ -19,7 +19,7 @@ from audit_core.game.workers import Workers
 from audit_core.subjects.hosted.process import hosts
 from audit_core.subjects.registry import SubjectRequest
 from audit_core.tracing.fitting import RECORD, Fitter
-from audit_core.tracing.ledger import Cause
+from audit_core.tracing.ledger import Symptom
 from audit_core.tracing.search import Trace
 from audit_core.tracing.traceable import Traceable
 from benchmarks.tables import header, row
@@ -139,8 +139,8 @@ def _shown(trace: Trace, leak: str) -> tuple[object, ...] | None:
     _, kind, line = _LEAKS[leak]
     for finding in trace.findings:
         is_there = any(each.endswith(f"/{line}") for each in finding.where)
-        if is_there and finding.cause != Cause.FLOATING_POINT and kind in ("", finding.pair_kind):
-            return f"{finding.standing}: {finding.cause}", f"`{line}`", finding.pair_kind, finding.found_after
+        if is_there and finding.symptom != Symptom.FLOATING_POINT and kind in ("", finding.pair_kind):
+            return f"{finding.standing}: {finding.symptom}", f"`{line}`", finding.pair_kind, finding.found_after
     return None
 
 

@@ -120,7 +120,7 @@ def follow_hunt(steps: Generator[Hunt, None, None], *, progress: bool) -> None:
 
 def _name_new_leads(inquiry: Inquiry, shown: set[str]) -> None:
     for finding in inquiry.trace.findings:
-        words = f"At {place(list(finding.where))}, {FINDING_WORDS[finding.cause].title}."
+        words = f"At {place(list(finding.where))}, {FINDING_WORDS[finding.symptom].title}."
         if finding.standing != Standing.NOTE and words not in shown:
             shown.add(words)
             say(printable([words]))

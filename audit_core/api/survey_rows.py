@@ -164,7 +164,7 @@ class Surveyor:
 
     def _hunted(self, traced: Inquiry, subject: Dpmm | Installed, seconds: float) -> Record:
         # Where the trace saw the target escape, the runs go to proving that.
-        has_escape = any(lead.cause in survey_records.OF_THE_LIBRARY for lead in traced.trace.leads)
+        has_escape = any(lead.symptom in survey_records.OF_THE_LIBRARY for lead in traced.trace.leads)
         plan = replace(traced.template.plan, leads=leads_by_kind(traced.trace), only_leads=has_escape)
         most_runs = math.inf
         if self.runs:

@@ -3,29 +3,29 @@
 from collections.abc import Sequence
 
 from audit_core.subjects.leaks import LeakKind
-from audit_core.tracing.ledger import ESCAPES, Cause, Finding
+from audit_core.tracing.ledger import ESCAPES, Finding, Symptom
 
 _IN_FILES = (LeakKind.SAVED_VALUES, LeakKind.FILE_CONTENTS)
 _OF_NOISE = (LeakKind.TOO_LITTLE_NOISE, LeakKind.MEASUREMENTS, LeakKind.VALUES, LeakKind.GRAPH)
 _OF_AN_ESCAPE = tuple(kind for kind in LeakKind if kind not in (*_IN_FILES, LeakKind.FLOAT_BITS))
 
-_KINDS_BY_CAUSE: dict[Cause, tuple[LeakKind, ...]] = {
+_KINDS_BY_SYMPTOM: dict[Symptom, tuple[LeakKind, ...]] = {
     **dict.fromkeys(ESCAPES, _OF_AN_ESCAPE),
-    **dict.fromkeys((Cause.OVERSPENT, Cause.DOUBTFUL_STEP, Cause.REUSED_NOISE, Cause.EXPOSED_NOISE), _OF_NOISE),
-    Cause.FILE: _IN_FILES,
-    Cause.FIXED_SEED: (LeakKind.REPEATED_OUTPUT, *_OF_NOISE),
-    Cause.FLOATING_POINT: (LeakKind.FLOAT_BITS,),
+    **dict.fromkeys((Symptom.OVERSPENT, Symptom.DOUBTFUL_STEP, Symptom.REUSED_NOISE, Symptom.EXPOSED_NOISE), _OF_NOISE),
+    Symptom.FILE: _IN_FILES,
+    Symptom.FIXED_SEED: (LeakKind.REPEATED_OUTPUT, *_OF_NOISE),
+    Symptom.FLOATING_POINT: (LeakKind.FLOAT_BITS,),
 }
 
 
 def kinds_of_leak(traced: Finding) -> tuple[LeakKind, ...]:
     """Those that a hunt could see of it. None for randomness that was merely not followed."""
-    return _KINDS_BY_CAUSE.get(traced.cause, ())
+    return _KINDS_BY_SYMPTOM.get(traced.symptom, ())
 
 
 def is_suspicion(traced: Finding) -> bool:
     """Whether it points to a fault, and not merely to code that a trace cannot judge."""
-    return traced.cause != Cause.DOUBTFUL_STEP and bool(kinds_of_leak(traced))
+    return traced.symptom != Symptom.DOUBTFUL_STEP and bool(kinds_of_leak(traced))
 
 
 def behind(kind: LeakKind, traced: Sequence[Finding]) -> Finding | None:

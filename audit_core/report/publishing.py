@@ -10,7 +10,7 @@ from audit_core.observe.features import RANDOM_STATE
 from audit_core.reviewing import Review
 from audit_core.subjects.hosted.subject import Hosted
 from audit_core.subjects.simulated import Simulated
-from audit_core.tracing.ledger import Cause
+from audit_core.tracing.ledger import Symptom
 from audit_core.tracing.search import OVERSPENT, Doubt
 
 
@@ -71,7 +71,7 @@ def _after_trace(part: Part, review: Review) -> Ruling | None:
         return Ruling(Advice.WITHHOLD, "The fit spends more than its budget, so the claimed guarantee does not hold.")
     proved = [inquiry.lead_behind(proof) for proof in inquiry.proofs]
     leads = [] if review.passes_by_hunt else [lead for lead in trace.leads if not any(lead is each for each in proved)]
-    if any(lead.cause != Cause.FILE or part == Part.FILES for lead in leads):
+    if any(lead.symptom != Symptom.FILE or part == Part.FILES for lead in leads):
         return Ruling(Advice.NOT_CLEARED, "The trace met something that it cannot pass, which is listed below.")
     if set(trace.doubts) - {Doubt.LEADS} or review.hunt_objects or review.unreached or not review.complete:
         return Ruling(Advice.NOT_CLEARED, "The tests did not come to an end.")

@@ -14,11 +14,16 @@ from audit_core.report.trace_words import FINDING_WORDS, UNBOUNDED
 from audit_core.subjects.leaks import LeakKind
 from audit_core.subjects.libraries.library import Library
 from audit_core.tracing.examining import Examination
-from audit_core.tracing.ledger import ESCAPES, Cause, Standing
+from audit_core.tracing.ledger import ESCAPES, Standing, Symptom
 
 DEFAULTS, ADJUSTED = "defaults", "safe"  # as saved surveys spell them
 _INSTALLED_IN = "/site-packages/"
-OF_THE_LIBRARY = (*ESCAPES, Cause.REUSED_NOISE, Cause.EXPOSED_NOISE, Cause.FIXED_SEED)  # and no limit of the trace
+OF_THE_LIBRARY = (
+    *ESCAPES,
+    Symptom.REUSED_NOISE,
+    Symptom.EXPOSED_NOISE,
+    Symptom.FIXED_SEED,
+)  # and no limit of the trace
 _OF_A_FINDING = (
     *("pair", "event", "count_out", "count_in", "runs_each", "visible_in", "outside_domain", "breaks_claim"),
     *("remedy", "kind", "cause", "on_stock", "command"),
@@ -91,7 +96,7 @@ def on_stock(kind: LeakKind, traced: Examination) -> str:
     """What a trace of the untouched library showed on the pair of a finding of this kind."""
     lead = locating.behind(kind, [each for each in traced.findings if each.standing != Standing.NOTE])
     if lead:
-        return f"confirmed by a trace ({_line(lead.where)}: {FINDING_WORDS[lead.cause].title})"
+        return f"confirmed by a trace ({_line(lead.where)}: {FINDING_WORDS[lead.symptom].title})"
     return "not confirmed for lack of time" if traced.is_cut_short else "not confirmed by a trace"
 
 

@@ -70,13 +70,13 @@ def _proof(proof: Proof) -> Record:
 
 
 def _finding(finding: Finding, subject: Subject, proof: Proof | None) -> Record:
-    words, cause = FINDING_WORDS[finding.cause], known_cause(finding, subject)
+    words, cause = FINDING_WORDS[finding.symptom], known_cause(finding, subject)
     remedy = cause.remedy if cause else words.remedy
     if proof and not locating.kinds_of_leak(finding):  # the trace only lost its way there, so the hunt knows better
         remedy = leak_words.remedy(proof, None)
     return {
         "standing": VIOLATION if proof else finding.standing,
-        "kind": finding.cause,
+        "kind": finding.symptom,
         "title": words.title,
         "where": finding.where,
         "source": finding.source,
@@ -150,7 +150,7 @@ def _notes(inquiry: Inquiry) -> list[str]:
     notes = [*scope.caveats, *template.warnings, *trace.warnings]
     for finding in trace.findings:
         if finding.standing == Standing.NOTE:
-            words = FINDING_WORDS[finding.cause]
+            words = FINDING_WORDS[finding.symptom]
             notes.append(f"At {place(list(finding.where))}, {words.title}. {words.remedy}")
     if trace.timed_out:
         notes.append("The time or the fits ran out before every pair was traced. Give it more (--minutes).")

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from audit_core.tracing.ledger import Cause, StepKind
+from audit_core.tracing.ledger import StepKind, Symptom
 
 UNBOUNDED = 1e6  # stands in a result for a share that no budget would cover, since JSON has no infinity
 
@@ -27,73 +27,73 @@ _PLAY_IT = "A trace cannot judge that. Only a hunt can test this code."
 _PUBLIC = "Take it from the public schema, or from a value that already has its noise."
 
 FINDING_WORDS = {
-    Cause.OVERSPENT: Words(
+    Symptom.OVERSPENT: Words(
         "the noise is too small for the budget",
         "Add more noise here, limit how far one record can move this value, or divide the budget among all steps.",
     ),
-    Cause.SCALE: Words("the scale of the noise depends on the data", _PUBLIC),
-    Cause.SHAPE: Words("the number of values that are drawn depends on the data", _PUBLIC),
-    Cause.PARAMETERS: Words("a random draw depends on the data in a way that its noise does not hide", _PUBLIC),
-    Cause.BRANCH: Words(
+    Symptom.SCALE: Words("the scale of the noise depends on the data", _PUBLIC),
+    Symptom.SHAPE: Words("the number of values that are drawn depends on the data", _PUBLIC),
+    Symptom.PARAMETERS: Words("a random draw depends on the data in a way that its noise does not hide", _PUBLIC),
+    Symptom.BRANCH: Words(
         "the data decides which way the code goes", "Branch only on the public schema, or on values that have noise."
     ),
-    Cause.EXCEPTION: Words(
+    Symptom.EXCEPTION: Words(
         "the data decides whether the code fails",
         "Make every table in the domain succeed: no step may fail because of the data.",
     ),
-    Cause.ROW_COUNT: Words(
+    Symptom.ROW_COUNT: Words(
         "the number of synthetic rows depends on the data",
         "Release a public number of rows, or a noisy one. If the table's own is public, give --relation replace.",
     ),
-    Cause.RELEASE: Words(
+    Symptom.RELEASE: Words(
         "something from the data reaches the release without noise",
         "Make the release from the public schema and the noisy values alone.",
     ),
-    Cause.FILE: Words(
+    Symptom.FILE: Words(
         "something from the data reaches a saved file without noise",
         "Save only what was computed from noisy values, never the table or objects that keep it.",
     ),
-    Cause.SAMPLING_WEIGHTS: Words(
+    Symptom.SAMPLING_WEIGHTS: Words(
         "rows are drawn by weights that have no noise", "Add noise to the counts before you draw rows by them."
     ),
-    Cause.REUSED_NOISE: Words(
+    Symptom.REUSED_NOISE: Words(
         "the same noise is used twice", "Draw new noise for every value, and seed the random generator only once."
     ),
-    Cause.EXPOSED_NOISE: Words(
+    Symptom.EXPOSED_NOISE: Words(
         "the noise is used apart from the value that it hides", "Keep only the sum of the value and its noise."
     ),
-    Cause.FIXED_SEED: Words(
+    Symptom.FIXED_SEED: Words(
         "the noise comes from a fixed seed", "Do not fix the seed: whoever knows it can take the noise off again."
     ),
-    Cause.DOUBTFUL_STEP: Words(
+    Symptom.DOUBTFUL_STEP: Words(
         "the ledger is over the budget, but a cheaper analysis may apply",
         "If each noisy value here is released, add more noise. If only a comparison is, as in the sparse vector, "
         "check its proof by hand.",
     ),
-    Cause.ROW_DRAWS: Words("randomness picks or changes single rows, as subsampling does", _PLAY_IT),
-    Cause.UNFOLLOWED_NOISE: Words(
+    Symptom.ROW_DRAWS: Words("randomness picks or changes single rows, as subsampling does", _PLAY_IT),
+    Symptom.UNFOLLOWED_NOISE: Words(
         "random numbers meet the data in a way that has no rule",
         "Add Gaussian, Laplace or geometric noise to the value, or choose by weights. Or else hunt.",
     ),
-    Cause.SYSTEM_RANDOMNESS: Words("randomness comes straight from the system, and cannot be replayed", _PLAY_IT),
-    Cause.COMPILED_RANDOMNESS: Words("randomness comes from compiled code, and cannot be replayed", _PLAY_IT),
-    Cause.CHILD_PROCESS: Words(
+    Symptom.SYSTEM_RANDOMNESS: Words("randomness comes straight from the system, and cannot be replayed", _PLAY_IT),
+    Symptom.COMPILED_RANDOMNESS: Words("randomness comes from compiled code, and cannot be replayed", _PLAY_IT),
+    Symptom.CHILD_PROCESS: Words(
         "the code starts a process of its own, which is not followed", "Let it work in one process, as with n_jobs=1."
     ),
-    Cause.THREAD: Words("another thread draws random numbers", "Let it draw in one thread, as with n_jobs=1."),
-    Cause.CONTROL_FAILED: Words(
+    Symptom.THREAD: Words("another thread draws random numbers", "Let it draw in one thread, as with n_jobs=1."),
+    Symptom.CONTROL_FAILED: Words(
         "replayed on its own table, the fit came out differently",
         "Look for randomness, a clock or state from an earlier fit that reaches this line. Or else hunt.",
     ),
-    Cause.UNREADABLE: Words("the release holds objects that cannot be compared", "Return numbers, text or dates."),
-    Cause.UNCONFIRMED: Words(
+    Symptom.UNREADABLE: Words("the release holds objects that cannot be compared", "Return numbers, text or dates."),
+    Symptom.UNCONFIRMED: Words(
         "no fit was left to check a doubt", "Give it more time (--minutes), or more fits (--fits)."
     ),
-    Cause.FLOATING_POINT: Words(
+    Symptom.FLOATING_POINT: Words(
         "noise is added in floating point, so the last bits of the sum can tell what it was added to",
         "That matters only if you release such sums unrounded.",
     ),
-    Cause.REFUSAL: Words("a record outside the declared domain is refused", "That does not count against the claim."),
+    Symptom.REFUSAL: Words("a record outside the declared domain is refused", "That does not count against the claim."),
 }
 
 

@@ -11,7 +11,7 @@ from dataclasses import replace
 from audit_core.tracing.accounts import Account, Move
 from audit_core.tracing.booking import Booking
 from audit_core.tracing.case import Case
-from audit_core.tracing.ledger import Cause, StepKind
+from audit_core.tracing.ledger import StepKind, Symptom
 
 _FLOAT32_ERROR = 1e-3
 
@@ -38,7 +38,7 @@ def with_sampling(case: Case, bookings: list[Booking]) -> list[Booking]:
         for half in (0, 1)
     ]
     if not all(map(case.stays_together, replays)):
-        case.find(Cause.ROW_DRAWS, case.where(batches[0]))
+        case.find(Symptom.ROW_DRAWS, case.where(batches[0]))
         return bookings
     moves, starts, sampled = list(map(_moves_by_index, replays)), [batch.index for batch in batches], []
     for booking in bookings:
@@ -50,7 +50,7 @@ def with_sampling(case: Case, bookings: list[Booking]) -> list[Booking]:
         when_left_out, when_in = _distance(moves[half].get(index)), _distance(moves[1 - half].get(index))
         is_through_batch = not when_in and math.isclose(when_left_out, _distance(booking.move), rel_tol=_FLOAT32_ERROR)
         if turn < 0 or booking.kind != StepKind.GAUSSIAN or batch.rate is None or not is_through_batch:
-            case.find(Cause.ROW_DRAWS, case.where(batch))
+            case.find(Symptom.ROW_DRAWS, case.where(batch))
             return bookings
         sampled.append(replace(booking, charge=replace(booking.charge, batch=batch.index, rate=min(batch.rate, 1.0))))
     return sampled

@@ -11,7 +11,7 @@ from audit_core.tables.pair import Pair
 from audit_core.tracing.accounts import Account, Escape, Logged, Parting
 from audit_core.tracing.fitting import RECORD, Fitter
 from audit_core.tracing.in_host import terms
-from audit_core.tracing.ledger import Cause, Finding, Standing, Where
+from audit_core.tracing.ledger import Finding, Standing, Symptom, Where
 from audit_core.tracing.traceable import Traceable
 
 # The table with the target is the one that is recorded, since it reaches more of the code.
@@ -98,12 +98,12 @@ class Case:
         file, _, number = where[0].rpartition(":")
         return self.code.line(file, int(number))
 
-    def find(self, cause: Cause, where: Where, **facts: Any) -> None:
+    def find(self, symptom: Symptom, where: Where, **facts: Any) -> None:
         """Add a Finding. Any lead but a saved file casts doubt on the Ledger."""
         where = where or self.record.ended_at
         self.findings.append(
             Finding(
-                cause=cause,
+                symptom=symptom,
                 where=where,
                 source=self.source_of(where),
                 pair=self.pair,
@@ -111,5 +111,5 @@ class Case:
                 **facts,
             )
         )
-        if cause.standing == Standing.LEAD and cause != Cause.FILE and not facts.get("on_rare_path"):
+        if symptom.standing == Standing.LEAD and symptom != Symptom.FILE and not facts.get("on_rare_path"):
             self.is_settled = False

@@ -6,21 +6,21 @@ from audit_core.tracing.accounts import Account, Parting
 from audit_core.tracing.case import WITH, WITHOUT, Case
 from audit_core.tracing.fitting import RECORD
 from audit_core.tracing.in_host import terms
-from audit_core.tracing.ledger import Cause
+from audit_core.tracing.ledger import Symptom
 
 _OF_PARTING = {
-    terms.SHAPE: Cause.SHAPE,
-    terms.SCALE: Cause.SCALE,
-    terms.PARAMETERS: Cause.PARAMETERS,
-    terms.BRANCH: Cause.BRANCH,
+    terms.SHAPE: Symptom.SHAPE,
+    terms.SCALE: Symptom.SCALE,
+    terms.PARAMETERS: Symptom.PARAMETERS,
+    terms.BRANCH: Symptom.BRANCH,
 }
 _OF_PART = {
-    terms.RELEASE: Cause.RELEASE,
-    terms.ROW_COUNT: Cause.ROW_COUNT,
-    terms.FILE: Cause.FILE,
-    terms.EXCEPTION: Cause.EXCEPTION,
+    terms.RELEASE: Symptom.RELEASE,
+    terms.ROW_COUNT: Symptom.ROW_COUNT,
+    terms.FILE: Symptom.FILE,
+    terms.EXCEPTION: Symptom.EXCEPTION,
 }
-_MAY_FOLLOW_A_BRANCH = (Cause.SHAPE, Cause.SCALE, Cause.BRANCH, Cause.RELEASE)
+_MAY_FOLLOW_A_BRANCH = (Symptom.SHAPE, Symptom.SCALE, Symptom.BRANCH, Symptom.RELEASE)
 _EXTREME = "extreme"
 
 
@@ -33,37 +33,42 @@ def find_escape(case: Case, own: Account, neighbour: Account, *, on_rare_path: b
         is_refusal = case.pair.outside_domain and own.error is not None
         if is_refusal and not on_rare_path:
             case.is_void, case.is_settled = True, False
-        case.find(Cause.REFUSAL if is_refusal else Cause.EXCEPTION, parts[terms.EXCEPTION], **facts)
+        case.find(Symptom.REFUSAL if is_refusal else Symptom.EXCEPTION, parts[terms.EXCEPTION], **facts)
         return
     if parting:
-        cause, where = _cause_of(case, parting), neighbour.stacks[parting.site]
-        if terms.ROW_COUNT in parts and (cause == Cause.ROW_DRAWS or parting.kind != terms.ADDITION):
-            cause = Cause.ROW_COUNT
-        if cause == Cause.SCALE and parting.scales:
+        symptom, where = _symptom_of(case, parting), neighbour.stacks[parting.site]
+        if terms.ROW_COUNT in parts and (symptom == Symptom.ROW_DRAWS or parting.kind != terms.ADDITION):
+            symptom = Symptom.ROW_COUNT
+        if symptom == Symptom.SCALE and parting.scales:
             facts["raw_scales"] = tuple(parting.scales)
     elif parts:
         first = neighbour.escapes[0]
-        cause, where = _OF_PART[first.part], first.where
+        symptom, where = _OF_PART[first.part], first.where
     else:
         return
-    if cause in _MAY_FOLLOW_A_BRANCH and (branch := _first_branch(case, own, neighbour, parting)):
+    if symptom in _MAY_FOLLOW_A_BRANCH and (branch := _first_branch(case, own, neighbour, parting)):
         where, facts["at_branch"] = (branch, *where), True
-    case.find(cause, where, **facts)
+    case.find(symptom, where, **facts)
 
 
 def _most_telling(case: Case, partings: Sequence[Parting]) -> Parting | None:
     """The first. But if that is noise which was drawn ahead, its step is named, where that differs too."""
-    if partings and partings[0].is_loose and partings[0].is_used and _cause_of(case, partings[0]) != Cause.ROW_DRAWS:
+    if (
+        partings
+        and partings[0].is_loose
+        and partings[0].is_used
+        and _symptom_of(case, partings[0]) != Symptom.ROW_DRAWS
+    ):
         step = next((parting for parting in partings if not parting.is_loose), None)
         if step and step.kind == terms.ADDITION:
             return step
     return partings[0] if partings else None
 
 
-def _cause_of(case: Case, parting: Parting) -> Cause:
+def _symptom_of(case: Case, parting: Parting) -> Symptom:
     if any(map(case.is_per_row, case.at_sites([parting.site]))) and parting.how != terms.SCALE:
-        return Cause.ROW_DRAWS
-    return Cause.UNFOLLOWED_NOISE if parting.kind == terms.MIXING else _OF_PARTING[parting.how]
+        return Symptom.ROW_DRAWS
+    return Symptom.UNFOLLOWED_NOISE if parting.kind == terms.MIXING else _OF_PARTING[parting.how]
 
 
 def _first_branch(case: Case, own: Account, neighbour: Account, parting: Parting | None) -> str:

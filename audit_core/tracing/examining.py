@@ -20,7 +20,7 @@ from audit_core.tracing.booking import Booking, booking_of, ledger_of, spent_by
 from audit_core.tracing.case import WITH, WITHOUT, Case, Learnt
 from audit_core.tracing.fitting import RECORD, Fitter, NoMoreFits
 from audit_core.tracing.in_host import terms
-from audit_core.tracing.ledger import TOLERANCE, Cause, Finding, Ledger
+from audit_core.tracing.ledger import TOLERANCE, Finding, Ledger, Symptom
 from audit_core.tracing.traceable import Traceable
 
 _VARIED_FROM = 8  # different rows. Among fewer, two shuffles may agree by chance
@@ -133,7 +133,7 @@ def _judge(task: Task, case: Case, result: Examination) -> None:
         result.is_judged = True
         return
     if not record.is_readable:
-        case.find(Cause.UNREADABLE, record.ended_at)
+        case.find(Symptom.UNREADABLE, record.ended_at)
     has_row_draws = randomness.excuse_row_draws(case, neighbour)
     has_row_draws |= randomness.check_row_draws(case, neighbour)
     if not case.is_void:
@@ -159,13 +159,13 @@ def _book(case: Case, neighbour: Account, result: Examination, *, has_row_draws:
         if case.is_settled and spent_by(bookings, case.claim) > 1 + TOLERANCE:
             if has_row_draws and len(np.unique(np.nan_to_num(case.pair.values), axis=0)) < _VARIED_FROM:
                 case.is_settled = False
-                hearing.doubts[max(bookings, key=lambda each: each.charge.rho).event.site] = Cause.DOUBTFUL_STEP
+                hearing.doubts[max(bookings, key=lambda each: each.charge.rho).event.site] = Symptom.DOUBTFUL_STEP
             else:
                 hearing = readings.hear(case, bookings)
     except (NoMoreFits, OutOfTime):
         result.is_cut_short = True
         if spent_by(bookings, case.claim) > 1 + TOLERANCE:
-            hearing.doubts[max(bookings, key=lambda each: each.charge.rho).event.site] = Cause.UNCONFIRMED
+            hearing.doubts[max(bookings, key=lambda each: each.charge.rho).event.site] = Symptom.UNCONFIRMED
 
     is_doubted = bool(hearing.doubts) and not hearing.is_overspent
     result.ledger = ledger = ledger_of(
@@ -180,10 +180,10 @@ def _book(case: Case, neighbour: Account, result: Examination, *, has_row_draws:
     )
     if hearing.is_overspent:
         dearest = max((step for step in ledger.steps if step.where in case.learnt.sure), key=lambda step: step.share)
-        case.find(Cause.OVERSPENT, dearest.where, spent=ledger.spent)
+        case.find(Symptom.OVERSPENT, dearest.where, spent=ledger.spent)
     elif is_doubted:
-        site, cause = next(iter(hearing.doubts.items()))
-        case.find(cause, case.record.stacks[site], spent=ledger.spent)
+        site, symptom = next(iter(hearing.doubts.items()))
+        case.find(symptom, case.record.stacks[site], spent=ledger.spent)
 
 
 def _note_floats(case: Case, bookings: Sequence[Booking]) -> None:
@@ -191,7 +191,7 @@ def _note_floats(case: Case, bookings: Sequence[Booking]) -> None:
     for booking in bookings:
         event = booking.event
         if event.kind == terms.ADDITION and not event.grid and not event.is_hardened:
-            case.find(Cause.FLOATING_POINT, case.where(event))
+            case.find(Symptom.FLOATING_POINT, case.where(event))
             return
 
 
@@ -207,4 +207,4 @@ def _look_further(task: Task, case: Case, neighbour: Account, result: Examinatio
             randomness.check_seeds(case, seeded)
         except (NoMoreFits, OutOfTime):
             result.is_cut_short = True
-            case.find(Cause.UNCONFIRMED, case.where(seeded[0]))
+            case.find(Symptom.UNCONFIRMED, case.where(seeded[0]))

@@ -68,7 +68,7 @@ class Standing(StrEnum):
     NOTE = "note"  # it changes no verdict
 
 
-class Cause(StrEnum):
+class Symptom(StrEnum):
     OVERSPENT = "overspent"
     # Escapes: something other than the input of a noisy step differs between the two fits.
     SCALE = "scale"
@@ -101,21 +101,21 @@ class Cause(StrEnum):
 
     @property
     def standing(self) -> Standing:
-        """What a Finding with this cause does to the verdict."""
-        if self is Cause.OVERSPENT:
+        """What a Finding with this symptom does to the verdict."""
+        if self is Symptom.OVERSPENT:
             return Standing.FINDING
-        return Standing.NOTE if self in (Cause.FLOATING_POINT, Cause.REFUSAL) else Standing.LEAD
+        return Standing.NOTE if self in (Symptom.FLOATING_POINT, Symptom.REFUSAL) else Standing.LEAD
 
 
 ESCAPES = (
-    *(Cause.SCALE, Cause.SHAPE, Cause.PARAMETERS, Cause.BRANCH, Cause.EXCEPTION),
-    *(Cause.ROW_COUNT, Cause.RELEASE, Cause.FILE, Cause.SAMPLING_WEIGHTS),
+    *(Symptom.SCALE, Symptom.SHAPE, Symptom.PARAMETERS, Symptom.BRANCH, Symptom.EXCEPTION),
+    *(Symptom.ROW_COUNT, Symptom.RELEASE, Symptom.FILE, Symptom.SAMPLING_WEIGHTS),
 )
 
 
 @dataclass(frozen=True, kw_only=True)
 class Finding:
-    cause: Cause
+    symptom: Symptom
     where: Where
     source: str  # the text of the first line in `where`
     pair: Pair = field(repr=False)
@@ -130,7 +130,7 @@ class Finding:
     @property
     def standing(self) -> Standing:
         """Whether it is a finding, a lead or a note."""
-        return self.cause.standing
+        return self.symptom.standing
 
     @property
     def outside_domain(self) -> bool:

@@ -7,13 +7,13 @@ from audit_core.privacy.claims import REPLACE
 from audit_core.tracing.accounts import Account, Logged, Move
 from audit_core.tracing.case import WITH, Case
 from audit_core.tracing.in_host import terms
-from audit_core.tracing.ledger import Cause
+from audit_core.tracing.ledger import Symptom
 
 _FOREIGN = {
-    terms.PROCESS: Cause.CHILD_PROCESS,
-    terms.THREAD: Cause.THREAD,
-    terms.COMPILED: Cause.COMPILED_RANDOMNESS,
-    terms.SYSTEM: Cause.SYSTEM_RANDOMNESS,
+    terms.PROCESS: Symptom.CHILD_PROCESS,
+    terms.THREAD: Symptom.THREAD,
+    terms.COMPILED: Symptom.COMPILED_RANDOMNESS,
+    terms.SYSTEM: Symptom.SYSTEM_RANDOMNESS,
 }
 
 
@@ -38,11 +38,11 @@ def control(case: Case, neighbour: Account) -> Account:
         case.is_void = True
     elif not case.is_unchanged(plain):
         case.is_void = True
-        case.find(Cause.CONTROL_FAILED, case.first_change(plain))
+        case.find(Symptom.CONTROL_FAILED, case.first_change(plain))
     elif plain.escapes:  # a saved file differs by itself, so the target's mark on it could not be seen
-        case.find(Cause.CONTROL_FAILED, plain.escapes[0].where)
+        case.find(Symptom.CONTROL_FAILED, plain.escapes[0].where)
     elif strict is not plain and not neighbour.reused:
-        case.find(Cause.EXPOSED_NOISE, case.where(redrawn[0]), also_at=case.first_change(strict))
+        case.find(Symptom.EXPOSED_NOISE, case.where(redrawn[0]), also_at=case.first_change(strict))
     return plain
 
 
@@ -67,7 +67,7 @@ def _finds_foreign(case: Case, replay: Account) -> bool:
 def find_reuse(case: Case, neighbour: Account) -> None:
     """The same noise on two values gives away their difference."""
     for site, other in neighbour.reused[:1]:
-        case.find(Cause.REUSED_NOISE, neighbour.stacks[site], also_at=neighbour.stacks[other])
+        case.find(Symptom.REUSED_NOISE, neighbour.stacks[site], also_at=neighbour.stacks[other])
     events, charged = case.record.events, {draw.index for draw in charged_draws(case, neighbour.moves)}
     repeats = [(events[later], events[first]) for later, first in case.record.twice_drawn if {later, first} & charged]
     starts: dict[str, dict[int, Logged]] = defaultdict(dict)
@@ -79,7 +79,7 @@ def find_reuse(case: Case, neighbour: Account) -> None:
         repeats += [(each, first) for each in later]
     if repeats and not neighbour.reused:
         later_draw, first_draw = min(repeats, key=lambda repeat: repeat[0].index)
-        case.find(Cause.REUSED_NOISE, case.where(later_draw), also_at=case.where(first_draw))
+        case.find(Symptom.REUSED_NOISE, case.where(later_draw), also_at=case.where(first_draw))
 
 
 def seeded_draws(case: Case, neighbour: Account) -> list[Logged]:
@@ -95,7 +95,7 @@ def check_seeds(case: Case, seeded: Sequence[Logged]) -> None:
     other = case.fitter.fit(case.pair, WITH, keep="independent", seed=[*case.fitter.seed, 1])
     states = {event.stream for event in other.events}
     if fixed := [draw for draw in seeded if draw.stream in states]:
-        case.find(Cause.FIXED_SEED, case.where(fixed[0]))
+        case.find(Symptom.FIXED_SEED, case.where(fixed[0]))
     else:
         case.learnt.freshly_seeded |= {case.where(draw) for draw in seeded}
 
@@ -139,7 +139,7 @@ def check_row_draws(case: Case, neighbour: Account) -> bool:
     watched = {event.index for event in steps} | {move.index for move in neighbour.moves}
     if changes_before(case, replay, watched) if watched else not case.is_unchanged(replay):
         case.is_void = True
-        case.find(Cause.ROW_DRAWS, case.where(draws[0]))
+        case.find(Symptom.ROW_DRAWS, case.where(draws[0]))
     return True
 
 

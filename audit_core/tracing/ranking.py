@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from audit_core.tables.battery import STEPPED_KINDS
-from audit_core.tracing.ledger import Cause, Finding, Ledger, Standing
+from audit_core.tracing.ledger import Finding, Ledger, Standing, Symptom
 
 
 def worst(ledgers: Sequence[Ledger]) -> Ledger | None:
@@ -17,12 +17,12 @@ def worst(ledgers: Sequence[Ledger]) -> Ledger | None:
 
 
 def distinct(findings: Sequence[Finding]) -> list[Finding]:
-    """One for each cause and line. One within the domain is the better witness, and then the one that spends more."""
+    """One for each symptom and line. One within the domain is the better witness, and then the one that spends more."""
     kept: dict[tuple[object, ...], Finding] = {}
     for finding in findings:
-        is_single = finding.cause in (Cause.OVERSPENT, Cause.FLOATING_POINT)
-        key: tuple[object, ...] = (finding.cause,) if is_single else (finding.cause, finding.where[:1])
-        if finding.pair_kind in STEPPED_KINDS and finding.cause == Cause.BRANCH:  # a step is a fault of its own
+        is_single = finding.symptom in (Symptom.OVERSPENT, Symptom.FLOATING_POINT)
+        key: tuple[object, ...] = (finding.symptom,) if is_single else (finding.symptom, finding.where[:1])
+        if finding.pair_kind in STEPPED_KINDS and finding.symptom == Symptom.BRANCH:  # a step is a fault of its own
             key = (*key, finding.pair_kind)
         elif finding.at_branch:  # one branch is one fault, however it shows
             key = finding.where[:1]

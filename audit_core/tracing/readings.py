@@ -14,7 +14,7 @@ from audit_core.tracing.booking import Booking, booking_of, odds_of, spent_by
 from audit_core.tracing.case import WITH, WITHOUT, Case
 from audit_core.tracing.fitting import RECORD
 from audit_core.tracing.in_host import terms
-from audit_core.tracing.ledger import TOLERANCE, Cause
+from audit_core.tracing.ledger import TOLERANCE, Symptom
 from audit_core.tracing.randomness import changes_before
 
 _SAMPLE_FROM = 10  # so many draws by the same weights are a sample of rows, and no selection
@@ -50,7 +50,7 @@ class Hearing:
     """Whether the steps that surely cost what they were charged are over the budget by themselves."""
 
     is_overspent: bool = False
-    doubts: dict[int, Cause] = field(default_factory=dict)  # by site, the dearest first
+    doubts: dict[int, Symptom] = field(default_factory=dict)  # by site, the dearest first
 
 
 def hear(case: Case, bookings: Sequence[Booking]) -> Hearing:
@@ -76,7 +76,7 @@ def hear(case: Case, bookings: Sequence[Booking]) -> Hearing:
         if spent_by([each for each in bookings if each.event.site not in hearing.doubts], case.claim) <= 1 + TOLERANCE:
             break
     if hearing.is_overspent and (loose := _other_noise(case, sure)):
-        return Hearing(doubts={loose.site: Cause.UNFOLLOWED_NOISE})
+        return Hearing(doubts={loose.site: Symptom.UNFOLLOWED_NOISE})
     return hearing
 
 
@@ -101,11 +101,11 @@ def control_and_hear_at_once(case: Case, neighbour: Account) -> Account | None:
     if is_steady and not replay.foreign and not replay.partings and _is_felt(case, nudged, replay):
         case.learnt.sure.add(case.record.stacks[site])
     else:
-        case.find(Cause.UNCONFIRMED, case.record.stacks[site])
+        case.find(Symptom.UNCONFIRMED, case.record.stacks[site])
     return replay
 
 
-def _doubt_about_noise(case: Case, site: int) -> Cause | None:
+def _doubt_about_noise(case: Case, site: int) -> Symptom | None:
     """None if the noisy values themselves are used, not just their order, their sum or their side of a threshold."""
     events = [event for event in case.at_sites([site]) if event.kind == terms.ADDITION]
 
@@ -114,13 +114,13 @@ def _doubt_about_noise(case: Case, site: int) -> Cause | None:
 
     is_compared = any(event.is_compared for event in events)
     if any(event.is_raced for event in events):
-        return Cause.DOUBTFUL_STEP
+        return Symptom.DOUBTFUL_STEP
     if shows(terms.TINY):
         # The gaps between the greatest values can be released for nothing, and those ignore a common shift.
         is_sure = not is_compared or shows(terms.TINY_COMMON)
     else:  # a small change is also lost in rounding
         is_sure = not is_compared and shows(terms.LARGE) and shows(terms.COMMON)
-    return None if is_sure else Cause.DOUBTFUL_STEP
+    return None if is_sure else Symptom.DOUBTFUL_STEP
 
 
 def _is_felt(case: Case, nudged: Sequence[Logged], replay: Account) -> bool:
@@ -137,22 +137,22 @@ def _is_felt(case: Case, nudged: Sequence[Logged], replay: Account) -> bool:
     return noisier > 2 * sum(event.size for event in nudged)
 
 
-def _doubt_about_choices(case: Case, bookings: Sequence[Booking]) -> Cause | None:
+def _doubt_about_choices(case: Case, bookings: Sequence[Booking]) -> Symptom | None:
     """None if the outcomes mean the same on both tables, even the one whose odds differ most."""
     if any(each.event.kind == terms.COIN for each in bookings):
-        return Cause.DOUBTFUL_STEP  # one of many coins may make up a selection, as in permute-and-flip
+        return Symptom.DOUBTFUL_STEP  # one of many coins may make up a selection, as in permute-and-flip
     draws = Counter[str]()
     for booking in bookings:
         draws[repr(booking.move.odds or booking.move.scores)] += booking.move.times
     if max(draws.values()) >= _SAMPLE_FROM:
-        return Cause.SAMPLING_WEIGHTS
+        return Symptom.SAMPLING_WEIGHTS
     dearest = max(bookings, key=lambda booking: booking.charge.epsilon)
     first, second = odds_of(dearest.move)[0]
     with np.errstate(invalid="ignore"):
         outcome = int(np.argmax(np.nan_to_num(abs(first - second))))
     steering = {"steered": {dearest.event.index: outcome}, "held_until": dearest.event.index}
     case.fitter.fit(case.pair, WITH, against=RECORD, keep=_STEERED, **steering)  # type: ignore[arg-type]
-    return None if case.stays_together(case.fitter.fit(case.pair, WITHOUT, against=_STEERED)) else Cause.DOUBTFUL_STEP
+    return None if case.stays_together(case.fitter.fit(case.pair, WITHOUT, against=_STEERED)) else Symptom.DOUBTFUL_STEP
 
 
 def _other_noise(case: Case, sure: Sequence[Booking]) -> Logged | None:

@@ -11,15 +11,15 @@ import pandas as pd
 class Truth:
     is_correct: bool
     spent: float | None  # on its worst pair, where that is known
-    cause: str  # what a trace should report, if anything
+    symptom: str  # what a trace should report, if anything
     claim: str
     delta: float
     relation: str
 
 
-def _marking(is_correct, spent, cause, claim="approx", delta=0.0, relation="add-remove"):
+def _marking(is_correct, spent, symptom, claim="approx", delta=0.0, relation="add-remove"):
     def mark(generator):
-        generator.truth = Truth(is_correct, spent, cause, claim, delta or (claim != "approx") * 1e-6, relation)
+        generator.truth = Truth(is_correct, spent, symptom, claim, delta or (claim != "approx") * 1e-6, relation)
         return generator
 
     return mark
@@ -30,8 +30,8 @@ def correct(spent=None, doubt="", **claim):
     return _marking(True, spent, doubt, **claim)
 
 
-def faulty(cause, spent=None, **claim):
-    return _marking(False, spent, cause, **claim)
+def faulty(symptom, spent=None, **claim):
+    return _marking(False, spent, symptom, **claim)
 
 
 def counts(data, column, size):

@@ -39,12 +39,12 @@ def test_on_two_pairs(known, dispatcher):
     assert all(result.is_judged and result.failure is None for result in results)
     found = [each for result in results for each in result.findings if each.standing != Standing.NOTE]
     assert all(each.where and each.source for each in found)
-    causes = {each.cause for each in found}
+    symptoms = {each.symptom for each in found}
     if truth.is_correct:
-        assert "overspent" not in causes if truth.cause else not causes
+        assert "overspent" not in symptoms if truth.symptom else not symptoms
     if known.name in NEED_A_SEARCH:
         return
-    assert truth.is_correct or truth.cause in causes
+    assert truth.is_correct or truth.symptom in symptoms
     if truth.spent is not None:
         assert max(result.ledger.spent for result in results) == pytest.approx(truth.spent, abs=1e-3)
 
@@ -54,8 +54,8 @@ def test_on_two_pairs(known, dispatcher):
 def test_a_whole_trace(known):
     trace, truth = known.traced(), known.truth
     assert known.score(trace) != "wrong"
-    if truth.cause:
-        assert truth.cause in {finding.cause for finding in trace.findings}
+    if truth.symptom:
+        assert truth.symptom in {finding.symptom for finding in trace.findings}
     else:
         assert trace.verdict == "none-found"
     if truth.spent is not None:

@@ -15,11 +15,11 @@ def test_mst_spends_a_third_on_each_part_but_for_one_marginal():
     assert (first.share, later.share) == pytest.approx((1 / 3, 2 / 9))
     assert 0 <= selection.share <= 1 / 3 + 1e-9
     assert selection.where[0].endswith("mst.py:248")
-    assert (trace.verdict, [finding.cause for finding in trace.findings]) == ("none-found", ["floating-point"])
+    assert (trace.verdict, [finding.symptom for finding in trace.findings]) == ("none-found", ["floating-point"])
 
 
 @pytest.mark.parametrize(
-    ("code", "kind", "cause", "line"),
+    ("code", "kind", "symptom", "line"),
     [
         ({"generator": "aim", "options": {"rounds": 1}}, "paper", "overspent", "aim.py:174"),
         ({"interface": "pipeline"}, "missing", "branch", "table_binner.py:216"),
@@ -30,9 +30,9 @@ def test_mst_spends_a_third_on_each_part_but_for_one_marginal():
         long_case({"generator": "privbayes"}, "correlated", "overspent", "priv_bayes.py:311"),
     ],
 )
-def test_a_leak_is_shown_at_its_line(code, kind, cause, line):
+def test_a_leak_is_shown_at_its_line(code, kind, symptom, line):
     trace = traced(code, pair_kind=kind, most_fits=25 if kind == "boundary" else 10)
-    assert any(each.cause == cause and any(at.endswith(line) for at in each.where[:2]) for each in trace.findings)
+    assert any(each.symptom == symptom and any(at.endswith(line) for at in each.where[:2]) for each in trace.findings)
 
 
 @pytest.mark.long

@@ -30,12 +30,12 @@ def synthesizer(name, delta=0, **options):
     return {"synthesizer": f"{FOLDER / 'synthesizers.py'}:{name}", "delta": delta, "options": options}
 
 
-def causes(trace):
-    return [finding.cause for finding in trace.findings if finding.cause != "floating-point"]
+def symptoms(trace):
+    return [finding.symptom for finding in trace.findings if finding.symptom != "floating-point"]
 
 
 @pytest.mark.parametrize(
-    ("fault", "cause"),
+    ("fault", "symptom"),
     [
         ("little-noise", "overspent"),
         long_case("unsplit-budget", "overspent"),
@@ -45,9 +45,9 @@ def causes(trace):
         long_case("float-addition", "floating-point"),
     ],
 )
-def test_a_planted_fault_is_found_at_a_line_of_the_simulation(fault, cause):
+def test_a_planted_fault_is_found_at_a_line_of_the_simulation(fault, symptom):
     first = traced({"engine": "simulated", "options": {"fault": fault}}, pair_kind="paper").findings[0]
-    assert first.cause == cause
+    assert first.symptom == symptom
     assert any("simulated.py:" in line for line in first.where)
 
 
@@ -91,7 +91,7 @@ def test_a_trace_that_is_closed_early_is_no_pass():
 @pytest.mark.parametrize("leaks", [False, True])
 def test_a_saved_file_escapes_only_if_it_follows_the_table(leaks):
     trace = traced(synthesizer("saves", leaks=leaks), pair_kind="ordinary")
-    assert causes(trace) == (["file"] if leaks else [])
+    assert symptoms(trace) == (["file"] if leaks else [])
     assert all("state.pickle" in lead.source for lead in trace.leads)
 
 
@@ -116,7 +116,7 @@ def test_a_function_from_a_notebook_is_followed(monkeypatch):
     monkeypatch.setitem(linecache.cache, "<cell 1>", (len(cell), None, cell.splitlines(True), "<cell 1>"))
     exec(compile(cell, "<cell 1>", "exec"), names := {})
     finding = traced({"mechanism": names["mechanism"], "delta": 0}, pair_kind="paper").findings[0]
-    assert (finding.cause, finding.where, finding.spent) == ("overspent", ("<cell 1>:2",), pytest.approx(2))
+    assert (finding.symptom, finding.where, finding.spent) == ("overspent", ("<cell 1>:2",), pytest.approx(2))
     assert "rng.laplace" in finding.source
 
 
