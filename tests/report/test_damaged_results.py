@@ -51,7 +51,7 @@ def damaged(record, path, value):
 @pytest.mark.parametrize("values", [(ABSENT,), long_case(WRONG)], ids=["absent", "wrong"])
 @pytest.mark.parametrize("kind", ["audit", "hunt", "bound", "survey", long_case("sequential"), long_case("violation")])
 def test_each_key_in_turn(kind, values, tmp_path, monkeypatch):
-    monkeypatch.setattr(html, "picture", lambda plot: b"<svg/>")  # drawing hundreds would take minutes
+    monkeypatch.setattr(rendering, "picture", lambda plot: b"<svg/>")  # drawing hundreds would take minutes
     (path := tmp_path / "result.json").write_text(json.dumps(whole(kind)))
     original, crashes = load_result(path), []
     for place in places(whole(kind)):
