@@ -8,7 +8,7 @@ from functools import cache
 import pytest
 
 from audit_core import InputError, audit, compare, hunt, load_result
-from audit_core.report import html, surveys
+from audit_core.report import rendering, surveys
 from tests.helpers import ROOT, long_case
 
 ABSENT = object()
