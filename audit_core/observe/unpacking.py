@@ -117,7 +117,8 @@ class Contents:
     blobs: list[bytes] = field(default_factory=list)
     numbers: list[Floats] = field(default_factory=list)
     sealed: bool = False  # some of it is encrypted, too large, or packed in a way that is not known here
-    random_states: int = 0  # of the Mersenne Twister, which look as random as anything that is encrypted
+    # Those of the Mersenne Twister, which look as random as anything that is encrypted.
+    random_states: list[bytes] = field(default_factory=list)
     _room: int = MOST_BYTES  # for all that is still to be unpacked
 
     def add(self, blob: bytes, depth: int = 0, *, guessed: bool = False) -> None:
@@ -175,6 +176,8 @@ class Contents:
         if head[0] == 0x80:
             yield from ((inner, False) for inner in self._pickled(blob))
         self.numbers.append(_plausible_numbers(blob))
+        for state in self.random_states:
+            head = head.replace(state, b"")
         least = _LEAST_SEALED_BYTES * (2 if guessed else 1)
         self.sealed |= (
             len(head) >= least
@@ -187,7 +190,7 @@ class Contents:
         with suppress(ValueError, IndexError):  # joblib writes arrays between the instructions
             for instruction, argument, _ in pickletools.genops(blob):
                 if has_twister and isinstance(argument, bytes) and len(argument) == _TWISTER_BYTES:
-                    self.random_states += 1
+                    self.random_states.append(argument)
                 elif isinstance(argument, bytes | bytearray) and len(argument) >= 8:
                     yield bytes(argument)
                 elif instruction.name.startswith(("BINFLOAT", "BININT")):

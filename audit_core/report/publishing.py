@@ -7,6 +7,7 @@ from audit_core.bounds.verdict import NONE_FOUND
 from audit_core.hunting.findings import Finding as Proof
 from audit_core.observe.aspects import Channel
 from audit_core.observe.features import RANDOM_STATE
+from audit_core.report.trace_records import known_cause
 from audit_core.reviewing import Review
 from audit_core.subjects.hosted.subject import Hosted
 from audit_core.subjects.simulated import Simulated
@@ -71,6 +72,8 @@ def _after_trace(part: Part, review: Review) -> Ruling | None:
         return Ruling(Advice.WITHHOLD, "The fit spends more than its budget, so the claimed guarantee does not hold.")
     proved = [inquiry.lead_behind(proof) for proof in inquiry.proofs]
     leads = [] if review.passes_by_hunt else [lead for lead in trace.leads if not any(lead is each for each in proved)]
+    if part == Part.FILES and any(lead.symptom == Symptom.FILE and known_cause(lead, trace.subject) for lead in leads):
+        return Ruling(Advice.WITHHOLD, "The trace saw this library's known leak into its files.")
     if any(lead.symptom != Symptom.FILE or part == Part.FILES for lead in leads):
         return Ruling(Advice.NOT_CLEARED, "The trace met something that it cannot pass, which is listed below.")
     if set(trace.doubts) - {Doubt.LEADS} or review.hunt_objects or review.unreached or not review.complete:
