@@ -173,11 +173,13 @@ def figures(record: Record, digits: int = 4) -> list[tuple[str, str, str]]:
     found = []
     for key in (*shown, "epsilon_emp", "epsilon"):
         (name, meaning), value = rows[key], record[key]
+        if value is None:
+            continue
         if key.endswith("_emp") and _is_unmeasured(record, key):
             found.append((name, _NOT_SHOWN, "not measured: the test stopped as soon as the claim was broken"))
         elif key.endswith("_emp") and value == 0:  # 0.0000 would read as a finding that nothing leaks
             found.append((name, _NOT_SHOWN, "unknown: these runs showed no leak, which does not make it 0"))
-        elif value is not None:
+        else:
             found.append((name, f"{value:.4g}" if key == "epsilon" else f"{value:.{digits}f}", meaning))
     if record.get("paper") and shown:
         paper = record["paper"]["mu_emp"]

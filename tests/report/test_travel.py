@@ -83,10 +83,12 @@ def test_the_ending_decides_the_format(tmp_path, name, start):
 
 
 def test_the_report_has_the_papers_bound_and_is_made_under_a_cap_on_memory(tmp_path):
-    words = ["sh", "-c", 'ulimit -v 6000000 && exec "$@"', "-", *COMMAND, *QUICK, "--report", tmp_path / "r.html"]
+    capped = ["sh", "-c", 'ulimit -v 6000000 && exec "$@"', "-"]
+    words = [*capped, *COMMAND, *QUICK, "--epsilon", "5", "--report", tmp_path / "r.html"]
     assert subprocess.run(words, capture_output=True).returncode == 0
     report = (tmp_path / "r.html").read_text()
-    assert report.count("<svg") == 3 and f"{simulated(runs=400, method='paper').mu_emp:.4f}" in report
+    bound = simulated(runs=400, epsilon=5, method="paper").mu_emp
+    assert report.count("<svg") == 3 and bound > 0 and f"{bound:.4f}" in report
 
 
 def test_a_failed_save_keeps_the_old_file_and_costs_nothing_else(here, tmp_path, monkeypatch):
