@@ -7,7 +7,7 @@ import joblib
 from threadpoolctl import threadpool_limits
 
 from audit_core.game.fingerprint import library_versions
-from benchmarks import fidelity, hunts, libraries, room, sequential, speed, stock, tightness, validity
+from benchmarks import fidelity, hunts, libraries, luck, room, sequential, speed, stock, tightness, validity
 
 SECTIONS = {
     "speed": speed.engines,
@@ -15,6 +15,8 @@ SECTIONS = {
     "scaling": speed.scaling,
     "tightness": tightness.main,
     "tightness-dpmm": tightness.on_dpmm,
+    "luck": luck.papers_bound,
+    "luck-dpmm": luck.engines,
     "whole": tightness.whole_simulated,
     "whole-dpmm": tightness.whole_dpmm,
     "epsilon": sequential.epsilon,

@@ -218,13 +218,8 @@ def plan(
         risks = Risks(delta=delta, stakes=stakes, relation=relation or ADD_REMOVE, kind=claim or "")
         return PlanResult(plan_record(Planning(risks=risks, epsilon=own_epsilon(epsilon, risks))))
 
-    if data is not None:
-        # The error is measured in bins for every generator, even for one that takes the table as it is.
-        if isinstance(columns, int | str):
-            raise InputError(f"With data, columns must be a list of column names; got {columns!r}.")
-        tables = TableRequest(data=tables.read(data))
     asked = replace(_quick_by_default(asked), **given(delta=delta, synthetic_rows=synthetic_rows))
-    setup = set_up(Request(asked, tables, relation, seed), searching=True)
+    setup = set_up(Request(asked, tables.read_once(), relation, seed), searching=True)
     if delta is None:
         setup = with_default_delta(setup)
     subject = setup.subject

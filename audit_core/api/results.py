@@ -196,6 +196,15 @@ class HuntResult(_Outcome):
         return paths
 
 
+class WithHunt(Reported):
+    """A result of which a hunt may be a part."""
+
+    def save_scripts(self, folder: File) -> list[Path]:
+        """Write a script for each leak that the hunt proved, which shows it without this package."""
+        hunt = self._record.get("hunt")
+        return HuntResult(hunt).save_scripts(folder) if hunt else []
+
+
 class Comparison(Saved):
     """Two results side by side. `beyond_luck` is True or False at the 5% level, or None where that cannot be said."""
 

@@ -2,15 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, Self
 
 from audit_core.api.following import follow_inquiry, prepare
 from audit_core.api.planning import checked_epsilons, own_epsilon, planning_for, with_default_delta
 from audit_core.api.requests import Request, inquiry_for, request_of, set_up
-from audit_core.api.results import File, HuntResult, Reported
-from audit_core.api.tables import ReadTable, TableRequest
-from audit_core.checks import InputError, given, refuse
+from audit_core.api.results import WithHunt
+from audit_core.checks import given, refuse
 from audit_core.game.workers import open_workers
 from audit_core.privacy.accounting import EPSILON_RANGE
 from audit_core.report.records import Record
@@ -20,7 +18,7 @@ from audit_core.studies.risks import Risks, Stakes
 from audit_core.subjects.hashing import code_hash
 
 
-class ReviewResult(Reported):
+class ReviewResult(WithHunt):
     """What may be published, what was found, and what was not tested. Print it for the whole story.
 
     Attributes:
@@ -47,20 +45,6 @@ class ReviewResult(Reported):
     def __repr__(self) -> str:
         return f"ReviewResult(verdict={self.verdict!r}, publish={self.publish})"
 
-    def save_scripts(self, folder: File) -> list[Path]:
-        """Write a script for each leak that the hunt proved, which shows it without this package."""
-        hunt = self._record["hunt"]
-        return HuntResult(hunt).save_scripts(folder) if hunt else []
-
-
-def _read_once(tables: TableRequest) -> TableRequest:
-    """All three parts then share one reading. The plan measures its error in bins, whatever the generator takes."""
-    if tables.data is None or isinstance(tables.data, ReadTable):
-        return tables
-    if isinstance(tables.columns, int | str):
-        raise InputError(f"With data, columns must be a list of column names; got {tables.columns!r}.")
-    return TableRequest(data=tables.read(tables.data))
-
 
 def _beside(epsilon: float) -> list[float]:
     """What a smaller and a larger budget would buy."""
@@ -81,7 +65,7 @@ def review_for(
 ) -> Review:
     """A review that has not begun. The arguments are those of `review`; the budget in `request` is not read."""
     bins, asked = request.tables.bins, replace(request.subject, **given(delta=delta))
-    request = replace(request, subject=asked, tables=_read_once(request.tables))
+    request = replace(request, subject=asked, tables=request.tables.read_once())
     setup = set_up(request, searching=True)
     table = setup.tables.table if setup.tables else None
     if not table:

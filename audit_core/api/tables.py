@@ -75,8 +75,6 @@ class TableRequest:
         if self.data is None and self.schema is None:
             refuse("without data", bins=self.bins)
             return None
-        if isinstance(self.columns, int | str):
-            raise InputError(f"With data or a schema, columns must be a list of column names; got {self.columns!r}.")
         if not coded:
             refuse("here, because this generator takes the table as it is", bins=self.bins)
 
@@ -89,11 +87,18 @@ class TableRequest:
         origin = {name: value for name, value in table.origin.items() if name != "bins"}
         return GivenTables(table.raw.schema, origin, table, list(table.raw.warnings))
 
+    def read_once(self) -> "TableRequest":
+        """The same with its data read and binned, for work that measures errors in bins whatever the subject takes."""
+        if self.data is None or isinstance(self.data, ReadTable):
+            return self
+        return TableRequest(data=self.read(self.data))
+
     def read(self, data: Data) -> ReadTable:
         """This table, with the columns, schema and bins that were asked for."""
+        names = self._names
         declared = None if self.schema is None else read_schema(self.schema)
         source = open_table(data, keep_lines=self.keep_lines, drop_lines=self.drop_lines)
-        raw = own_table(source, self._names, schema=declared, decimal=self.decimal or "", few=self._bins)
+        raw = own_table(source, names, schema=declared, decimal=self.decimal or "", few=self._bins)
         origin = given(
             data="TABLE.parquet" if isinstance(data, pd.DataFrame) else str(data),
             schema=self._schema_file,
@@ -116,7 +121,8 @@ class TableRequest:
 
     @property
     def _names(self) -> list[str]:
-        assert not isinstance(self.columns, int)
+        if isinstance(self.columns, int | str):
+            raise InputError(f"With data or a schema, columns must be a list of column names; got {self.columns!r}.")
         return list(self.columns or ())
 
     @property

@@ -1,18 +1,17 @@
 """The function `trace`, and its result."""
 
-from pathlib import Path
 from typing import Any, Self
 
 from audit_core.api.following import follow_inquiry, prepare
 from audit_core.api.requests import inquiry_for, request_of
-from audit_core.api.results import File, HuntResult, Reported
+from audit_core.api.results import WithHunt
 from audit_core.game.workers import open_workers
 from audit_core.hunting.inquiry import Inquiry
 from audit_core.report.records import Record
 from audit_core.report.trace_records import trace_record
 
 
-class TraceResult(Reported):
+class TraceResult(WithHunt):
     """A trace's verdict and its ledger. Print it for the whole story.
 
     Attributes:
@@ -40,11 +39,6 @@ class TraceResult(Reported):
     def __repr__(self) -> str:
         spent = None if self.spent is None else round(self.spent, 4)
         return f"TraceResult(verdict={self.verdict!r}, spent={spent}, fits={self.fits})"
-
-    def save_scripts(self, folder: File) -> list[Path]:
-        """Write a script for each lead that the hunt proved, which shows it without this package."""
-        hunt = self._record.get("hunt")
-        return HuntResult(hunt).save_scripts(folder) if hunt else []
 
 
 def trace(

@@ -41,7 +41,7 @@ def _by_threshold(outs: Floats, ins: Floats, analysis: Analysis, rng: np.random.
     """A third of the scores choose the threshold and the rest test it: 20 and 40 of the paper's 40/20/40."""
     if min(len(outs), len(ins)) < 3:
         raise InputError("Choosing a threshold needs at least 3 scored runs on each side.")
-    validation, test = Scores.of(outs, ins).split_by_value(3, rng)
+    validation, test = Scores.of(outs, ins).split(3, rng)
     threshold = choose_threshold(validation, analysis.threshold)
     counts = test.counts(threshold)
     mu = COUNT_BOUNDS[analysis.estimator](counts, analysis.confidence)

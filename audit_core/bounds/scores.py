@@ -1,6 +1,5 @@
 """Scores of the two sides, and the error counts they give at a threshold."""
 
-import zlib
 from dataclasses import dataclass
 from typing import Self
 
@@ -73,11 +72,9 @@ class Scores:
     def split(self, one_in: int, rng: np.random.Generator) -> tuple["Scores", "Scores"]:
         """One score in `one_in` from each side, chosen at random, and the rest."""
         salted = np.random.default_rng([int(rng.integers(2**63)), *self._salt()])
-        return _parted([salted.permutation(side) for side in (self.outs, self.ins)], one_in)
-
-    def split_by_value(self, one_in: int, rng: np.random.Generator) -> tuple["Scores", "Scores"]:
-        """As `split`, but any change to a score gives another. The paper's bound in saved results rests on this one."""
-        return _parted([_shuffled(side, rng) for side in (self.outs, self.ins)], one_in)
+        parts = [np.split(salted.permutation(side), [len(side) // one_in]) for side in (self.outs, self.ins)]
+        few, rest = (Scores.of(*sides) for sides in zip(*parts, strict=True))
+        return few, rest
 
     def _salt(self) -> list[int]:
         """How many in scores lie below each of a few out scores.
@@ -105,18 +102,6 @@ class Scores:
         """
         below, not_above = (np.searchsorted(self.ins, self.outs, side).sum() for side in ("left", "right"))
         return float(below + tie * (not_above - below))
-
-
-def _parted(shuffled_sides: list[Floats], one_in: int) -> tuple[Scores, Scores]:
-    parts = [np.split(side, [len(side) // one_in]) for side in shuffled_sides]
-    few, rest = (Scores.of(*sides) for sides in zip(*parts, strict=True))
-    return few, rest
-
-
-def _shuffled(ordered: Floats, rng: np.random.Generator) -> Floats:
-    """The scores salt the seed, or one seed would pick the same ranks in every audit."""
-    ordered = ordered + 0.0  # −0 becomes 0
-    return np.random.default_rng([int(rng.integers(2**63)), zlib.crc32(ordered.tobytes())]).permutation(ordered)
 
 
 def _sorted(name: str, scores: ArrayLike) -> Floats:

@@ -79,3 +79,12 @@ def test_a_split_outlasts_rounding_and_differs_between_audits(digits):
     as_saved = np.vectorize(lambda score: float(f"{score:.{digits}g}"))
     assert [chosen_ranks(Scores.of(*as_saved(sides))) for sides in samples] == exact
     assert len(set(map(str, exact))) == len(samples)
+
+
+@pytest.mark.parametrize("estimator", ["bayes", "clopper-pearson"])
+def test_the_papers_bound_outlasts_rounding(estimator):
+    def bound(sides):
+        return estimate(*sides, Analysis(estimator=estimator), np.random.default_rng(0)).mu
+
+    sides = np.random.default_rng(0).normal([[0], [1]], size=(2, 1000))
+    assert bound(sides.round(9)) == bound(sides) > 0.5

@@ -4,13 +4,16 @@ import inspect
 import json
 import shlex
 import shutil
+import zlib
 from pathlib import Path
 
+import numpy as np
 import pytest
 import typer
 
 import audit_core
 from audit_core import HuntResult, InputError, Result, analyze, audit, hunt, mu_lower_bound
+from audit_core.bounds.scores import Scores
 from audit_core.cli import cli as commands
 from audit_core.ui.settings import CONTROLS
 from tests.helpers import ROOT, mechanism
@@ -56,9 +59,17 @@ def test_pages_and_their_links():
             assert str(CONTROLS[name].parse(value)) == value
 
 
+def split_by_the_bytes(scores, one_in, rng):
+    """That release's split, which a spreadsheet's rounding changed. Nothing else about the paper's bound may differ."""
+    seeded = [(side, [int(rng.integers(2**63)), zlib.crc32(side + 0.0)]) for side in (scores.outs, scores.ins)]
+    parts = [np.split(np.random.default_rng(seed).permutation(side), [len(side) // one_in]) for side, seed in seeded]
+    return [Scores.of(*sides) for sides in zip(*parts, strict=True)]
+
+
 @pytest.mark.parametrize("name", ["result", "violation", "analyzed", "hunt"])
 def test_a_saved_results_command_gives_its_verdict_and_every_key(here, monkeypatch, name):
     monkeypatch.chdir(SAVED)
+    monkeypatch.setattr(Scores, "split", split_by_the_bytes)
     old = saved(name)
     status, output, _ = here(*shlex.split(old["command"])[1:], "--json")
     new = json.loads(output)
