@@ -77,14 +77,15 @@ def _until(trace: Trace, is_enough: Callable[[Trace], bool] = lambda _: False) -
 
 
 def _costs(code: dict[str, Any], fits: int) -> tuple[float, float]:
-    """The CPU time of a plain fit and of a traced one, each after a first that loads the code."""
+    """The CPU time of a plain fit and of a traced one, each after the fits that load the code and the tables."""
     setup = set_up(Request(SubjectRequest(**code)), searching=True)
     pair, rng = setup.battery.ordinary()[0], np.random.default_rng(0)
     player = setup.subject.player(pair)
     player.release(1, 1, rng)
     plain = _timed(lambda: [player.release(1, 1, rng) for _ in range(2 * fits)])
     fitter = Fitter(Traceable.of(setup.subject), [0], Deadline(), np.inf)
-    fitter.fit(pair, 1)
+    for member in (0, 1):
+        fitter.fit(pair, member)
 
     def record_and_replay() -> None:
         for seed in range(fits):

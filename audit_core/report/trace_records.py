@@ -36,8 +36,8 @@ def _step(step: Step, pair: Pair) -> Record:
         "where": step.where,
         "source": step.source,
         "kind": step.kind,
-        "calls": step.calls,
-        "moved_calls": step.moved_calls,
+        "calls": disclosure.shown_calls(step.calls, pair),
+        "moved_calls": disclosure.shown_calls(step.moved_calls, pair),
         "scale": step.raw_scale if is_shown else None,
         "moved": step.raw_moved if is_shown else None,
         "share": _share(step.share, pair),
@@ -47,8 +47,10 @@ def _step(step: Step, pair: Pair) -> Record:
 
 def _running_total(ledger: Ledger) -> Record:
     totals = [0.0, *(_share(entry.total, ledger.pair) for entry in ledger.running_total)]
-    calls = np.unique(np.linspace(0, len(totals) - 1, _MOST_POINTS).round().astype(int)).tolist()
-    return {"calls": calls, "share": [totals[call] for call in calls]}
+    moved = len(totals) - 1
+    shown = disclosure.shown_calls(moved, ledger.pair)
+    calls = np.unique(np.linspace(0, shown, _MOST_POINTS).round().astype(int)).tolist()
+    return {"calls": calls, "share": [totals[round(call * moved / (shown or 1))] for call in calls]}
 
 
 def known_cause(finding: Finding, subject: Subject) -> library.Cause | None:

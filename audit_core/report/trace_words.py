@@ -46,7 +46,7 @@ FINDING_WORDS = {
         "Release a public number of rows, or a noisy one. If the table's own is public, give --relation replace.",
     ),
     Symptom.RELEASE: Words(
-        "something from the data reaches the release without noise",
+        "the data reaches the release with no noise, or with noise that was not followed",
         "Make the release from the public schema and the noisy values alone.",
     ),
     Symptom.FILE: Words(
@@ -67,8 +67,8 @@ FINDING_WORDS = {
     ),
     Symptom.DOUBTFUL_STEP: Words(
         "the ledger is over the budget, but a cheaper analysis may apply",
-        "If each noisy value here is released, add more noise. If only a comparison is, as in the sparse vector, "
-        "check its proof by hand.",
+        "If each noisy value here is released, add more noise. If only some are, or their sums, or a comparison as in "
+        "the sparse vector, check its proof by hand.",
     ),
     Symptom.ROW_DRAWS: Words("randomness picks or changes single rows, as subsampling does", _PLAY_IT),
     Symptom.UNFOLLOWED_NOISE: Words(
@@ -84,6 +84,10 @@ FINDING_WORDS = {
     Symptom.CONTROL_FAILED: Words(
         "replayed on its own table, the fit came out differently",
         "Look for randomness, a clock or state from an earlier fit that reaches this line. Or else hunt.",
+    ),
+    Symptom.UNMOVED: Words(
+        "no table changed what the noise is added to",
+        "Let each fit read its own table. Counts that are kept from an earlier fit cannot be traced.",
     ),
     Symptom.UNREADABLE: Words("the release holds objects that cannot be compared", "Return numbers, text or dates."),
     Symptom.UNCONFIRMED: Words(

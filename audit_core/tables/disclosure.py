@@ -54,6 +54,13 @@ def shown_share(share: float, pair: Pair) -> float:
     return max(0, math.ceil(100 * share - 0.1)) / 100  # up, unless it is over by a rounding error
 
 
+def shown_calls(calls: int, pair: Pair) -> int:
+    """How often a line ran. Code may loop up to the greatest value in the table, so a large number is rounded."""
+    if may_show_measures(pair) or calls <= max(RARE_BELOW, len(pair.schema)):
+        return calls
+    return int(float(f"{calls:.1g}"))
+
+
 def shown_name(name: str, pair: Pair) -> str:
     """The name that a generator gave a number or a file. One that may spell a value is replaced by a keyed hash."""
     if may_quote(pair):

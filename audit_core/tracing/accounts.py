@@ -47,7 +47,9 @@ class Move:
     index: int
     distances: Sequence[float] = ()
     scales: Sequence[float] = ()
-    is_whole: bool = False
+    is_whole: bool = False  # the noise itself is discrete, and not merely rounded
+    places: Sequence[int] = ()  # of the distances, among the event's values. A gradient has none
+    are_up: Sequence[bool] = ()
     odds: Sequence[Sequence[Sequence[float]]] = ()  # log-probabilities by choice, table and outcome
     times: int = 1
     scores: Sequence[Sequence[Sequence[float]]] = ()  # of a maximum, in the same order and in units of the noise
@@ -79,6 +81,14 @@ class Escape:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Echo:
+    """What the nudge of one value changed."""
+
+    growth: int  # of the release, in numbers
+    change: Sequence[float]  # projections, which two nudges have in proportion if their effects are
+
+
+@dataclass(frozen=True, kw_only=True)
 class Account:
     stacks: Sequence[Where]  # by site
     events: Sequence[Logged]  # only of a fit that is kept
@@ -92,7 +102,9 @@ class Account:
     moves: Sequence[Move] = ()
     partings: Sequence[Parting] = ()
     reused: Sequence[Sequence[int]] = ()
+    exposed: Sequence[Sequence[int]] = ()
     escapes: Sequence[Escape] = ()
+    echo: Echo | None = None
 
     @classmethod
     def of(cls, reply: dict[str, Any]) -> "Account":
@@ -105,6 +117,8 @@ class Account:
             moves=[Move(**facts) for facts in reply.get("moves", ())],
             partings=[Parting(**facts) for facts in reply.get("partings", ())],
             reused=reply.get("reused", ()),
+            exposed=reply.get("exposed", ()),
+            echo=Echo(**reply["echo"]) if "echo" in reply else None,
             escapes=[Escape(part=each["part"], where=tuple(each["where"])) for each in reply.get("escapes", ())],
             **{name: reply[name] for name in ("twice_drawn", "arms", "error", "is_readable")},
         )

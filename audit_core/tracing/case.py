@@ -16,6 +16,7 @@ from audit_core.tracing.traceable import Traceable
 
 # The table with the target is the one that is recorded, since it reaches more of the code.
 WITH, WITHOUT = 1, 0
+_PATIENCE_SECONDS = 120
 
 
 @dataclass
@@ -23,7 +24,7 @@ class Learnt:
     """What earlier Pairs have shown of the code's lines, and later ones need not show again."""
 
     charged: set[Where] = field(default_factory=set)  # their draws are the noise of a step
-    sure: set[Where] = field(default_factory=set)  # their noisy values are used as they are
+    sure: set[Where] = field(default_factory=set)  # they have overspent, and no cheaper reading applied
     freshly_seeded: set[Where] = field(default_factory=set)  # their seeds are no constants
 
     def __or__(self, other: "Learnt") -> "Learnt":
@@ -39,6 +40,7 @@ class Case:
     fitter: Fitter
     record: Account
     learnt: Learnt
+    is_spared: bool  # the finer questions, if it is short of time or fits. So slow code gets an answer
     findings: list[Finding] = field(default_factory=list)
     harmless_sites: set[int] = field(default_factory=set)  # their draws differ between fits, and nothing follows
     is_void: bool = False  # its charges say nothing
@@ -47,6 +49,10 @@ class Case:
     def replay(self, member: int = WITH, **departures: Any) -> Account:
         """Replay the record, by default on its own table."""
         return self.fitter.fit(self.pair, member, against=RECORD, **departures)
+
+    def may_ask(self, fits: int) -> bool:
+        """Whether to spend so many fits on a finer question. A Case that is not spared them may run out of fits."""
+        return not self.is_spared or (self.fitter.has_room_for(fits) and self.fitter.seconds < _PATIENCE_SECONDS)
 
     def partings(self, replay: Account) -> list[Parting]:
         """Those that matter."""
@@ -98,18 +104,14 @@ class Case:
         file, _, number = where[0].rpartition(":")
         return self.code.line(file, int(number))
 
+    def finding(self, symptom: Symptom, where: Where, **facts: Any) -> Finding:
+        """One on this Pair."""
+        where = where or self.record.ended_at
+        source = self.source_of(where)
+        return Finding(symptom=symptom, where=where, source=source, pair=self.pair, pair_kind=self.pair_kind, **facts)
+
     def find(self, symptom: Symptom, where: Where, **facts: Any) -> None:
         """Add a Finding. Any lead but a saved file casts doubt on the Ledger."""
-        where = where or self.record.ended_at
-        self.findings.append(
-            Finding(
-                symptom=symptom,
-                where=where,
-                source=self.source_of(where),
-                pair=self.pair,
-                pair_kind=self.pair_kind,
-                **facts,
-            )
-        )
+        self.findings.append(self.finding(symptom, where, **facts))
         if symptom.standing == Standing.LEAD and symptom != Symptom.FILE and not facts.get("on_rare_path"):
             self.is_settled = False

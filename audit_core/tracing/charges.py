@@ -9,6 +9,7 @@ from scipy.special import log_softmax, logsumexp
 from audit_core.arrays import Floats
 from audit_core.tracing.in_host import terms
 
+_UNBOUNDED = (math.inf, math.inf)
 _LAPLACE_POINTS = 128
 _WIDEST_DISCRETE_SIGMA = 50  # beyond it, a Gaussian on whole numbers is as good as a continuous one
 
@@ -24,7 +25,7 @@ class Losses:
 
 @dataclass(frozen=True, kw_only=True)
 class Charge:
-    epsilon: float  # as pure ε-DP
+    epsilons: tuple[float, float]  # the greatest privacy loss, with the target and without it
     rho: float  # as zCDP, by the usual rule for its kind
     least_rho: float  # by the tightest rule that is known for its kind
     gaussian_rho: float = 0.0  # the part of ρ that `losses` leaves out
@@ -33,18 +34,22 @@ class Charge:
     batch: int | None = None  # the draw of the one batch through which the target reaches it
     rate: float = 1.0  # the chance that the target is in that batch
 
+    @property
+    def epsilon(self) -> float:
+        """As pure ε-DP."""
+        return max(self.epsilons)
+
 
 def gaussian(distances: Floats, scales: Floats, *, is_whole: bool = False) -> Charge:
     """Gaussian noise of these scales, on inputs that moved by these distances."""
     rho, distance = float(np.sum((distances / scales) ** 2) / 2), float(np.linalg.norm(distances))
     if not is_whole or scales.max() > _WIDEST_DISCRETE_SIGMA:
-        return Charge(epsilon=math.inf, rho=rho, least_rho=rho, gaussian_rho=rho, distance=distance)
+        return Charge(epsilons=_UNBOUNDED, rho=rho, least_rho=rho, gaussian_rho=rho, distance=distance)
     losses = tuple((each, each) for each in map(_discrete_gaussian, distances, scales))
-    return Charge(epsilon=math.inf, rho=rho, least_rho=rho, losses=losses, distance=distance)
+    return Charge(epsilons=_UNBOUNDED, rho=rho, least_rho=rho, losses=losses, distance=distance)
 
 
 def _discrete_gaussian(distance: float, sigma: float) -> Losses:
-    """Of the discrete Gaussian. Rounded continuous noise is within its tolerance for any σ that is of use."""
     points = np.arange(-math.ceil(9 * sigma), math.ceil(9 * sigma) + 1)
     values = (distance**2 - 2 * points * distance) / (2 * sigma**2)
     return Losses(values, np.exp(log_softmax(-(points**2) / (2 * sigma**2))))
@@ -59,7 +64,7 @@ def laplace(distances: Floats, scales: Floats, *, is_whole: bool = False) -> Cha
     make = _geometric_losses if is_whole else _laplace_losses
     losses = [make(distance, scale, int(count)) for (distance, scale), count in zip(distinct, counts, strict=True)]
     return Charge(
-        epsilon=float(epsilons.sum()),
+        epsilons=(float(epsilons.sum()), float(epsilons.sum())),
         rho=float(np.sum(epsilons**2) / 2),
         least_rho=float(least.sum()),
         losses=tuple((each, each) for each in losses),
@@ -86,7 +91,7 @@ def _geometric_losses(distance: float, scale: float, times: int) -> Losses:
 
 def choice(odds: list[tuple[Floats, Floats]], times: int = 1) -> Charge:
     """Independent choices, each made `times` times. `odds` has the log-probabilities of each on both tables."""
-    epsilon = rho = least_rho = widest = 0.0
+    forward = backward = rho = least_rho = widest = 0.0
     losses = []
     for first, second in odds:
         possible = np.isfinite(first) | np.isfinite(second)
@@ -94,11 +99,16 @@ def choice(odds: list[tuple[Floats, Floats]], times: int = 1) -> Charge:
         ratios = first - second
         largest = float(abs(ratios).max())
         spread = float(np.ptp(ratios)) if math.isfinite(largest) else math.inf
-        epsilon, rho, widest = epsilon + largest, rho + spread**2 / 8, max(widest, spread)
+        forward, backward = forward + float(ratios.max()), backward - float(ratios.min())
+        rho, widest = rho + spread**2 / 8, max(widest, spread)
         least_rho += min(_bounded_range_rho(spread), largest * math.tanh(largest / 2))
         losses.append((Losses(ratios, np.exp(first), times), Losses(-ratios, np.exp(second), times)))
     return Charge(
-        epsilon=times * epsilon, rho=times * rho, least_rho=times * least_rho, losses=tuple(losses), distance=widest
+        epsilons=(times * forward, times * backward),
+        rho=times * rho,
+        least_rho=times * least_rho,
+        losses=tuple(losses),
+        distance=widest,
     )
 
 

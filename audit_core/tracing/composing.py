@@ -2,7 +2,7 @@
 
 | Claim | `spent` |
 |---|---|
-| `approx`, δ = 0 | the sum of ε |
+| `approx`, δ = 0 | the sum of ε, in the direction in which that is greater |
 | `approx`, δ > 0 | the least ε at which the steps together keep δ |
 | `zcdp` | the sum of ρ |
 | `gdp` | the same, or more where steps that are not Gaussian break the Gaussian curve |
@@ -23,7 +23,10 @@ from audit_core.tracing.charges import Charge, Losses
 from audit_core.tracing.ledger import TOLERANCE
 
 _GRID = 2**15
-_MOST_PARTS = 3000  # beyond this the grid is too coarse, and the conversion from ρ is nearly as tight
+_POINTS_OF_A_PART = 64  # at least, across the typical part's range
+_REACH = 5  # in units of the root of the parts' squared ranges. By Hoeffding, a sum strays so far once in e^50
+_MOST_PARTS = 3000  # different ones. Each takes a Fourier transform
+_SLACK_OF_BOUNDS = 1.5  # what the conversion from ρ may overstate
 _LEAST_DELTA = 1e-12  # the Fourier transform's own rounding is not far below
 _NEGLIGIBLE = 1e-20
 _ENDLESS = 700.0  # a loss above this counts as infinite
@@ -39,6 +42,14 @@ def spent(charges: Sequence[Charge], claim: Claim) -> float:
     if claim.kind == "gdp" and any(charge.losses for charge in charges) and share < 100:
         share = max(share, accounting.rho_from_mu(_least_mu(charges)) / claim.rho)
     return share
+
+
+def may_be_within(charges: Sequence[Charge], claim: Claim) -> bool:
+    """Whether `spent` is only an upper bound, and too near the budget to show that they are over it."""
+    if claim.kind != "approx" or not claim.delta or not any(charge.losses for charge in charges):
+        return False
+    is_exact = claim.delta >= _LEAST_DELTA and _delta_curve(charges) is not None
+    return not is_exact and spent(charges, claim) < _SLACK_OF_BOUNDS
 
 
 def shares(charges: Sequence[Charge], claim: Claim) -> Floats:
@@ -59,7 +70,7 @@ def shares(charges: Sequence[Charge], claim: Claim) -> Floats:
 
 def least_epsilon(charges: Sequence[Charge], delta: float) -> float:
     """The least ε for which the charges together are (ε, δ)-DP."""
-    bound = sum(charge.epsilon for charge in charges)
+    bound = max(sum(charge.epsilons[side] for charge in charges) for side in (0, 1))
     if not delta or not charges:
         return float(bound)
     if any(charge.rate < 1 for charge in charges):
@@ -95,7 +106,7 @@ def _least_mu(charges: Sequence[Charge]) -> float:
 def _delta_curve(charges: Sequence[Charge]) -> Callable[[float], float] | None:
     """δ as a function of ε, from the distribution of the summed privacy loss. None if there are too many parts."""
     parts = [both for charge in charges for both in charge.losses]
-    if sum(forward.times for forward, _ in parts) > _MOST_PARTS:
+    if len({forward.values.tobytes() for forward, _ in parts}) > _MOST_PARTS:
         return None
     mu = accounting.mu_from_rho(sum(charge.gaussian_rho for charge in charges))
     is_symmetric = all(forward is backward for forward, backward in parts)
@@ -129,16 +140,29 @@ def _summed(parts: list[Losses]) -> tuple[Losses, float]:
         values, chances = part.values[keep], part.chances[keep]
         key = values.tobytes() + chances.tobytes()
         alike[key] = Losses(values, chances, part.times + (alike[key].times if key in alike else 0))
-    lowest = sum(part.times * part.values.min() for part in alike.values())
-    span = sum(part.times * np.ptp(part.values) for part in alike.values())
-    spacing = (span or 1.0) / (_GRID - 2 - sum(part.times for part in alike.values()))
-    transform = np.ones(_GRID // 2 + 1, dtype=complex)
-    for part in alike.values():
+    return _convolved(list(alike.values())), -math.expm1(log_finite)
+
+
+def _convolved(parts: list[Losses]) -> Losses:
+    """The grid covers only where the sum can fall. The transform is circular, so it may begin anywhere."""
+    count = sum(part.times for part in parts)
+    lowest = sum(part.times * part.values.min() for part in parts)
+    span = sum(part.times * np.ptp(part.values) for part in parts)
+    mean = sum(part.times * np.average(part.values, weights=part.chances) for part in parts)
+    reach = _REACH * math.sqrt(sum(part.times * np.ptp(part.values) ** 2 for part in parts))
+    size = max(_GRID, 2 ** math.ceil(math.log2(2 * _REACH * _POINTS_OF_A_PART * math.sqrt(count or 1))))
+    if span <= 2 * reach:
+        spacing, skipped = (span or 1.0) / (size - 2 - min(count, size // 2)), 0
+    else:
+        spacing = 2 * reach / size
+        skipped = max(0, math.floor((mean - reach - lowest) / spacing))
+    transform = np.ones(size // 2 + 1, dtype=complex)
+    for part in parts:
         # Each value is shared between its two neighbours on the grid, which keeps the mean.
         below, beyond = np.divmod((part.values - part.values.min()) / spacing, 1)
         places = np.r_[below, below + 1].astype(int)
-        masses = np.bincount(places, np.r_[part.chances * (1 - beyond), part.chances * beyond], _GRID)
+        masses = np.bincount(places, np.r_[part.chances * (1 - beyond), part.chances * beyond], size)
         transform *= np.fft.rfft(masses) ** part.times
-    chances = np.fft.irfft(transform, _GRID)
+    chances = np.roll(np.fft.irfft(transform, size), -skipped)
     keep = chances > 1e-16
-    return Losses((lowest + spacing * np.arange(_GRID, dtype=float))[keep], chances[keep]), -math.expm1(log_finite)
+    return Losses((lowest + spacing * (skipped + np.arange(size, dtype=float)))[keep], chances[keep])

@@ -15,7 +15,7 @@ from audit_core.tables import disclosure
 from audit_core.tables.battery import Family
 from audit_core.tables.pair import Pair
 from audit_core.tracing import batches, escapes, randomness, readings
-from audit_core.tracing.accounts import Account
+from audit_core.tracing.accounts import Account, Logged
 from audit_core.tracing.booking import Booking, booking_of, ledger_of, spent_by
 from audit_core.tracing.case import WITH, WITHOUT, Case, Learnt
 from audit_core.tracing.fitting import RECORD, Fitter, NoMoreFits
@@ -38,7 +38,7 @@ class Task:
     seed: Sequence[int]
     family: Family | None = None  # if it has such a point, the Pair there is traced in place of `pair`
     tries_rare_paths: bool = False
-    wants_versions: bool = False
+    is_first: bool = True  # of its trace
     deadline: Deadline = field(default_factory=Deadline)
     most_fits: float = math.inf
     learnt: Learnt = field(default_factory=Learnt)
@@ -54,6 +54,7 @@ class Examination:
     findings: Sequence[Finding] = ()
     fits: int = 0
     seconds: float = 0.0
+    unmoved: Finding | None = None  # if it has noisy steps, and the target moved none. That counts if no Pair does
     is_judged: bool = False
     is_cut_short: bool = False  # by the time or the number of fits
     failure: str | None = None  # the code raised on both tables: what, unless the Pair is private
@@ -89,6 +90,7 @@ def examine(task: Task) -> Examination:
                 fitter=fitter,
                 record=record,
                 learnt=result.learnt,
+                is_spared=task.is_first,
             )
             result.findings = case.findings
             _judge(task, case, result)
@@ -96,7 +98,7 @@ def examine(task: Task) -> Examination:
         result.is_cut_short = True
     except Halt as halt:
         result.halt = halt
-    result.versions = fitter.finish(with_versions=task.wants_versions)
+    result.versions = fitter.finish(with_versions=task.is_first)
     result.fits, result.seconds = fitter.fits, fitter.seconds
     return result
 
@@ -134,34 +136,32 @@ def _judge(task: Task, case: Case, result: Examination) -> None:
         return
     if not record.is_readable:
         case.find(Symptom.UNREADABLE, record.ended_at)
-    has_row_draws = randomness.excuse_row_draws(case, neighbour)
-    has_row_draws |= randomness.check_row_draws(case, neighbour)
+    row_draws = randomness.excuse_row_draws(case, neighbour) + randomness.check_row_draws(case, neighbour)
     if not case.is_void:
         escapes.find_escape(case, own, neighbour)
     if not case.is_void:
         randomness.find_reuse(case, neighbour)
-        _book(case, neighbour, result, has_row_draws=has_row_draws)
+        _book(case, neighbour, result, row_draws)
         _look_further(task, case, neighbour, result)
     result.is_judged = True
 
 
-def _book(case: Case, neighbour: Account, result: Examination, *, has_row_draws: bool) -> None:
+def _book(case: Case, neighbour: Account, result: Examination, row_draws: Sequence[Logged]) -> None:
     # Once the fits have parted, their steps are no longer the same ones.
     parted_at = min((parting.position for parting in case.partings(neighbour)), default=math.inf)
     moves = [move for move in neighbour.moves if move.index < parted_at and not move.covers]
     bookings = [booking_of(case.record.events[move.index], move) for move in moves]
     _note_floats(case, bookings)
+    steps = [event for event in case.record.events if event.kind == terms.ADDITION and not event.is_bare]
+    if steps and not bookings:
+        result.unmoved = case.finding(Symptom.UNMOVED, case.where(steps[0]))
     hearing = readings.Hearing()
     try:
         bookings = batches.with_sampling(case, bookings)
         if case.is_settled:
             bookings = readings.with_noisy_maxima(case, neighbour, bookings)
         if case.is_settled and spent_by(bookings, case.claim) > 1 + TOLERANCE:
-            if has_row_draws and len(np.unique(np.nan_to_num(case.pair.values), axis=0)) < _VARIED_FROM:
-                case.is_settled = False
-                hearing.doubts[max(bookings, key=lambda each: each.charge.rho).event.site] = Symptom.DOUBTFUL_STEP
-            else:
-                hearing = readings.hear(case, bookings)
+            hearing = _hear(case, bookings, row_draws)
     except (NoMoreFits, OutOfTime):
         result.is_cut_short = True
         if spent_by(bookings, case.claim) > 1 + TOLERANCE:
@@ -184,6 +184,16 @@ def _book(case: Case, neighbour: Account, result: Examination, *, has_row_draws:
     elif is_doubted:
         site, symptom = next(iter(hearing.doubts.items()))
         case.find(symptom, case.record.stacks[site], spent=ledger.spent)
+
+
+def _hear(case: Case, bookings: Sequence[Booking], row_draws: Sequence[Logged]) -> readings.Hearing:
+    if row_draws and len(np.unique(np.nan_to_num(case.pair.values), axis=0)) < _VARIED_FROM:
+        dearest = max(bookings, key=lambda each: each.charge.rho)
+        return readings.Hearing(doubts={dearest.event.site: Symptom.DOUBTFUL_STEP})
+    is_known = all(case.where(each.event) in case.learnt.sure for each in bookings)
+    if row_draws and not is_known and randomness.rows_matter(case, row_draws, {each.event.index for each in bookings}):
+        return readings.Hearing(doubts={row_draws[0].site: Symptom.ROW_DRAWS})
+    return readings.hear(case, bookings)
 
 
 def _note_floats(case: Case, bookings: Sequence[Booking]) -> None:

@@ -51,12 +51,14 @@ class Fitter:
         held_until: int | None = None,
         nudge: str = "",
         nudged_sites: Iterable[int] = (),
+        nudged_value: tuple[int, int, float] | None = None,
         seed: Sequence[int] | None = None,
     ) -> Account:
         """Fit on one of the Pair's tables, held to the fit that was kept under the name `against`, if one is given.
 
-        Nudges go by where the last replay that `is_neighbour` moved the inputs. `Plan` in `in_host/fit.py` explains the
-        other ways to depart from the record.
+        Nudges go by where the last replay that `is_neighbour` moved the inputs. A `nudged_value` is an event, a place
+        in it and an amount in units of its noise. `Plan` in `in_host/fit.py` explains the other ways
+        to depart from the record.
         """
         if self.fits >= self._most_fits or self._deadline.seconds_left <= 0:
             raise NoMoreFits
@@ -70,7 +72,7 @@ class Fitter:
             "tables": {} if name in self._sent else {name: hosting.table(pair, member)},
             **{"table": name, "against": against, "keep": keep, "is_neighbour": is_neighbour},
             **{"redrawn": list(redrawn), "steered": list((steered or {}).items()), "held_until": held_until},
-            **{"nudge": nudge, "nudged_sites": list(nudged_sites)},
+            **{"nudge": nudge, "nudged_sites": list(nudged_sites), "nudged_value": nudged_value},
             **{"seed": list(seed or self.seed), "folder": str(self._host.folder / "release")},
         }
         self._sent.add(name)

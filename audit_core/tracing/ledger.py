@@ -93,6 +93,7 @@ class Symptom(StrEnum):
     CHILD_PROCESS = "child-process"
     THREAD = "thread"
     CONTROL_FAILED = "control-failed"  # replayed on its own table, the fit came out differently
+    UNMOVED = "unmoved"  # no Pair moved any noisy step, as if the fits did not read their tables
     UNREADABLE = "unreadable"  # the release holds objects that cannot be compared
     UNCONFIRMED = "unconfirmed"  # time ran out before an overspend or a seed could be checked
     # Notes.

@@ -9,6 +9,8 @@ from audit_core.tracing.case import WITH, Case
 from audit_core.tracing.in_host import terms
 from audit_core.tracing.ledger import Symptom
 
+_LEAST_SEEDS = 2**24
+_TRIES_OF_ROW_DRAWS = 30
 _FOREIGN = {
     terms.PROCESS: Symptom.CHILD_PROCESS,
     terms.THREAD: Symptom.THREAD,
@@ -30,7 +32,8 @@ def control(case: Case, neighbour: Account) -> Account:
     the outcome matters, and this shows any other use of the noise, by whatever route.
     """
     moved = {move.index for move in neighbour.moves}
-    redrawn = [draw for draw in charged_draws(case, neighbour.moves) if draw.index not in moved]
+    charged = charged_draws(case, neighbour.moves)
+    redrawn = [draw for draw in charged if draw.index not in moved] + _seeds_of(case, charged)
     strict = plain = _replay_in_control(case, redrawn)
     if redrawn and (strict.escapes or not case.is_unchanged(strict)):
         plain = _replay_in_control(case, [])
@@ -41,9 +44,15 @@ def control(case: Case, neighbour: Account) -> Account:
         case.find(Symptom.CONTROL_FAILED, case.first_change(plain))
     elif plain.escapes:  # a saved file differs by itself, so the target's mark on it could not be seen
         case.find(Symptom.CONTROL_FAILED, plain.escapes[0].where)
-    elif strict is not plain and not neighbour.reused:
+    elif strict is not plain and not (neighbour.reused or neighbour.exposed):
         case.find(Symptom.EXPOSED_NOISE, case.where(redrawn[0]), also_at=case.first_change(strict))
     return plain
+
+
+def _seeds_of(case: Case, charged: Sequence[Logged]) -> list[Logged]:
+    """The large whole numbers that were drawn before a seeded generator's noise. Its seed is as secret as that is."""
+    last = max((draw.index for draw in charged if not draw.is_fresh), default=0)
+    return [event for event in case.record.events[:last] if event.is_pick and event.population >= _LEAST_SEEDS]
 
 
 def _replay_in_control(case: Case, redrawn: Sequence[Logged]) -> Account:
@@ -68,6 +77,8 @@ def find_reuse(case: Case, neighbour: Account) -> None:
     """The same noise on two values gives away their difference."""
     for site, other in neighbour.reused[:1]:
         case.find(Symptom.REUSED_NOISE, neighbour.stacks[site], also_at=neighbour.stacks[other])
+    for site, other in neighbour.exposed[:1]:
+        case.find(Symptom.EXPOSED_NOISE, neighbour.stacks[other], also_at=neighbour.stacks[site])
     events, charged = case.record.events, {draw.index for draw in charged_draws(case, neighbour.moves)}
     repeats = [(events[later], events[first]) for later, first in case.record.twice_drawn if {later, first} & charged]
     starts: dict[str, dict[int, Logged]] = defaultdict(dict)
@@ -100,8 +111,11 @@ def check_seeds(case: Case, seeded: Sequence[Logged]) -> None:
         case.learnt.freshly_seeded |= {case.where(draw) for draw in seeded}
 
 
-def excuse_row_draws(case: Case, neighbour: Account) -> bool:
-    """A shuffle of the rows cannot be replayed on a table of another size. It is harmless if nothing depends on it."""
+def excuse_row_draws(case: Case, neighbour: Account) -> list[Logged]:
+    """A shuffle of the rows cannot be replayed on a table of another size. It is harmless if nothing depends on it.
+
+    Returns the draws that seem harmless.
+    """
     sites = {
         parting.site
         for parting in case.partings(neighbour)
@@ -111,20 +125,20 @@ def excuse_row_draws(case: Case, neighbour: Account) -> bool:
     draws = [each for each in case.at_sites(sites) if each.size >= rows or case.calls[each.kind, each.site] >= rows]
     sites = {draw.site for draw in draws}
     if not sites or not case.fitter.has_room_for(1):
-        return False
+        return []
     if not case.is_unchanged(case.replay(redrawn=[event.index for event in case.at_sites(sites)])):
-        return False
+        return []
     case.harmless_sites |= sites
-    return True
+    return list(case.at_sites(sites))
 
 
-def check_row_draws(case: Case, neighbour: Account) -> bool:
+def check_row_draws(case: Case, neighbour: Account) -> list[Logged]:
     """Where a record is replaced, draws for each row replay without a hitch. But they may have left the target out.
 
-    Returns whether there were such draws.
+    Returns such draws.
     """
     if case.pair.relation != REPLACE:
-        return False
+        return []
     events = case.record.events
     steps = [event for event in events if event.kind == terms.ADDITION and not event.is_bare]
     charged = [*charged_draws(case, neighbour.moves), *(events[move.index] for move in neighbour.moves)]
@@ -134,13 +148,24 @@ def check_row_draws(case: Case, neighbour: Account) -> bool:
     draws = [event for event in events[:last] if case.is_per_row(event) and event.index not in noise]
     draws = [event for event in draws if event.kind != terms.MIXING and case.where(event) not in case.learnt.charged]
     if not draws:
-        return False
+        return []
     replay = case.replay(redrawn=[draw.index for draw in draws])
     watched = {event.index for event in steps} | {move.index for move in neighbour.moves}
     if changes_before(case, replay, watched) if watched else not case.is_unchanged(replay):
         case.is_void = True
         case.find(Symptom.ROW_DRAWS, case.where(draws[0]))
-    return True
+    return draws
+
+
+def rows_matter(case: Case, row_draws: Sequence[Logged], steps: set[int]) -> bool:
+    """Whether those draws change the inputs of these steps after all. Two subsamples often give the same count."""
+    redrawn = [draw.index for draw in row_draws]
+    for turn in range(_TRIES_OF_ROW_DRAWS):
+        if not case.may_ask(1):
+            break
+        if changes_before(case, case.replay(redrawn=redrawn, seed=[*case.fitter.seed, 2, turn]), steps):
+            return True
+    return False
 
 
 def changes_before(case: Case, replay: Account, steps: set[int]) -> bool:

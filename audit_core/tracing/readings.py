@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from audit_core.tracing import composing, values
 from audit_core.tracing.accounts import Account, Logged
 from audit_core.tracing.booking import Booking, booking_of, odds_of, spent_by
 from audit_core.tracing.case import WITH, WITHOUT, Case
@@ -17,7 +18,6 @@ from audit_core.tracing.in_host import terms
 from audit_core.tracing.ledger import TOLERANCE, Symptom
 from audit_core.tracing.randomness import changes_before
 
-_SAMPLE_FROM = 10  # so many draws by the same weights are a sample of rows, and no selection
 _FEW_PICKS = 64  # more random whole numbers than this, from one line, may be the makings of noise
 _STEERED = "steered"
 
@@ -69,15 +69,24 @@ def hear(case: Case, bookings: Sequence[Booking]) -> Hearing:
             hearing.doubts[site] = doubt
         else:
             sure += own
-            case.learnt.sure.add(case.record.stacks[site])
         if spent_by(sure, case.claim) > 1 + TOLERANCE:
-            hearing.is_overspent = True
-            break
+            return _last_doubt(case, sure, hearing)
         if spent_by([each for each in bookings if each.event.site not in hearing.doubts], case.claim) <= 1 + TOLERANCE:
             break
-    if hearing.is_overspent and (loose := _other_noise(case, sure)):
-        return Hearing(doubts={loose.site: Symptom.UNFOLLOWED_NOISE})
     return hearing
+
+
+def _last_doubt(case: Case, sure: Sequence[Booking], hearing: Hearing) -> Hearing:
+    """These lines are over the budget, and each has passed as a whole."""
+    if composing.may_be_within([each.charge for each in sure], case.claim):
+        return Hearing(doubts={sure[0].event.site: Symptom.DOUBTFUL_STEP})
+    if loose := _other_noise(case, sure):
+        return Hearing(doubts={loose.site: Symptom.UNFOLLOWED_NOISE})
+    lines = {case.where(each.event) for each in sure}
+    if not lines <= case.learnt.sure and (unused := values.unused_step(case, sure)):
+        return Hearing(doubts={unused.site: Symptom.DOUBTFUL_STEP})
+    case.learnt.sure |= lines
+    return Hearing(is_overspent=True, doubts=hearing.doubts)
 
 
 def control_and_hear_at_once(case: Case, neighbour: Account) -> Account | None:
@@ -86,7 +95,7 @@ def control_and_hear_at_once(case: Case, neighbour: Account) -> Account | None:
     A tiny nudge costs next to nothing, so a failed control still shows. That is enough for an accusation, though not
     for a pass. Returns the replay, or None if this does not apply.
     """
-    if case.fitter.has_room_for(2) or not case.stays_together(neighbour):
+    if not case.is_spared or case.fitter.has_room_for(2) or not case.stays_together(neighbour):
         return None
     events, by_site = case.record.events, defaultdict(list)
     for move in neighbour.moves:
@@ -118,23 +127,16 @@ def _doubt_about_noise(case: Case, site: int) -> Symptom | None:
     if shows(terms.TINY):
         # The gaps between the greatest values can be released for nothing, and those ignore a common shift.
         is_sure = not is_compared or shows(terms.TINY_COMMON)
-    else:  # a small change is also lost in rounding
+    else:  # a small change is also lost in rounding, which only the finer questions tell from a threshold
+        case.is_spared = False
         is_sure = not is_compared and shows(terms.LARGE) and shows(terms.COMMON)
     return None if is_sure else Symptom.DOUBTFUL_STEP
 
 
 def _is_felt(case: Case, nudged: Sequence[Logged], replay: Account) -> bool:
-    if replay.escapes or any(parting.kind != terms.MIXING for parting in case.partings(replay)):
-        return True
-    noisier = 0
-    for move in replay.moves:
-        event = case.record.events[move.index]
-        if event.kind == terms.ADDITION:
-            noisier += len(move.distances)
-        elif not move.covers and (event.kind != terms.COIN or event.family == terms.UNIFORM):
-            return True
     # Values that only get more noise are better hidden. If many values are drawn around each, they are not.
-    return noisier > 2 * sum(event.size for event in nudged)
+    noisier = sum(len(move.distances) for move in replay.moves)
+    return values.is_felt(case, replay) or noisier > 2 * sum(event.size for event in nudged)
 
 
 def _doubt_about_choices(case: Case, bookings: Sequence[Booking]) -> Symptom | None:
@@ -144,7 +146,7 @@ def _doubt_about_choices(case: Case, bookings: Sequence[Booking]) -> Symptom | N
     draws = Counter[str]()
     for booking in bookings:
         draws[repr(booking.move.odds or booking.move.scores)] += booking.move.times
-    if max(draws.values()) >= _SAMPLE_FROM:
+    if max(draws.values()) >= values.SAMPLE_FROM:
         return Symptom.SAMPLING_WEIGHTS
     dearest = max(bookings, key=lambda booking: booking.charge.epsilon)
     first, second = odds_of(dearest.move)[0]

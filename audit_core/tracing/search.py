@@ -173,6 +173,7 @@ class Trace:
         yield from self._examine(self._planned[1:])
         if not self.pair_kind:
             yield from self._climb()
+            self._doubt_the_unmoved()
         self.complete = not self.halt
         yield self
 
@@ -189,6 +190,12 @@ class Trace:
                 return
             idle += 1
             yield from self._examine([Planned(CLIMBED, pair) for pair in islice(proposals, _CLIMB_WIDTH)])
+
+    def _doubt_the_unmoved(self) -> None:
+        """Code that keeps its first table's counts for all later fits would else pass, at no cost."""
+        unmoved = [each.unmoved for each in self.examinations if each.unmoved]
+        if unmoved and self.verdict != OVERSPENT and not self.leads and not any(each.spent for each in self.ledgers):
+            self.findings = ranking.distinct([*self.findings, replace(unmoved[0], found_after=self.fits)])
 
     def _examine(self, planned: Sequence[Planned]) -> Steps:
         is_slow = sum(each.seconds for each in self.examinations[1:] or self.examinations) > (
@@ -234,7 +241,7 @@ class Trace:
                 seed=[self.seed, self._started],
                 family=None if is_parted else each.family,
                 tries_rare_paths=each.tries_rare_paths,
-                wants_versions=not done,
+                is_first=self._started == 1,
                 deadline=deadline,
                 most_fits=fits_left,
                 learnt=self._learnt,

@@ -14,7 +14,7 @@ from audit_core.tables.battery import Battery, usual_schema
 from audit_core.tracing.search import Trace
 
 FOLDER = Path(__file__).parent
-FILES = ("generators_noise", "generators_selection", "generators_faulty", "generators_libraries")
+FILES = [f"generators_{kind}" for kind in ("noise", "selection", "unusual", "faulty", "subtle", "libraries")]
 
 
 def planned(code: dict[str, Any], *, relation: str = "add-remove", claim: str = "", **settings: Any) -> Trace:

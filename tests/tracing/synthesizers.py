@@ -71,3 +71,15 @@ def through_diffprivlib(table, epsilon, mechanism, over=1.0):
     more = {"delta": 1e-5} if "Gaussian" in mechanism else {}
     more |= {"lower": 0, "upper": 10**6} if "Truncated" in mechanism else {}
     return _release(getattr(mechanisms, mechanism)(**budget, **more).randomise(len(table)))
+
+
+_KEPT = {}
+
+
+def keeps_its_first_count(table, epsilon, rng):
+    return _release(_KEPT.setdefault("rows", len(table)) + rng.laplace(0, 0.1 / epsilon))
+
+
+def counts_each_year(table, epsilon, rng):
+    noisy = [(table["age"] == age).sum() + rng.laplace(0, 1 / epsilon) for age in range(int(table["age"].max()))]
+    return _release(sum(noisy))

@@ -6,6 +6,7 @@ import math
 import numpy as np
 import pytest
 from dp_accounting.pld import privacy_loss_distribution as pld
+from scipy.stats import binom
 
 from audit_core.privacy import accounting
 from audit_core.privacy.claims import Claim
@@ -62,6 +63,28 @@ def test_choices_compose_as_brute_force_has_it():
     p, q = (np.prod(list(itertools.product(each, repeat=4)), axis=1) for each in (first, second))
     deltas = [np.maximum(a - math.exp(epsilon) * b, 0).sum() for a, b in ((p, q), (q, p))]
     assert max(deltas) == pytest.approx(0.02, rel=1e-2)
+
+
+def test_pure_choices_add_up_in_each_direction_as_brute_force_has_it():
+    even, low = np.array([0.5, 0.5]), np.array([0.2, 0.8])
+    ratios = np.log(np.outer(even, low) / np.outer(low, even))
+    assert composing.spent([choice(even, low), choice(low, even)], PURE) == pytest.approx(abs(ratios).max())
+
+
+@pytest.mark.parametrize("count", [50, 3200, 100_000])
+def test_many_geometric_steps_compose_as_their_binomial_has_it(count):
+    each, heads = 0.25 / math.sqrt(count), np.arange(count + 1)
+    epsilon = composing.least_epsilon([laplace(1 / each, count, is_whole=True)], 1e-6)
+    chances = binom.pmf(heads, count, 1 / (1 + math.exp(-each)))
+    delta = chances @ np.maximum(0, -np.expm1(epsilon - (2 * heads - count) * each))
+    assert delta == pytest.approx(1e-6, rel=0.005)
+
+
+def test_a_mere_upper_bound_near_the_budget_accuses_nobody():
+    steps = [laplace(55)] * 1000
+    exact, bounded = (Claim(kind="approx", epsilon=4, delta=delta) for delta in (1e-12, 1e-13))
+    assert 1 < composing.spent(steps, bounded) < 1.5
+    assert composing.may_be_within(steps, bounded) and not composing.may_be_within(steps, exact)
 
 
 def test_no_budget_covers_gaussian_noise_without_delta_or_an_outcome_that_one_table_lacks():

@@ -15,6 +15,7 @@ from tests.tracing.corpus import CORPUS, FOLDER
 NEED_A_SEARCH = {
     *("sum_not_clipped", "dearer_for_the_first_label", "flags_a_count_of_seventy"),
     *("less_noise_for_large_tables", "sometimes_shows_a_gap", "selection_not_paid_for"),
+    *("resampled_until_nonnegative", "structure_from_true_data", "one_coin_for_everyone"),
 }
 each_generator = pytest.mark.parametrize("known", CORPUS, ids=lambda known: known.name)
 

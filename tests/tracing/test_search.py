@@ -13,6 +13,7 @@ import pandas as pd
 import pytest
 from uv import find_uv_bin
 
+import audit_core
 from audit_core import audit
 from audit_core.api.requests import Request, set_up
 from audit_core.api.tables import TableRequest
@@ -71,6 +72,16 @@ def test_three_fits_give_an_answer(over, verdict):
     assert trace.ledger.steps[0].source == "return _release(len(table) + rng.laplace(0, 1 / epsilon / over))"
 
 
+def test_counts_that_are_kept_from_an_earlier_fit_are_no_pass():
+    assert symptoms(traced(synthesizer("keeps_its_first_count"))) == ["unmoved"]
+
+
+@pytest.mark.parametrize("fits", [3, 7, 12])
+def test_a_threshold_is_not_accused_for_lack_of_fits(fits):
+    code = {"mechanism": f"{FOLDER / 'generators_unusual.py'}:svt_margin_named_threshold", "delta": 0}
+    assert traced(code, most_fits=fits).verdict == "inconclusive"
+
+
 def test_too_little_time_for_one_pair_is_no_pass():
     start = time.monotonic()
     trace = traced(synthesizer("slow", seconds=1), seconds=0.5)
@@ -127,6 +138,13 @@ def test_no_text_from_a_users_table_comes_back(name, doubt):
     trace = traced(synthesizer(name), battery=setup.battery, exposed=setup.exposed, pair_kind="exposed")
     assert doubt in trace.doubts
     assert "secret" not in repr([trace, trace.examinations, trace.failure, list(map(asdict, trace.summaries))])
+
+
+def test_a_ledger_does_not_count_up_to_somebodys_value():
+    table = pd.DataFrame({"age": [*range(20, 50), 97]})
+    code = synthesizer("counts_each_year")
+    result = audit_core.trace(**code, data=table, pair="exposed", fits=20, runs=0, jobs=1)
+    assert [step["calls"] for step in result.steps] == [100]
 
 
 @pytest.mark.long

@@ -51,25 +51,13 @@ def _described(fit: Fit, event: Event) -> dict[str, Any]:
     return facts
 
 
-def _twice_drawn(fit: Fit) -> list[tuple[int, int]]:
-    """Draws of noise that began with the very same number. That takes a generator which was set back."""
-    seen: dict[float, int] = {}
-    found = []
-    for event in fit.events:
-        if isinstance(event, Addition) and event.is_bare and not event.parts.item(GRID):
-            first = float(event.outcome.flat[0])
-            if first and event.outcome.dtype == np.float64 and seen.setdefault(first, event.index) != event.index:
-                found.append((event.index, seen[first]))
-    return found
-
-
 def of_fit(fit: Fit, *, with_events: bool) -> dict[str, Any]:
     """What holds of one fit alone."""
     release = fit.release
     foreign = [*fit.foreign, *((terms.PROCESS, site) for site in system.unfollowed_workers())]
     return {
         "events": [_described(fit, event) for event in fit.events] if with_events else [],
-        "twice_drawn": _twice_drawn(fit) if with_events else [],
+        "twice_drawn": fit.twice_drawn,
         "stacks": sites.stacks,
         "foreign": foreign,
         "arms": fit.arms,
@@ -137,6 +125,7 @@ def of_replay(record: Fit, replay: Fit, moves: Moves) -> dict[str, Any]:
     return {
         "moves": moves.found,
         "reused": sorted(moves.reused),
+        "exposed": sorted(moves.exposed),
         "partings": _partings(record, replay),
         "escapes": escapes,
     }

@@ -12,7 +12,7 @@ from .containers import is_pandas, numbers_in
 from .events import same_numbers
 from .fit import Fit
 from .switches import LITERAL
-from .tracking import CELL, GRID, SCALE, SHIFT, Tracked
+from .tracking import CELL, CELLS_OF_AN_EVENT, GRID, SCALE, SHIFT, Tracked
 
 Compute = Callable[[], Any]
 
@@ -114,11 +114,11 @@ def _sum(fit: Fit, found: list[Tracked | None], arrays: list[Any], sign: int, re
 
 
 def _merged(fit: Fit, left: Tracked, right: Tracked, shape: tuple[int, ...]) -> Tracked | None:
-    """Two independent noises as one, where their sum has a known distribution. It goes by the cells of the first."""
+    """Two independent noises as one, where their sum has a known distribution. It gets cells of its own."""
     first, second = (np.broadcast_to(each.parts, shape) for each in (left, right))
-    cells, absorbed = (set(each[..., CELL].ravel().tolist()) for each in (first, second))
-    are_independent = len(absorbed) == second[..., CELL].size and absorbed.isdisjoint(cells)
-    if left.family != right.family or not are_independent or not fit.absorbed.isdisjoint(cells | absorbed):
+    cells = np.concatenate([first[..., CELL].ravel(), second[..., CELL].ravel()]).tolist()
+    are_independent = len(set(cells)) == len(cells) and min(cells) >= 0 and fit.absorbed.keys().isdisjoint(cells)
+    if left.family != right.family or not are_independent:
         return None
     parts = np.array(first)
     parts[..., SHIFT] += second[..., SHIFT]
@@ -128,7 +128,10 @@ def _merged(fit: Fit, left: Tracked, right: Tracked, shape: tuple[int, ...]) -> 
         family = terms.LAPLACE
     else:
         return None
-    fit.absorbed |= absorbed
+    # They are named as cells of the first noise's event, counted down from its last.
+    names = CELLS_OF_AN_EVENT - 1 - len(fit.absorbed) - np.arange(len(cells) // 2).reshape(shape[:-1])
+    parts[..., CELL] = first[..., CELL] // CELLS_OF_AN_EVENT * CELLS_OF_AN_EVENT + names
+    fit.absorbed.update(zip(cells, 2 * parts[..., CELL].ravel().tolist(), strict=True))
     fit.tracker.spend(right)
     for event in left.events:
         fit.merged[event] |= right.events

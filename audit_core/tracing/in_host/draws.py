@@ -147,6 +147,16 @@ def amounts(fit: Fit, drawn: Any) -> Any:
     return fit.tracker.track(drawn, terms.OPAQUE, new_parts(len(fit.events) - 1, ()))
 
 
+def _steer(positions: Any, wanted: int, *, are_counts: bool) -> None:
+    """Make the first pick of a choice the wanted one."""
+    if are_counts:
+        counts = positions.reshape(-1, positions.shape[-1])[0]
+        counts[counts.argmax()] -= 1
+        counts[wanted] += 1
+    elif wanted not in positions:
+        positions.flat[0] = wanted
+
+
 def choice(
     fit: Fit,
     sample: Callable[[], Any],
@@ -176,8 +186,8 @@ def choice(
             drawn = sample()
     elif (twin := fit.held_to(event)) and np.shape(twin.outcome) == np.shape(drawn):
         positions = np.array(twin.outcome)
-        if twin.index in fit.plan.steered and times is None and fit.plan.steered[twin.index] not in positions:
-            positions.flat[0] = fit.plan.steered[twin.index]
+        if twin.index in fit.plan.steered:
+            _steer(positions, fit.plan.steered[twin.index], are_counts=times is not None)
         drawn = refilled(drawn, positions if event.order is None else np.argsort(event.order)[positions])
     event.outcome = np.array(drawn)
     return drawn

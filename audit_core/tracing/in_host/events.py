@@ -120,6 +120,7 @@ class Choice(Event):
     times: int = 1
     replace: bool = True
     least: float = 1e-250  # smaller weights have lost their precision
+    cells: Any = None  # the uniform numbers behind it, if the code drew those itself
     labels: list[Any] | None = None
     stream: Any = None
     order: Any = None

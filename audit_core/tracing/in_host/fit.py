@@ -45,7 +45,9 @@ class Fit:
         self.foreign: dict[tuple[str, int], None] = {}  # randomness that cannot be replayed: its kind and site
         self.written: dict[str, int] = {}  # the site that opened each file
         self.merged: dict[int, set[int]] = defaultdict(set)  # the draws that were added to each draw
-        self.absorbed: set[float] = set()  # their cells
+        self.absorbed: dict[float, float] = {}  # each cell that is part of a sum of noises, and that sum's cell
+        self.states: dict[int, int] = {}  # of the generators, each with the draw that began from it
+        self.twice_drawn: list[tuple[int, int]] = []  # each draw that began as an earlier one did, and that one
         self.carries_data: set[int] = set()  # draws that are part of an unfinished sum
         self.centred: set[int] = set()  # sites that have drawn noise around something other than zero
         self.arms: list[str] = []

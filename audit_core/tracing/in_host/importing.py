@@ -49,7 +49,7 @@ class _Finder:
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         package = name.partition(".")[0]
         rewrites = name in self._own or not (package in _TOOL_NAMES or package in sys.stdlib_module_names)
-        if not rewrites and name not in self._preparations:
+        if not rewrites and name not in self._preparations and not fit.current():
             return None
         others = [finder for finder in sys.meta_path if finder is not self] or [PathFinder]
         spec = next(filter(None, (finder.find_spec(name, path, target) for finder in others)), None)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from . import terms
+from . import sharing, terms
 from .events import LEAST_MOVE, Addition, Choice, Coin, Event, Maximum
 from .fit import Fit
 from .tracking import CELL, CELLS_OF_AN_EVENT, GRID, SCALE, SHIFT
@@ -23,6 +23,8 @@ class Moves:
         self.found: list[Move] = []
         self.shifts: dict[int, Any] = {}  # of each noisy step's inputs, in its twin's order
         self.reused: set[tuple[int, int]] = set()  # the sites that used the same noise on different inputs
+        self.exposed: set[tuple[int, int]] = set()  # the sites that used the same noise in steps of different kinds
+        self._hiding: set[float] = set()  # the cells of the noise on what was moved
         held = [event for event in replay.events if event.twin and not event.mismatch]
         additions = [event for event in held if isinstance(event, Addition)]
         self._additions([event for event in additions if not event.is_tensor])
@@ -34,8 +36,12 @@ class Moves:
             elif isinstance(event, Maximum):
                 self._maximum(event)
         self.found.sort(key=lambda move: move["index"])
+        for later, first in sharing.shared(replay, self._hiding) if self._hiding else ():
+            (self.reused if later.kind == first.kind else self.exposed).add((later.site, first.site))
 
     def _add(self, event: Event, **facts: Any) -> None:
+        if isinstance(event, (Choice, Maximum)) and (cells := sharing.cells_of(event)) is not None:
+            self._hiding.update(cells.tolist())
         self.found.append({"index": event.twin.index, **facts})
 
     def _additions(self, events: list[Addition]) -> None:
@@ -44,6 +50,7 @@ class Moves:
         draws = set().union(*(event.draws for event in moved))
         first_use: dict[float, tuple[float, int]] = {}
         cells = {cell for event, shift in moved.items() for cell in event.parts[..., CELL][shift != 0].tolist()}
+        self._hiding |= cells
         for event in events:
             if not event.draws & draws or (event.is_bare and event not in moved):
                 continue
@@ -60,8 +67,19 @@ class Moves:
             if charged:
                 self.shifts[event.twin.index] = shift if event.order is None else shift[np.argsort(event.order)]
                 scales = abs(rows[charged, SCALE])
-                is_whole = bool((rows[charged, GRID] == 1).all())
-                self._add(event, distances=abs(own[charged]).tolist(), scales=scales.tolist(), is_whole=is_whole)
+                self._add(
+                    event,
+                    distances=abs(own[charged]).tolist(),
+                    scales=scales.tolist(),
+                    is_whole=bool((rows[charged, GRID] == 1).all()) and not self._is_rounded(event),
+                    places=_recorded_places(event)[charged].tolist(),
+                    are_up=(own[charged] > 0).tolist(),
+                )
+
+    def _is_rounded(self, event: Addition) -> bool:
+        """Rounding only processes what continuous noise gives, so it may be charged as that."""
+        sources = (self._replay.events[index] for index in event.draws)
+        return any(isinstance(source, Addition) and not source.parts[..., GRID].any() for source in sources)
 
     def _tensors(self, events: list[Addition]) -> None:
         """A gradient has too many numbers to list, and under Gaussian noise only its length counts."""
@@ -91,6 +109,7 @@ class Moves:
         for event in events:
             for cell in event.cells[abs(event.below - event.twin.below) > 1e-13].tolist():
                 moved.setdefault(cell, event)
+        self._hiding |= moved.keys()
         cuts: dict[float, list[tuple[float, float]]] = defaultdict(list)
         for event in events if moved else ():
             these = np.isin(event.cells, list(moved))
@@ -130,6 +149,10 @@ class Moves:
             if scores := _moved_rows(signs * theirs[..., SHIFT] / scale, signs * ours[..., SHIFT] / scale):
                 covers = [source.twin.index for source in sources]
                 self._add(event, scores=scores, family=sources[0].family, covers=covers)
+
+
+def _recorded_places(event: Addition) -> Any:
+    return np.arange(event.parts.size // 4) if event.order is None else event.order
 
 
 def _moved_rows(theirs: Any, ours: Any) -> list[Any]:

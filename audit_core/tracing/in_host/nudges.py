@@ -47,6 +47,16 @@ def offsets(record: Fit, shifts: dict[int, Any], sites: list[int], how: str) -> 
     return found
 
 
+def offset_of_one(record: Fit, index: int, place: int, size: float) -> dict[int, Any]:
+    """What to add to one value of one outcome. `size` is in units of its noise."""
+    event = record.events[index]
+    assert isinstance(event, Addition)
+    amount = size * abs(event.parts.reshape(-1, 4)[place, SCALE])
+    offset = np.zeros(event.outcome.shape, dtype=float if event.outcome.dtype.kind == "f" else int)
+    offset.flat[place] = amount if event.outcome.dtype.kind == "f" else round(amount)
+    return {index: offset}
+
+
 def _summing_to_zero(pattern: Any) -> Any:
     """Along every axis where that leaves something. Code that uses only sums of the noisy values will not notice."""
     for axis in range(pattern.ndim):

@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from . import accounts, hooks, importing, nudges, releases, sites, switches, terms
+from . import accounts, echoes, hooks, importing, nudges, releases, sites, switches, terms
 from .fit import Fit, Plan, tracing
 from .moves import Moves
 from .rewriting import compile_traced
@@ -60,6 +60,8 @@ class Tracer:
         if record:
             moves = Moves(fit)
             account |= accounts.of_replay(record, fit, moves)
+            if request["nudged_value"]:
+                account["echo"] = echoes.echo(record, fit)
             if request["is_neighbour"]:
                 self._shifts = moves.shifts
         if request["keep"]:
@@ -81,6 +83,8 @@ class Tracer:
         if record and request["nudge"]:
             plan.offsets = nudges.offsets(record, self._shifts, request["nudged_sites"], request["nudge"])
             plan.holds_maxima = request["nudge"] == terms.VEILED
+        if record and request["nudged_value"]:
+            plan.offsets = nudges.offset_of_one(record, *request["nudged_value"])
         return plan
 
     def _run(self, fit: Fit, request: dict[str, Any]) -> None:

@@ -85,7 +85,7 @@ def search(fit: Fit, uniform: Tracked, running_sums: Any, result: Any) -> Any:
     # Each weight is a difference of sums, so a small one has few good digits.
     least = 1e-2 if running_sums.dtype == np.float32 else 1e-9
     event = Choice(weights=weights[np.newaxis], times=uniform.values.size, least=least, draws=uniform.events)
-    fit.log(event)
+    fit.log(event).cells = uniform.parts[..., CELL]
     if (twin := fit.held_to(event)) and not fit.is_redrawn(event):
         positions = np.array(twin.outcome)
         positions.flat[0] = fit.plan.steered.get(twin.index, positions.flat[0])

@@ -13,7 +13,7 @@ from .. import draws, steps, terms
 from .. import fit as fits
 from ..fit import Fit
 from ..tracking import new_parts
-from . import numpy, streams
+from . import numpy
 
 Real = Callable[[Any], Any]
 
@@ -79,9 +79,9 @@ def _randomise(own: Callable[..., Any], rule: Callable[..., Any]) -> Callable[..
     def randomise(self: Any, value: Any = None) -> Any:
         if not (fit := fits.drawing()):
             return own(self, value)
-        is_numpy = isinstance(self._rng, np.random.RandomState)
-        stream = streams.stream_of(self._rng, fit, partial(numpy.state_of, self._rng)) if is_numpy else None
-        return rule(fit, stream, self, partial(own, self), value)
+        if isinstance(self._rng, np.random.RandomState):
+            return numpy.drawn_from(self._rng, fit, lambda stream: rule(fit, stream, self, partial(own, self), value))
+        return rule(fit, None, self, partial(own, self), value)
 
     return randomise
 

@@ -161,10 +161,29 @@ def _bits_of(generator: Any) -> Any:
     return getattr(generator, "bit_generator", None) or generator._bit_generator
 
 
-def state_of(generator: Any) -> object:
+def _state_of(generator: Any) -> tuple[object, ...]:
     """What decides the next numbers of a generator of either kind."""
     state = _bits_of(generator).state["state"]
-    return [np.asarray(part).tobytes() if isinstance(part, np.ndarray) else part for part in state.values()]
+    return tuple([part.tobytes() if isinstance(part, np.ndarray) else part for part in state.values()])
+
+
+def _restart(generator: Any, *, is_fresh: bool) -> None:
+    streams.restart(generator, is_fresh=is_fresh)
+    generator._left_at = hash(_state_of(generator))
+
+
+def drawn_from(generator: Any, fit: Fit, draw: Callable[[draws.Stream], Any]) -> Any:
+    """Make a draw, and note where its generator stood. A state can be set or copied in ways that cannot be wrapped."""
+    state, index = _state_of(generator), len(fit.events)
+    before = hash(state)
+    if getattr(generator, "_left_at", before) != before:
+        streams.restart(generator, is_fresh=False)
+    drawn = draw(streams.stream_of(generator, fit, lambda: state))
+    generator._left_at = hash(_state_of(generator))
+    has_moved = generator._left_at != before and len(fit.events) > index
+    if has_moved and fit.states.setdefault(before, index) != index:
+        fit.twice_drawn.append((index, fit.states[before]))
+    return drawn
 
 
 def _sampler(base: type, name: str) -> Callable[..., Any]:
@@ -174,8 +193,7 @@ def _sampler(base: type, name: str) -> Callable[..., Any]:
     def sampler(self: Any, /, *arguments: Any, **keywords: Any) -> Any:
         if not (fit := fits.drawing()):
             return own(self, *arguments, **keywords)
-        stream = streams.stream_of(self, fit, partial(state_of, self))
-        return rule(fit, stream, MethodType(own, self), *arguments, **keywords)
+        return drawn_from(self, fit, lambda stream: rule(fit, stream, MethodType(own, self), *arguments, **keywords))
 
     sampler.__name__, sampler.__doc__ = name, own.__doc__
     return sampler
@@ -193,12 +211,12 @@ def _traced_class(base: Any) -> Any:
     def start(self: Any, *arguments: Any, **keywords: Any) -> None:
         base.__init__(self, *arguments, **keywords)
         entropy = getattr(_bits_of(self)._seed_seq, "entropy", None)
-        streams.restart(self, is_fresh=repr(entropy) in fresh_entropy)
+        _restart(self, is_fresh=repr(entropy) in fresh_entropy)
 
     def restarting(name: str) -> Callable[..., Any]:
-        def method(self: Any, *arguments: Any, **keywords: Any) -> Any:
-            streams.restart(self, is_fresh=all(each is None for each in (*arguments, *keywords.values())))
-            return getattr(base, name)(self, *arguments, **keywords)
+        def method(self: Any, *arguments: Any, **keywords: Any) -> None:
+            getattr(base, name)(self, *arguments, **keywords)
+            _restart(self, is_fresh=all(each is None for each in (*arguments, *keywords.values())))
 
         return method
 
