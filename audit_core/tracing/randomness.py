@@ -90,7 +90,11 @@ def find_reuse(case: Case, neighbour: Account) -> None:
         repeats += [(each, first) for each in later]
     if repeats and not neighbour.reused:
         later_draw, first_draw = min(repeats, key=lambda repeat: repeat[0].index)
-        case.find(Symptom.REUSED_NOISE, case.where(later_draw), also_at=case.where(first_draw))
+        # Only the very same step could be free the second time, so any other leaves the Ledger as it is.
+        may_be_free = any((later.shape, later.scale) == (first.shape, first.scale) for later, first in repeats)
+        reuse = case.finding(Symptom.REUSED_NOISE, case.where(later_draw), also_at=case.where(first_draw))
+        case.findings.append(reuse)
+        case.is_settled &= not may_be_free
 
 
 def seeded_draws(case: Case, neighbour: Account) -> list[Logged]:
