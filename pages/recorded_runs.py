@@ -8,7 +8,7 @@ from audit_core.observe.runs_file import read_runs
 from audit_core.studies.samples import sample_runs
 from audit_core.ui import controls, games, results, shell, uploads
 from audit_core.ui.audits import Judged
-from audit_core.ui.settings import FROM_FILE
+from audit_core.ui.control_kinds import FROM_FILE
 from audit_core.ui.text import heading, plain
 
 _STATED = {name: f"file_{name}" for name in ("epsilon", "delta", "claim", "relation")}

@@ -10,7 +10,8 @@ from typing import Any
 import streamlit as st
 
 from audit_core.checks import InputError
-from audit_core.ui.settings import CONTROLS, FROM_FILE, GAME, Choice, Number, Stated, Values, defaults
+from audit_core.ui.control_kinds import FROM_FILE, Choice, Number, Stated
+from audit_core.ui.settings import CONTROLS, GAME, Values, defaults
 from audit_core.ui.text import plain
 
 Works = Callable[[Values], bool]

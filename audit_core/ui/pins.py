@@ -8,7 +8,7 @@ from audit_core.report import charts, lesson_charts
 from audit_core.report.records import Record
 from audit_core.ui import audits, controls
 from audit_core.ui.games import game_of
-from audit_core.ui.settings import CONTROLS, MOST_PINS, PINS, Values
+from audit_core.ui.settings import CONTROLS, PINS, Values, defaults
 from audit_core.ui.text import chart, plain, table
 
 
@@ -22,13 +22,13 @@ def _audit(pin: Values) -> Record:
 
 def _differences(pin: Values, shown: list[Values]) -> str:
     """The pin's value of each setting in which the `shown` results differ, or its ε if they differ in none."""
-    differing = [name for name in PINS.names if len({other[name] for other in shown}) > 1] or ["epsilon"]
+    differing = [name for name in PINS.settings if len({other[name] for other in shown}) > 1] or ["epsilon"]
     return ", ".join(f"{getattr(CONTROLS[name], 'label', name)} {pin[name]}" for name in differing)
 
 
 def show_pins(values: Values) -> None:
     """Draw the buttons that pin and clear, and the curve of the present `values` among the pinned ones."""
-    pinned = PINS.unpack(controls.current("pins"))
+    pinned: list[Values] = [defaults() | pin for pin in PINS.unpack(controls.current("pins"))]
     is_pinned = PINS.pack([values]) in [PINS.pack([pin]) for pin in pinned]
     st.markdown("Pin these settings, move a control, and compare the curves.")
     with st.container(horizontal=True):
@@ -37,8 +37,8 @@ def show_pins(values: Values) -> None:
             icon=":material/keep:",
             on_click=controls.change,
             kwargs={"pins": PINS.pack([*pinned, values])},
-            disabled=is_pinned or len(pinned) >= MOST_PINS or not audits.is_quick(game_of(values), values["runs"]),
-            help=f"Keep this curve on the chart. There is room for {MOST_PINS}.",
+            disabled=is_pinned or len(pinned) >= PINS.most or not audits.is_quick(game_of(values), values["runs"]),
+            help=f"Keep this curve on the chart. There is room for {PINS.most}.",
         )
         st.button(
             "Clear pins",

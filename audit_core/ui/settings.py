@@ -1,12 +1,10 @@
 """Every control of the app: its name in a link, its default, its help and the values it may take."""
 
-import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from audit_core.checks import InputError, check_between, check_choice, check_count, check_probability
+from audit_core.checks import InputError, check_between, check_count, check_probability
 from audit_core.game.play import MIN_RUNS
 from audit_core.hunting.plan import DEFAULT_RUNS, RUNS_RANGE
 from audit_core.privacy.accounting import EPSILON_RANGE
@@ -17,109 +15,10 @@ from audit_core.tables.battery import PAIR_KINDS
 from audit_core.tables.binning import BINS_RANGE
 from audit_core.tables.pair import MAX_COLUMNS, MAX_ROWS
 from audit_core.ui import limits
+from audit_core.ui.control_kinds import FROM_FILE, Choice, Hidden, Number, Pins, Stated
 
 Values = Mapping[str, Any]
-MOST_PINS = 5
 _MOST_SYNTHETIC_ROWS = 10_000  # fewer than the library takes, since visitors share one server
-FROM_FILE = "file"
-
-
-@dataclass(frozen=True)
-class Number:
-    """A slider. It takes whole numbers if its default is one."""
-
-    label: str
-    help: str
-    default: float
-    stops: tuple[float, ...]  # on the slider; any other allowed value can be typed or linked
-    check: Callable[[str, object], None]
-
-    def parse(self, text: str) -> float:
-        """The value that was typed or linked. Raises InputError if it is not allowed."""
-        value: object = text
-        try:
-            grouped = isinstance(self.default, int) and re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", text)
-            value = float(text.replace(",", "") if grouped else text)
-            value = int(value) if isinstance(self.default, int) and value.is_integer() else value
-        except ValueError:
-            pass
-        self.check(self.label, value)
-        assert isinstance(value, int | float)
-        return value
-
-
-@dataclass(frozen=True)
-class Choice:
-    """One of several options, each with its name in a link and its label."""
-
-    label: str
-    help: str
-    options: Mapping[str, str]  # the first is the default
-
-    @property
-    def default(self) -> str:
-        """The first option."""
-        return next(iter(self.options))
-
-    def parse(self, text: str) -> str:
-        """The option that a link names. Raises InputError if there is none such."""
-        check_choice(self.label, text, self.options)
-        return text
-
-
-@dataclass(frozen=True)
-class Pins:
-    """Pinned settings, as name:value joined by commas, and pins joined by semicolons."""
-
-    default: str = ""
-    names: tuple[str, ...] = ()
-
-    def parse(self, text: str) -> str:
-        """The text of a link, once every pin in it has been checked."""
-        check_count("The number of pins", len(self.unpack(text)), 0, MOST_PINS)
-        return text
-
-    def pack(self, pins: list[Values]) -> str:
-        """The pins as they stand in a link."""
-        return ";".join(",".join(f"{name}:{pin[name]}" for name in self.names) for pin in pins)
-
-    def unpack(self, text: str) -> list[Values]:
-        """The reverse of `pack`. A setting that a pin leaves out has its default."""
-        pins: list[Values] = []
-        for packed in filter(None, text.split(";")):
-            given = {name: value for name, _, value in (item.partition(":") for item in packed.split(","))}
-            for name in given:
-                check_choice("A pin's setting", name, self.names)
-            pins.append(defaults() | {name: CONTROLS[name].parse(value) for name, value in given.items()})
-        return pins
-
-
-@dataclass(frozen=True)
-class Stated:
-    """A number that a file may state for itself."""
-
-    label: str
-    help: str
-    check: Callable[[str, object], None]
-    default: str = FROM_FILE
-
-    def parse(self, text: str) -> float | str:
-        """The number that was typed or linked, or FROM_FILE if there is none."""
-        return FROM_FILE if text in ("", FROM_FILE) else Number(self.label, "", 0.0, (), self.check).parse(text)
-
-
-@dataclass(frozen=True)
-class Hidden:
-    """Kept in the address by a page, and never drawn."""
-
-    pattern: str
-    default: str = ""
-
-    def parse(self, text: str) -> str:
-        """The text of a link, if it fits the pattern."""
-        if not re.fullmatch(self.pattern, text):
-            raise InputError("It is not one that the app wrote.")
-        return text
 
 
 def _whole(low: int, high: int) -> Callable[[str, object], None]:
@@ -138,7 +37,6 @@ def _check_runs(name: str, value: object) -> None:
 
 FIXED_GAME = ("epsilon", "delta", "runs", "out_size", "order", "generator", "columns", "synthetic_rows", "seed")
 GAME = (*FIXED_GAME, "graph", "tables", "relation", "compress", "rounds")
-PINS = Pins(names=(*FIXED_GAME, "threat", "method"))
 
 # fmt: off
 CONTROLS: dict[str, Number | Choice | Pins | Stated | Hidden] = {
@@ -255,7 +153,6 @@ CONTROLS: dict[str, Number | Choice | Pins | Stated | Hidden] = {
     "sweep": Choice(
         "Vary", "The setting that changes along the axis. The others stay as in the sidebar.",
         {name: title for name, (title, _) in SWEEPS.items()}),
-    "pins": PINS,
     "tightness": Number(
         "Share of the implied μ to reach (%)", "How close a typical tight bound should come to the truth.",
         95, (50, 80, 90, 95, 98, 99), _whole(1, 99)),
@@ -346,6 +243,8 @@ CONTROLS: dict[str, Number | Choice | Pins | Stated | Hidden] = {
         {"none": "Off", "float": "On"}),
 }
 # fmt: on
+PINS = Pins({name: CONTROLS[name].parse for name in (*FIXED_GAME, "threat", "method")}, most=5)
+CONTROLS["pins"] = PINS
 
 
 def defaults() -> dict[str, Any]:
