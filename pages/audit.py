@@ -59,13 +59,7 @@ def show(play: Play) -> None:
     if not (playing or whole):
         record = judged.beside(analyses["paper"])
     results.show_figures(record)
-    left, right = st.columns(2)
-    with left:
-        results.show_tradeoff(record)
-    with right:
-        results.show_evidence(record)
-        results.show_budget(record)
-        results.show_threshold(record)
+    results.show_charts(record)
     if not playing:
         results.show_details(record, judged.audit)
 

@@ -67,11 +67,5 @@ else:
     results.engine_badge(record["engine"])
     results.show_verdict(record)
     results.show_figures(record)
-    left, right = st.columns(2)
-    with left:
-        results.show_tradeoff(record)
-    with right:
-        results.show_evidence(record)
-        results.show_budget(record)
-        results.show_threshold(record)
+    results.show_charts(record)
     results.show_details(record)

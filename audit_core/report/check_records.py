@@ -1,6 +1,7 @@
 """A check of one synthetic table as plain data, and its text, charts and report. Row numbers, but never a value."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -298,13 +299,24 @@ def plots_of(record: Record, attack: str | None = None) -> dict[str, tuple[str, 
     """The charts of one attack, by default the leading one, by name and each with its caption."""
     attack = attack or record["lead_attack"]
     shown = {each["attack"]: each for each in record["attacks"]}[attack]
+    scores = replace(_scores_plot(shown["scores"], attack), source=source_of(record))
     if not record["holdout"]:
         caption = "The scores of the training rows. Without a holdout there is nothing to hold them against."
-        return {"scores": (caption, _scores_plot(shown["scores"], attack))}
+        return {"scores": (caption, scores)}
+    guesses = replace(_guesses_plot(record, shown["guesses"]), source=source_of(record))
     return {
-        "scores": ("A leak lifts the training rows' curve above the holdout's.", _scores_plot(shown["scores"], attack)),
-        "guesses": ("How often the surest guesses are right.", _guesses_plot(record, shown["guesses"])),
+        "scores": ("A leak lifts the training rows' curve above the holdout's.", scores),
+        "guesses": ("How often the surest guesses are right.", guesses),
     }
+
+
+def source_of(record: Record) -> str:
+    """What a check's charts name. It has no engine and no runs, so the claim and the tables' sizes stand for them."""
+    claim = f"ε = {record['epsilon']:.4g}, δ = {record['delta']:.4g}" if record["claim"] else "no claim"
+    rows = f"{record['synthetic_rows']:,} synthetic, {record['training_rows']:,} training"
+    if record["holdout"]:
+        rows += f", {record['holdout']['rows']:,} held out"
+    return f"One release, no fit · {claim} · rows: {rows}"
 
 
 def try_out(record: Record) -> None:

@@ -1,6 +1,6 @@
 """A trace's record as a table, lines, a chart and text. All are made from the record alone."""
 
-from audit_core.report import style, text
+from audit_core.report import charts, style, text
 from audit_core.report.plot import Axis, Line, Plot
 from audit_core.report.records import Record
 from audit_core.report.shapes import Columns, IfPresent, OrNull, about_a_claim
@@ -131,7 +131,8 @@ def running_total_plot(record: Record) -> Plot:
         Line("The budget", [0, calls[-1]], [100, 100], style.PROMISED, style.DASHED),
     ]
     x = Axis("Noisy calls that the target moved", ticks=calls if len(calls) <= 12 else ())
-    return Plot(x, Axis(f"Share of the claimed {unit(record)} (%)", (0, 100 * top)), lines, legend_columns=2)
+    y = Axis(f"Share of the claimed {unit(record)} (%)", (0, 100 * top))
+    return Plot(x, y, lines, legend_columns=2, source=charts.source_of(record))
 
 
 def plots_of(record: Record) -> dict[str, tuple[str, Plot]]:

@@ -1,5 +1,7 @@
 """The plots of a plan, made from its record alone."""
 
+from dataclasses import replace
+
 from audit_core.report import style
 from audit_core.report.plan_words import own_point
 from audit_core.report.plot import Axis, Band, Line, Marker, Plot
@@ -21,7 +23,13 @@ def plots_of(record: Record) -> dict[str, tuple[str, Plot]]:
     if own and len(own["groups"]) > 1:
         caption = "How far the share of a group is off, by its size. A group is the rows in one cell of a marginal."
         plots["groups"] = caption, _groups_plot(own, points)
-    return plots
+    return {name: (caption, replace(plot, source=source_of(record))) for name, (caption, plot) in plots.items()}
+
+
+def source_of(record: Record) -> str:
+    """What a plan's charts name. Its fits are those at every ε, of which the plan's own is one."""
+    budget = f"ε = {record['epsilon']:g}, δ = {record['delta']:.4g}"
+    return f"Engine: {record['engine']} · planned for {budget} · {record['fits']:,} fits in all"
 
 
 def _percent(points: list[Record], key: str) -> list[float]:

@@ -18,7 +18,8 @@ from audit_core.tables.line_choice import DoubtfulLines
 from audit_core.tables.line_numbers import write_lines
 from audit_core.tables.own_table import Source
 from audit_core.tables.sheet import read_sheet
-from audit_core.ui import controls, uploads
+from audit_core.ui import controls, downloads, uploads
+from audit_core.ui.downloads import Download
 from audit_core.ui.text import plain
 from audit_core.ui.uploads import Upload
 
@@ -162,13 +163,7 @@ def offer_split(decimal: str) -> None:
     make = partial(Split, table.source, holdout_share=share, plant=plant, decimal=decimal, seed=None)
     made = uploads.kept("check split", (table.key, share, plant, decimal), make)
     st.markdown(plain(f"{made} Download both before you change a setting, which makes a new split."))
-    with st.container(horizontal=True):
-        for name, side in (("training", made.training), ("holdout", made.holdout)):
-            st.download_button(
-                f"{name.capitalize()} (CSV)",
-                partial(made.as_csv, side),
-                f"{name}.csv",
-                help="It holds your real rows.",
-                on_click="ignore",
-                icon=":material/download:",
-            )
+    downloads.offer(
+        Download(f"{name.capitalize()} (CSV)", f"{name}.csv", "It holds your real rows.", partial(made.as_csv, side))
+        for name, side in (("training", made.training), ("holdout", made.holdout))
+    )

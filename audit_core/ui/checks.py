@@ -1,11 +1,10 @@
 """A check of one synthetic table on a page. All of it is drawn from its record, which holds no value."""
 
-from functools import partial
-
 import streamlit as st
 
 from audit_core.report import check_records
-from audit_core.report.records import Record, to_json
+from audit_core.report.records import Record
+from audit_core.ui import downloads
 from audit_core.ui.results import verdict_box
 from audit_core.ui.text import bullets, chart, command, plain
 
@@ -51,12 +50,6 @@ def show_rows(record: Record) -> None:
     bullets(check_records.copy_lines(record))
 
 
-def _report(record: Record) -> str:
-    from audit_core.report.html import report_html
-
-    return report_html(record)
-
-
 def show_details(record: Record) -> None:
     """The notes, what was not tested, the downloads and the command."""
     notes, gaps = st.columns(2)
@@ -67,15 +60,8 @@ def show_details(record: Record) -> None:
         st.subheader("What was not tested", anchor=False)
         bullets(record["not_tested"])
     st.subheader("Take it away", anchor=False)
-    downloads = (
-        ("Report (HTML)", "check.html", "One file that opens offline. It holds no values.", partial(_report, record)),
-        ("Result (JSON)", "check.json", "The Saved results page reopens it.", partial(to_json, record)),
-    )
-    with st.container(horizontal=True):
-        for label, name, words, make in downloads:
-            st.download_button(
-                label, make, f"tight-audit-{name}", help=words, on_click="ignore", icon=":material/download:"
-            )
+    downloads.offer(downloads.of_record(record, report_name="check", json_name="check"))
+    st.caption("Neither file holds a value from your tables.")
     command(record["command"])
 
 

@@ -5,7 +5,7 @@ import streamlit as st
 
 from audit_core.report import charts, hunt_records, lesson_charts, text
 from audit_core.report.records import Record
-from audit_core.ui import results
+from audit_core.ui import downloads, results
 from audit_core.ui.text import bullets, chart, command, plain
 
 _MARKED = "background-color: #8B6CE055; font-weight: bold"
@@ -38,15 +38,10 @@ def _show_finding(finding: Record, record: Record, number: int) -> None:
     if finding["smallest"]:
         _show_tables(finding)
     command(finding["command"])
-    if finding["script"]:
-        st.download_button(
-            "Script for the maintainers",
-            finding["script"],
-            f"finding_{number}.py",
-            help="It shows this leak without Tight Audit, and holds no private row.",
-            on_click="ignore",
-            icon=":material/download:",
-            key=f"script {number}",
+    if script := finding["script"]:
+        about = "It shows this leak without Tight Audit, and holds no private row."
+        downloads.offer(
+            [downloads.Download("Script for the maintainers", f"finding_{number}.py", about, lambda: script)]
         )
 
 

@@ -9,12 +9,12 @@ import streamlit as st
 from audit_core.api.planning import own_epsilon, planning_for, with_default_delta
 from audit_core.api.requests import Request, set_up
 from audit_core.game.workers import Workers
-from audit_core.report import plan_charts, plan_words, records, study_charts
+from audit_core.report import plan_charts, plan_words, study_charts
 from audit_core.report.records import Record
 from audit_core.studies.plans import Planning
 from audit_core.studies.risks import Risks, Stakes
 from audit_core.subjects.registry import SubjectRequest
-from audit_core.ui import games, results, work
+from audit_core.ui import downloads, games, results, work
 from audit_core.ui.settings import Values
 from audit_core.ui.tables import Chosen
 from audit_core.ui.text import bullets, chart, command, plain, table
@@ -97,7 +97,8 @@ def show_plan(record: Record) -> None:
     """All of a plan, from its record alone."""
     show_risk_and_accuracy(record)
     bullets(record["notes"])
-    _show_take_away(record)
+    downloads.offer(downloads.of_record(record, report_name="plan", json_name="plan"))
+    command(record["command"])
 
 
 def show_risk_and_accuracy(record: Record) -> None:
@@ -117,28 +118,10 @@ def show_risk_and_accuracy(record: Record) -> None:
         if record["marginal"]:
             with side_by_side:
                 st.caption(plain(plan_words.marginal_title(record)))
-                chart(study_charts.marginal_chart(record), "A real and a synthetic marginal, side by side")
+                bars = study_charts.marginal_chart(record)
+                chart(bars, "A real and a synthetic marginal, side by side", plan_charts.source_of(record))
         with groups:
             _show_plot(record, "groups")
     if record["points"]:
         with st.expander("The figures"):
             table(dict(row) for row in plan_words.point_rows(record))
-
-
-def _report(record: Record) -> str:
-    from audit_core.report.html import report_html
-
-    return report_html(record)
-
-
-def _show_take_away(record: Record) -> None:
-    downloads = (
-        ("Report (HTML)", "plan.html", "One file that opens offline.", partial(_report, record)),
-        ("Result (JSON)", "plan.json", "The Saved results page reopens it.", partial(records.to_json, record)),
-    )
-    with st.container(horizontal=True):
-        for label, name, words, make in downloads:
-            st.download_button(
-                label, make, f"tight-audit-{name}", help=words, on_click="ignore", icon=":material/download:"
-            )
-    command(record["command"])

@@ -1,19 +1,14 @@
 """One result on a page: its verdict, its details and the ways to take it away. All of it is drawn from its record."""
 
-import io
-from collections.abc import Callable
-from dataclasses import replace
-from functools import partial
-
 import pandas as pd
 import streamlit as st
 
 from audit_core.auditing import Audit
 from audit_core.bounds.verdict import INCONCLUSIVE, VIOLATION
-from audit_core.report import charts, lesson_charts, recipe, records, saved, text, wording
+from audit_core.report import charts, lesson_charts, recipe, records, text, wording
 from audit_core.report.records import Record
 from audit_core.tracing.search import OVERSPENT
-from audit_core.ui import controls
+from audit_core.ui import controls, downloads
 from audit_core.ui.text import bullets, chart, command, plain, table
 
 _ENGINE_BADGES = {
@@ -113,8 +108,19 @@ def show_budget(record: Record) -> None:
         st.caption(wording.MST_UNSPENT)
 
 
+def show_charts(record: Record) -> None:
+    """The tradeoff curve, beside whichever other charts this audit has."""
+    left, right = st.columns(2)
+    with left:
+        show_tradeoff(record)
+    with right:
+        show_evidence(record)
+        show_budget(record)
+        show_threshold(record)
+
+
 def show_steps(record: Record) -> None:
-    """The same as a table, beside how often each marginal is selected."""
+    """The budget's steps as a table, beside how often each marginal is selected."""
     if not record["steps"]:
         return
     steps, selected = st.columns(2)
@@ -160,48 +166,15 @@ def show_details(record: Record, audit: Audit | None = None) -> None:
     show_take_away(record, audit)
 
 
-def _runs_csv(audit: Audit) -> bytes:
-    file = io.BytesIO()
-    audit.write_runs(file)
-    return file.getvalue()
-
-
-def _report(record: Record) -> str:
-    from audit_core.report.html import report_html
-
-    return report_html(record)
-
-
-def _picture(record: Record, form: str, *, log_axes: bool) -> bytes:
-    from audit_core.report.pictures import picture
-
-    plots = saved.plots_of(record)
-    _, shown = plots["tradeoff_log"] if log_axes and "tradeoff_log" in plots else next(iter(plots.values()))
-    return picture(replace(shown, source=charts.source_of(record)), form)
-
-
 def show_take_away(record: Record, audit: Audit | None = None) -> None:
     """The downloads, and the command and the Python that repeat the result."""
     st.subheader("Take it away", anchor=False)
-    downloads: list[tuple[str, str, str, Callable[[], str | bytes]]] = [
-        ("Report (HTML)", "report.html", "One file that opens offline.", partial(_report, record)),
-        ("Result (JSON)", "result.json", "The Saved results page reopens it.", partial(records.to_json, record)),
-    ]
+    files = downloads.of_record(record)
     if audit and audit.runs:
-        downloads.append(
-            ("Runs (CSV)", "runs.csv", "The Recorded runs page judges them anew.", partial(_runs_csv, audit))
-        )
+        files.append(downloads.of_runs(audit))
     if any(record.get(key) for key in ("curve", "paths", "running_total")):
-        draw = partial(_picture, record, log_axes=controls.current("axes") == "log")
-        words = "The main chart, for slides. Every chart also has a download at its upper right corner."
-        downloads += [
-            (f"Chart ({form.upper()})", f"chart.{form}", words, partial(draw, form)) for form in ("svg", "png")
-        ]
-    with st.container(horizontal=True):
-        for label, name, words, make in downloads:
-            st.download_button(
-                label, make, f"tight-audit-{name}", help=words, on_click="ignore", icon=":material/download:"
-            )
+        files += downloads.of_main_chart(record, log_axes=controls.current("axes") == "log")
+    downloads.offer(files)
     shell, python = st.tabs(["Command", "Python"])
     with shell:
         command(record["command"])

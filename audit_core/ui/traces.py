@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from audit_core.report import charts, ledgers
+from audit_core.report import ledgers
 from audit_core.report.records import Record
 from audit_core.report.trace_words import share_cell
 from audit_core.ui import results
@@ -18,7 +18,7 @@ def show_finding(finding: Record) -> None:
 def show_running_total(record: Record) -> None:
     """The chart of what has been spent, if anything has."""
     if record["running_total"]:
-        chart(ledgers.running_total_plot(record), "The budget spent after each noisy call", charts.source_of(record))
+        chart(ledgers.running_total_plot(record), "The budget spent after each noisy call")
 
 
 def show_ledger(record: Record) -> None:
