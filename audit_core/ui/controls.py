@@ -18,7 +18,7 @@ Works = Callable[[Values], bool]
 _MOST_BUTTON_LETTERS = 26  # a longer row of choices becomes a menu
 _ALWAYS_USED = ("axes", "uploads")  # a page reads these only once it has a chart or a file
 # On this page a link's ε, δ and decimal mark are its file's, unless the link says otherwise.
-_FILE_PAGE, _OF_THE_FILE = "Recorded runs", {name: f"file_{name}" for name in ("epsilon", "delta", "decimal")}
+_FILE_PAGE, _OF_THE_FILE = "recorded_runs", {name: f"file_{name}" for name in ("epsilon", "delta", "decimal")}
 
 
 def _values() -> dict[str, Any]:

@@ -40,9 +40,8 @@ def _show_finding(finding: Record, record: Record, number: int) -> None:
     command(finding["command"])
     if script := finding["script"]:
         about = "It shows this leak without Tight Audit, and holds no private row."
-        downloads.offer(
-            [downloads.Download("Script for the maintainers", f"finding_{number}.py", about, lambda: script)]
-        )
+        file = downloads.Download("Script for the maintainers", f"finding_{number}.py", about, lambda: script)
+        downloads.offer([file])
 
 
 def show_hunt(record: Record, *, playing: bool = False, remark: str = "") -> None:
