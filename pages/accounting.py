@@ -55,7 +55,7 @@ with st.container(horizontal=True):
         help="How often the best attacker is right. A coin gets 50%.",
     )
 
-st.subheader(f"The largest ε that keeps an attacker under {values['accuracy']:g}%", anchor=False)
+st.subheader(f"The largest ε that keeps an attacker under {values['accuracy']:g}%, at δ = {delta:.4g}", anchor=False)
 accuracy = values["accuracy"] / 100
 largest = audits.remembered(
     ("largest", accuracy, delta), lambda: planning.epsilons_for_accuracy(accuracy=accuracy, delta=delta)

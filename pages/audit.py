@@ -36,10 +36,20 @@ else:
     origin = {}
 check_runs(game, values["runs"])  # before a button could start it
 on_dpmm = dpmm_game.ticket_for(values)
+
+
+def is_decided() -> bool:
+    """Whether the sequential test has ended the game on dpmm."""
+    job = on_dpmm.job if on_dpmm and not on_dpmm.live and values["test"] == "sequential" else None
+    if not (job and job.latest and job.latest.done) or job.error:
+        return False
+    return bool(audits.judged(job.latest, analyses[values["method"]], on_dpmm, **origin).audit.runs_to_verdict)
+
+
 with top:
     results.engine_badge("dpmm" if on_dpmm else "simulated")
     st.space("stretch")
-    dpmm_game.buttons(values, on_dpmm)
+    dpmm_game.buttons(values, on_dpmm, is_decided=is_decided())
 
 
 def show(play: Play) -> None:

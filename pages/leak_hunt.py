@@ -5,7 +5,7 @@ from audit_core.hunting.plan import DEFAULT_RUNS
 from audit_core.hunting.search import Hunt
 from audit_core.report.hunt_records import hunt_record
 from audit_core.report.wording import duration
-from audit_core.ui import findings, searches, shell, uploads, work
+from audit_core.ui import findings, searches, shell, work
 from audit_core.ui.text import errors_shown_here, heading
 
 shell.enter(__file__)
@@ -19,10 +19,11 @@ heading(
 
 def show(hunt: Hunt) -> None:
     """The hunt so far. Scripts are written once it has ended."""
-    playing = bool(ticket and ticket.live)
-    # A visitor who has stopped keeps that view, though others may hunt on.
-    state = (hunt, hunt.runs, hunt.complete) if playing else (hunt, ticket)
-    record = uploads.kept("hunt", state, lambda: hunt_record(hunt, scripts=not playing))
+    assert ticket
+    playing = ticket.live
+    record = searches.shown_record(
+        "hunt", ticket, (hunt.runs, hunt.complete), lambda: hunt_record(hunt, scripts=not playing)
+    )
     remark = ""
     if search.is_planted and search.values["fault"] != "none" and hunt.complete and record["verdict"] != "violation":
         remark = (

@@ -57,9 +57,9 @@ with choices:
 
     judged = uploads.kept("recorded audit", (reading, analysis, claim, values["seed"], use_score), judge)
     results.engine_badge("recorded")
-    results.show_verdict(judged.record)
     results.show_figures(judged.record)
 with outcome:
+    results.show_verdict(judged.record)
     results.show_evidence(judged.record)
     results.show_tradeoff(judged.record)
     results.show_threshold(judged.record)

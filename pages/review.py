@@ -8,8 +8,7 @@ from audit_core.report.review_records import review_record
 from audit_core.reviewing import Review
 from audit_core.studies.risks import Stakes
 from audit_core.subjects.registry import SubjectRequest
-from audit_core.tables.pair import MAX_OWN_COLUMNS
-from audit_core.ui import controls, games, reviews, searches, shell, tables, uploads, work
+from audit_core.ui import controls, games, reviews, searches, shell, tables, work
 from audit_core.ui.text import errors_shown_here, heading
 
 shell.enter(__file__)
@@ -25,16 +24,16 @@ heading("May we publish?", "Notice that the rows, the model and the saved files 
 
 def show(review: Review) -> None:
     """The review so far."""
-    inquiry, playing = review.inquiry, bool(ticket and ticket.live)
-    state = (review, inquiry.trace.fits, inquiry.hunt.runs if inquiry.hunt else 0, review.planning.done, playing)
-    reviews.show_review(uploads.kept("review", state, lambda: review_record(review, scripts=False)), playing=playing)
+    assert ticket
+    inquiry = review.inquiry
+    progress = (inquiry.trace.fits, inquiry.hunt.runs if inquiry.hunt else 0, review.planning.done)
+    record = searches.shown_record("review", ticket, progress, lambda: review_record(review, scripts=False))
+    reviews.show_review(record, playing=ticket.live)
 
 
 ticket = work.held("review")
 with st.container(), errors_shown_here():
-    has_uploaded = "upload:table" in st.session_state
-    with st.expander("Your table" if has_uploaded else "This table is made up: upload yours", expanded=not ticket):
-        chosen = tables.choose_table(MAX_OWN_COLUMNS)
+    chosen = tables.choose_folded_table(is_open=tables.is_uploaded() and not ticket)
     subject = SubjectRequest(generator=values["hunted"], interface=values["interface"], domain=values["domain"])
     stakes = Stakes(rows_per_person=values["rows_per_person"], releases=values["releases"])
     new = review_for(
@@ -50,7 +49,7 @@ with st.container(), errors_shown_here():
         lambda workers, fresh: new.steps(workers, fresh=fresh),
         label="Review dpmm on this table",
         words="It traces the budget, measures the accuracy and hunts for leaks, within the minutes that you give it.",
-        private=True,
+        private=tables.is_uploaded(),
     )
 if ticket:
     work.watch(ticket, show, label="Reviewing")

@@ -3,7 +3,7 @@ import streamlit as st
 from audit_core.api.requests import inquiry_for
 from audit_core.hunting.inquiry import Inquiry
 from audit_core.report.trace_records import trace_record
-from audit_core.ui import searches, shell, traces, uploads, work
+from audit_core.ui import searches, shell, traces, work
 from audit_core.ui.text import errors_shown_here, heading
 
 shell.enter(__file__)
@@ -17,9 +17,10 @@ heading(
 
 def show(inquiry: Inquiry) -> None:
     """The trace so far."""
-    playing = bool(ticket and ticket.live)
-    state = (inquiry, inquiry.trace.fits, inquiry.hunt.runs if inquiry.hunt else 0, inquiry.complete)
-    traces.show_trace(uploads.kept("trace", state, lambda: trace_record(inquiry, scripts=False)), playing=playing)
+    assert ticket
+    progress = (inquiry.trace.fits, inquiry.hunt.runs if inquiry.hunt else 0, inquiry.complete)
+    record = searches.shown_record("trace", ticket, progress, lambda: trace_record(inquiry, scripts=False))
+    traces.show_trace(record, playing=ticket.live)
 
 
 ticket = None if search.is_planted else work.held("trace")

@@ -10,7 +10,6 @@ from audit_core.scenario import Scenario
 from audit_core.studies import exposure, repeats
 from audit_core.studies.plans import Planning
 from audit_core.subjects.simulated import Simulated
-from audit_core.tables.pair import MAX_OWN_COLUMNS
 from audit_core.tables.targets import own_pair
 from audit_core.ui import controls, plans, shell, tables, work
 from audit_core.ui.settings import CONTROLS
@@ -32,9 +31,7 @@ controls.sidebar(main, more)
 values = controls.heeded(["plan_from", "delta_from", *main, *more])
 
 heading("What ε buys", "Notice that the first steps of risk buy most of the accuracy, and the last ones next to none.")
-has_uploaded = bool(controls.current("uploads")) or "upload:table" in st.session_state
-with st.expander("Your table" if has_uploaded else "This table is made up: upload yours", expanded=has_uploaded):
-    chosen = tables.choose_table(MAX_OWN_COLUMNS)
+chosen = tables.choose_folded_table(is_open=bool(controls.current("uploads")))
 planning = plans.planning_of(chosen, values)
 assert planning.curve
 synthetic_rows = planning.curve.subject.synthetic_rows  # for the error and the exposure alike

@@ -15,6 +15,7 @@ from audit_core.report.legends import legend, wrapping_pixels
 Spec = dict[str, Any]
 BOLD = 5.0  # wide enough to show on both sides of a line that lies on it
 _SOURCE_LETTERS = 58  # as many as fit on a phone
+_BETWEEN_PARTS = " · "
 
 
 def rounded(values: ArrayLike) -> list[float]:
@@ -150,8 +151,14 @@ class Plot:
 
 
 def source_lines(source: str) -> list[str]:
-    """A chart's source, broken into lines that fit under it."""
-    return textwrap.wrap(source, _SOURCE_LETTERS)
+    """A chart's source, broken into lines that fit under it: between its parts, unless one alone is too long."""
+    lines: list[str] = []
+    for part in source.split(_BETWEEN_PARTS):
+        if lines and len(lines[-1] + _BETWEEN_PARTS + part) <= _SOURCE_LETTERS:
+            lines[-1] += _BETWEEN_PARTS + part
+        else:
+            lines += textwrap.wrap(part, _SOURCE_LETTERS)
+    return lines
 
 
 def source_title(source: str) -> Spec:

@@ -83,7 +83,8 @@ def _caught(review: Review, trace: Record) -> list[str]:
     else:
         lines = ["The trace could not follow a fit to its end, so its ledger clears nothing."]
     if not hunt or not hunt.runs:
-        return [*lines, "No time was left for a hunt, which tests the code without following it."]
+        why = "No time was left for a hunt" if review.complete else "The review did not get as far as its hunt"
+        return [*lines, f"{why}, which tests the code without following it."]
     if not hunt.would_catch:
         return [*lines, f"The hunt's {hunt.runs:,} runs were too few to add to that. Give it more time."]
     least = wording.multiple_words(hunt.would_catch, hunt.plan.claim.kind)
@@ -93,7 +94,8 @@ def _caught(review: Review, trace: Record) -> list[str]:
 def _not_tested(review: Review, trace: Record) -> list[str]:
     lines = list(trace["not_tested"])
     if unreached := review.unreached:
-        lines.insert(0, f"These kinds of pair, for lack of time: {', '.join(unreached)}.")
+        why = "for lack of time" if review.complete else "which the review did not get to"
+        lines.insert(0, f"These kinds of pair, {why}: {', '.join(unreached)}.")
     return lines
 
 

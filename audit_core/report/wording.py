@@ -318,7 +318,8 @@ def activity(work: Hunt | Inquiry | Review) -> str:
         return f"{work.activity}; {work.runs:,} runs so far"
     if work.hunt:
         return activity(work.hunt)
-    return f"{len(work.trace.examinations):,} pairs of tables traced, in {work.trace.fits:,} fits"
+    pairs = len(work.trace.examinations)
+    return f"{pairs:,} {'pair' if pairs == 1 else 'pairs'} of tables traced, in {work.trace.fits:,} fits"
 
 
 def duration(seconds: float) -> str:

@@ -101,12 +101,18 @@ class Board:
             return same
 
     def rejoin(self, key: Hashable, visitor: str) -> Job | None:
-        """The latest heavy job with this key that has not failed. If it is under way, `visitor` now watches it."""
+        """The latest heavy job with this key that has not failed. If it is under way, `visitor` now watches it.
+
+        A reload makes a new visitor, who takes the place of the one who left last. Or else that one would keep the job
+        going after a Stop.
+        """
         with self._changed:
             under_way = [job for job in self._lanes[True] if job.watchers]
             same = [job for job in (*under_way, *self._all_ended()) if job.key == key and job.heavy and not job.error]
             job = max(same, key=lambda job: job.number, default=None)
             if job and job in under_way:
+                if absent := [each for each in job.watchers if not self._is_present(each)]:
+                    del job.watchers[max(absent, key=job.watchers.__getitem__)]
                 job.watchers[visitor] = time.monotonic()
             return job
 

@@ -60,8 +60,11 @@ def ticket_for(values: Values) -> work.Ticket | None:
     return ticket
 
 
-def buttons(values: Values, ticket: work.Ticket | None) -> None:
-    """Draw the button that plays, resumes or replays this game on dpmm. With a `ticket`, also one to simulate it."""
+def buttons(values: Values, ticket: work.Ticket | None, *, is_decided: bool) -> None:
+    """Draw the button that plays, resumes or replays this game on dpmm. With a `ticket`, also one to simulate it.
+
+    A game that a sequential test has decided has nothing to resume.
+    """
     if ticket:
         st.button("Simulate", on_click=controls.reset, args=("engine", "take"), help="Show the simulation instead.")
     if reason := why_absent():
@@ -71,7 +74,7 @@ def buttons(values: Values, ticket: work.Ticket | None) -> None:
     job = ticket.job if ticket else None
     done = getattr(job.latest, "done", 0) if job else 0
     at_rest = ticket is not None and not ticket.live
-    fresh = at_rest and done == values["runs"]
+    fresh = at_rest and (done == values["runs"] or is_decided)
     if fresh:
         label = "Play fresh runs"
     elif at_rest and done:

@@ -13,7 +13,7 @@ from audit_core.ui.text import bullets, chart, command, plain, table
 
 _ENGINE_BADGES = {
     "simulated": "Simulated engine: no dpmm code ran",
-    "dpmm": "dpmm engine: its real calibration, counting and noise",
+    "dpmm": "dpmm engine: its privacy code ran",
     "recorded": "Recorded runs",
 }
 _NEARLY_ALL = 0.995  # a share that is printed as 100%

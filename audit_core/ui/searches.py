@@ -7,9 +7,10 @@ import streamlit as st
 
 from audit_core.api.requests import Request
 from audit_core.game.workers import Workers
+from audit_core.report.records import Record
 from audit_core.subjects.libraries.dpmm.subject import why_absent
 from audit_core.subjects.registry import SubjectRequest
-from audit_core.ui import controls, games, tables, work
+from audit_core.ui import controls, games, tables, uploads, work
 from audit_core.ui.board import Steps
 from audit_core.ui.dpmm_game import SEEDS
 from audit_core.ui.settings import Values
@@ -80,10 +81,10 @@ def ticket_for(
 
     `steps` is given the workers, and whether to play afresh. `words` say how long it takes.
     """
-    key = (slot, key)
+    key, private = (slot, key), search.on_own_table and tables.is_uploaded()
     if search.is_planted:
-        return work.follow(key, lambda: steps(Workers(1), False), private=search.on_own_table)
-    return heavy_ticket(slot, key, steps, label=f"{verb} dpmm", words=words, private=search.on_own_table)
+        return work.follow(key, lambda: steps(Workers(1), False), private=private)
+    return heavy_ticket(slot, key, steps, label=f"{verb} dpmm", words=words, private=private)
 
 
 def heavy_ticket(
@@ -110,3 +111,11 @@ def heavy_ticket(
     else:
         st.caption(why_absent() or words)
     return ticket
+
+
+def shown_record(slot: str, ticket: work.Ticket, progress: Hashable, make: Callable[[], Record]) -> Record:
+    """The search's record, made anew when its `progress` changes.
+
+    A visitor who has stopped keeps the record of that moment, though others may search on.
+    """
+    return uploads.kept(f"record of {slot}", (ticket.number, progress if ticket.live else None), make)

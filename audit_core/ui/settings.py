@@ -202,7 +202,7 @@ CONTROLS: dict[str, Number | Choice | Pins | Stated | Hidden] = {
         "Scores", "Gaussian scores are the best attack's. The others are what a poor attack might give.",
         {"gaussian": "Gaussian", "tied": "Heavily tied", "reversed": "Reversed", "constant": "Constant"}),
     "subject": Choice(
-        "Hunt in", "A simulated generator with a fault planted takes seconds. Real dpmm takes minutes.",
+        "Code to test", "A simulated generator with a fault planted takes seconds. Real dpmm takes minutes.",
         {"planted": "Planted fault", "dpmm": "Real dpmm"}),
     "fault": Choice(
         "Planted fault", "The detectors are not told which fault was planted.",

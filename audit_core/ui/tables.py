@@ -30,6 +30,11 @@ class Chosen:
     origin: dict[str, Any]  # the arguments that repeat it
 
 
+def is_uploaded() -> bool:
+    """Whether the table or its schema is the visitor's. If not, work on it can be shared, and outlasts a reload."""
+    return bool(uploads.held("table") or uploads.held("schema"))
+
+
 def _take_columns(widget: str, file: uploads.Upload, names: list[str]) -> None:
     held = uploads.held("table")
     if file.identity == (held.identity if held else ""):  # or else the file has just been replaced
@@ -96,6 +101,17 @@ def choose_table(most_columns: int = MAX_COLUMNS) -> Chosen:
     for warning in (*chosen.raw.warnings, *chosen.binned.warnings):
         st.warning(plain(warning))
     return chosen
+
+
+def choose_folded_table(*, is_open: bool) -> Chosen:
+    """`choose_table` in a box that folds, and with as many columns as a table may have.
+
+    The box is open anyway if it has to say that a reload has lost the file.
+    """
+    is_lost = uploads.is_lost("table")
+    title = "Your table" if uploads.held("table") else "This table is made up: upload yours"
+    with st.expander(title, expanded=is_open or is_lost):
+        return choose_table(MAX_OWN_COLUMNS)
 
 
 def _take_row() -> None:

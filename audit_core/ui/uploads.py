@@ -33,6 +33,12 @@ def held(kind: str) -> Upload | None:
     return st.session_state.get(f"upload:{kind}")
 
 
+def is_lost(kind: str) -> bool:
+    """Whether the address was about a file of this kind that the visitor no longer has, as after a reload."""
+    is_in_address = kind in controls.current("uploads").split(",")
+    return not held(kind) and (is_in_address or f"lost:{kind}" in st.session_state)
+
+
 def upload(kind: str, label: str, words: str, endings: Sequence[str], belongings: Sequence[str] = ()) -> Upload | None:
     """Streamlit forgets a file when its page is left, so it is held here until the visitor removes it.
 
@@ -51,7 +57,7 @@ def upload(kind: str, label: str, words: str, endings: Sequence[str], belongings
         hold()
         state[f"lost:{kind}"] = True
     in_widget = st.file_uploader(label, type=list(endings), help=words, key=widget, on_change=hold)
-    if state.get(f"lost:{kind}"):
+    if is_lost(kind):
         st.warning("The address was about a file of yours, which is not kept past a reload. Upload it again.")
     if (file := held(kind)) and not in_widget:
         with st.container(horizontal=True, vertical_alignment="center"):

@@ -119,7 +119,9 @@ def start(slot: str, key: Hashable, steps: Steps, *, heavy: bool, private: bool 
 def recall(slot: str, key: Hashable, steps: Steps, is_it: Callable[[Job], bool]) -> Ticket:
     """Join a heavy job that is under way. Or else show what its first step finds in the cache, and start nothing."""
     if running := board().running(is_it):
-        return start(slot, running.key[0], steps, heavy=True)  # type: ignore[index]
+        release(slot)
+        if ticket := rejoin(slot, running.key[0]):  # type: ignore[index]
+            return ticket
     job = Job((key, ""), steps, heavy=True)
     job.finished = job.advance() and job.latest.complete
     steps.close()
