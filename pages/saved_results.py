@@ -41,7 +41,8 @@ elif len(opened) == 2:
     curves = {place: (name, each["curve"]) for place, (name, each) in enumerate(opened.items()) if each.get("curve")}
     if curves:
         with picture:
-            source = "; ".join(dict.fromkeys(charts.source_of(each) for each in opened.values() if each.get("curve")))
+            sources = dict.fromkeys(charts.source_of(each) for each in opened.values() if each.get("curve"))
+            source = " · second: ".join(sources)
             chart(lesson_charts.overlay_plot(curves), "Both tradeoff curves", source)
 names = list(opened)
 in_full = names[0]

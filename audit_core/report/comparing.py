@@ -149,14 +149,18 @@ def _setting_title(name: str) -> str:
     return f"Setting: {_SETTING_TITLES.get(name, name.replace('_', ' '))}"
 
 
+def _cell(value: object) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{name}={each}" for name, each in value.items())
+    if isinstance(value, list):
+        return ", ".join(map(str, value))
+    return "" if value is None else str(value)
+
+
 def comparison_rows(record: Record) -> list[tuple[str, str, str]]:
     """A comparison as a table: each figure or setting, with its first and its second value."""
     differing = {_setting_title(name): values for name, values in record["settings_that_differ"].items()}
-    cells = {
-        name: ["" if value is None else str(value) for value in values]
-        for name, values in (record["figures"] | differing).items()
-    }
-    return [(name, first, second) for name, (first, second) in cells.items()]
+    return [(name, _cell(first), _cell(second)) for name, (first, second) in (record["figures"] | differing).items()]
 
 
 def comparison_text(record: Record) -> str:

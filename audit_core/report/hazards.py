@@ -15,9 +15,10 @@ from audit_core.reviewing import Review
 from audit_core.subjects.libraries.library import Cause, PublicLibrary
 from audit_core.tables.pair import Pair
 from audit_core.tables.schema import Schema
+from audit_core.tracing.ledger import Standing
 
 YES, PARTLY, NO = "yes", "partly", "no"
-FOUND, NOT_SEEN, NOT_REACHED = "found", "not-seen", "not-reached"
+FOUND, NOTED, NOT_SEEN, NOT_REACHED = "found", "noted", "not-seen", "not-reached"
 _OF_THE_DOMAIN = ("unseen", "constant", "missing", "outlier")
 
 
@@ -140,7 +141,9 @@ def known_leak_records(inquiry: Inquiry) -> list[Record]:
     subject, plan = inquiry.trace.subject, inquiry.template.plan
     if not isinstance(subject, PublicLibrary):
         return []
-    found = [known_cause(finding, subject) for finding in inquiry.trace.findings]
+    traced = inquiry.trace.findings
+    noted = [known_cause(finding, subject) for finding in traced if finding.standing == Standing.NOTE]
+    found = [known_cause(finding, subject) for finding in traced if finding.standing != Standing.NOTE]
     found += [subject.cause_of(each.kind, each.trial.pair, each.trial.pair_kind) for each in inquiry.proofs]
     tested = _tested_pairs(inquiry)
     planned = [(kind, pair) for kind, pairs in plan.pairs.items() for pair in pairs or plan.battery.ordinary()]
@@ -150,6 +153,8 @@ def known_leak_records(inquiry: Inquiry) -> list[Record]:
         outcome = NOT_SEEN if tried else NOT_REACHED
         if any(cause is each for each in found):
             outcome = FOUND
+        elif any(cause is each for each in noted):
+            outcome = NOTED
         if outcome != NOT_REACHED or any(_could_show(cause, subject, *each) for each in planned):
             records.append({"cause": cause.source, "outcome": outcome, "pairs": tried, "remedy": cause.remedy})
     return records

@@ -16,6 +16,7 @@ Spec = dict[str, Any]
 BOLD = 5.0  # wide enough to show on both sides of a line that lies on it
 _SOURCE_LETTERS = 58  # as many as fit on a phone
 _BETWEEN_PARTS = " · "
+_MARKER_LETTER_PIXELS = 6
 
 
 def rounded(values: ArrayLike) -> list[float]:
@@ -74,9 +75,12 @@ class Marker:
         shared = {"data": {"values": [{"at": self.at, "label": self.label}]}}
         x = {"x": {"field": "at", "type": "quantitative"}}
         rule = {"type": "rule", "color": self.colour, "strokeWidth": 2, "strokeDash": list(self.dash)}
+        # Near an edge, a centred label would be cut off.
+        place, half = "scale('x', datum.at)", _MARKER_LETTER_PIXELS * len(self.label) / 2
         text = {
             "type": "text",
             "color": self.colour,
+            "align": {"expr": f"{place} < {half} ? 'left' : {place} > width - {half} ? 'right' : 'center'"},
             "baseline": "bottom",
             "dy": -3 - 14 * self.row,
             "fontSize": 12,

@@ -149,6 +149,11 @@ def spent_share(record: Record) -> float | None:
     return record["steps"][-1]["rho_so_far"] / record["rho"] if record.get("steps") else None
 
 
+def leak_passes_spending(record: Record) -> bool:
+    """Whether, after some step, the measured μ²/2 is above the ρ that had been spent."""
+    return any(step["mu_so_far"] ** 2 / 2 > step["rho_so_far"] for step in record["steps"])
+
+
 def is_overspent(record: Record) -> bool:
     """Whether its steps spend more than the whole of ρ."""
     return (spent_share(record) or 0) > _ROUNDING

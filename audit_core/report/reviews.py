@@ -22,7 +22,12 @@ ADVICE_NAMES = {
     Advice.NOTHING_FOUND: "Nothing found",
 }
 _STANDINGS = {"violation": "Proved", "finding": "Overspent", "lead": "Open"}
-_OUTCOMES = {hazards.FOUND: "Found", hazards.NOT_SEEN: "Not seen", hazards.NOT_REACHED: "Not reached in time"}
+_OUTCOMES = {
+    hazards.FOUND: "Found",
+    hazards.NOTED: "Seen in the code, but proved by no attack",
+    hazards.NOT_SEEN: "Not seen",
+    hazards.NOT_REACHED: "Not reached in time",
+}
 
 SHAPE = {
     **shapes.about_a_claim(),

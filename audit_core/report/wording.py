@@ -4,7 +4,15 @@ from collections.abc import Collection
 from decimal import ROUND_CEILING, Context
 
 from audit_core.auditing import Audit
-from audit_core.bounds.verdict import INCONCLUSIVE, POWER, VIOLATION, BettingEvidence, Evidence, RankEvidence
+from audit_core.bounds.verdict import (
+    INCONCLUSIVE,
+    NONE_FOUND,
+    POWER,
+    VIOLATION,
+    BettingEvidence,
+    Evidence,
+    RankEvidence,
+)
 from audit_core.hunting.inquiry import Inquiry
 from audit_core.hunting.search import Hunt
 from audit_core.observe.features import RANDOM_STATE
@@ -37,6 +45,14 @@ ROW_COUNT_CAVEAT = (
 MST_UNSPENT = (
     "MST sets the noise of its selected marginals as if there were one for each column. Its tree has one fewer, and "
     "that one's share stays unspent."
+)
+LEAK_ABOVE_SPENDING = (
+    "The measured leak can lie above what was spent. It is a bound that luck may lift past the truth, and a "
+    "selection's leak need not be Gaussian."
+)
+_ONLY_IN_THE_ROWS = (
+    "The leak that these runs would have caught is one in the synthetic rows. A fault may show there only in part, and must "
+    "then be larger."
 )
 _LEAST_MU, _LEAST_EPSILON = 0.0005, 0.005  # anything less would be printed as 0
 _SURENESS = {"bayes": "credibility", "chi-squared": "confidence, if the target shifts this Gaussian count by 1"}
@@ -259,6 +275,8 @@ def about_release(subject: Subject, pair: Pair, features: Collection[str]) -> li
 def caveats(audit: Audit) -> list[str]:
     """What must stand right beside the verdict."""
     why = audit.scenario.subject.scope(audit.claim.relation).caveats if audit.scenario else []
+    if audit.analysis.threat == "black-box" and audit.verdict.outcome == NONE_FOUND and audit.would_catch:
+        why = [*why, _ONLY_IN_THE_ROWS]
     return [*filter(None, [above_claim(audit)]), *why]
 
 

@@ -102,6 +102,8 @@ def show_budget(record: Record) -> None:
     over = ":red[**over its budget**]" if records.is_overspent(record) else "within its budget"
     st.markdown(f"**Where the budget goes.** It spends {spent:.0%} of ρ, which is {over}.")
     chart(charts.budget_plot(record), "The budget spent and the leak measured, step by step")
+    if records.leak_passes_spending(record):
+        st.caption(wording.LEAK_ABOVE_SPENDING)
     if record["settings"].get("threat") == "black-box":
         st.caption("The steps' leak is to an attacker who sees every measurement. μ_emp is to one who sees only rows.")
     if record["settings"].get("generator") == "mst" and spent < _NEARLY_ALL:

@@ -13,9 +13,11 @@ _SIDEBAR_PIXELS = 320
 _PAGE_NAMES = json.dumps(menu.ADDRESSES)
 _KEEP_THEME = Path(__file__).with_name("keep_theme.js").read_text(encoding="utf-8").replace("PAGES", _PAGE_NAMES)
 _KEEP_HISTORY = Path(__file__).with_name("keep_history.js").read_text(encoding="utf-8")
-# Streamlit has no setting for either. Its captions are too faint, and its margin takes a projector's scarce height.
+# Streamlit has no setting for these. Its captions are too faint, and so is white on the dark theme's light blue. Its
+# margin takes a projector's scarce height.
 _STYLE = """<style>
 [data-testid=stCaptionContainer] { opacity: 0.8; }
+[data-testid=stBaseButton-primary]:enabled, [data-tag] { color: light-dark(white, black) !important; }
 [data-testid=stMainBlockContainer] { padding-top: 3.5rem; }
 </style>"""
 _routing = threading.local()
