@@ -1,4 +1,4 @@
-"""A server on loopback and a real Chromium, for the load script and the browser tests."""
+"""A server on loopback and a real browser, for the load script and the browser tests."""
 
 import os
 import shutil
@@ -12,6 +12,7 @@ from pathlib import Path
 from playwright.sync_api import Browser, sync_playwright
 
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+_LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 
 
 def find_chromium() -> str | None:
@@ -22,9 +23,20 @@ def find_chromium() -> str | None:
 
 @contextmanager
 def chromium() -> Iterator[Browser]:
-    """A headless browser with its background traffic turned off. It ends with the block."""
+    """A headless browser that reaches loopback only. It ends with the block."""
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=find_chromium(), args=_QUIET)
+        yield playwright.chromium.launch(executable_path=find_chromium(), args=[*_QUIET, _LOOPBACK_ONLY])
+
+
+@contextmanager
+def firefox(program: str) -> Iterator[Browser]:
+    """The same with a stock Firefox, which Playwright drives through WebDriver BiDi. It resolves no host's name."""
+    with sync_playwright() as playwright:
+        yield playwright.firefox.launch(
+            channel="moz-firefox",
+            executable_path=shutil.which(program) or program,
+            firefox_user_prefs={"network.dns.disabled": True},
+        )
 
 
 def free_port() -> int:

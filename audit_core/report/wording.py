@@ -51,8 +51,8 @@ LEAK_ABOVE_SPENDING = (
     "selection's leak need not be Gaussian."
 )
 _ONLY_IN_THE_ROWS = (
-    "The leak that these runs would have caught is one in the synthetic rows. A fault may show there only in part, and must "
-    "then be larger."
+    "The leak that these runs would have caught is one in the synthetic rows. A fault may show there only in part, "
+    "and must then be larger."
 )
 _LEAST_MU, _LEAST_EPSILON = 0.0005, 0.005  # anything less would be printed as 0
 _SURENESS = {"bayes": "credibility", "chi-squared": "confidence, if the target shifts this Gaussian count by 1"}

@@ -52,6 +52,17 @@ def test_a_job_that_nobody_watches_ends(board, present, closes_tab):
     assert alone.ended.wait(30) and not alone.finished
 
 
+def test_a_reloaded_visitor_can_stop_the_job(present):
+    board = Board(
+        most_queued=2, memory_bytes=4, size_of=lambda _: 1, is_present=present.__contains__, grace_seconds=600
+    )
+    game = join(board, job("game", threading.Event()))
+    present.remove("ann")
+    assert board.rejoin("game", "bob") is game
+    board.leave(game, "bob")
+    assert game.ended.wait(30) and not game.finished
+
+
 def test_heavy_jobs_queue_up_to_a_limit_while_light_ones_take_turns(board):
     end = threading.Event()
     join(board, job("first", end))

@@ -2,7 +2,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from audit_core import audit
-from audit_core.ui import work
+from audit_core.ui import menu, work
 from audit_core.ui.text import plain
 from tests.helpers import ROOT, wait_until
 
@@ -53,6 +53,10 @@ def test_every_page_opens_on_a_result_with_a_notice_and_help(page):
         *app.get("download_button"),
     ]
     assert controls and all(control.help for control in controls)
+
+
+def test_the_menu_reaches_every_page_file():
+    assert sorted(menu.ADDRESSES) == sorted(path.stem for path in (ROOT / "pages").glob("*.py"))
 
 
 def test_the_audit_page_shows_the_librarys_figures_and_follows_the_controls():

@@ -1,4 +1,7 @@
-"""The app as a visitor meets it. TIGHT_AUDIT_COMMAND points these tests at an installed copy."""
+"""The app as a visitor meets it.
+
+TIGHT_AUDIT_COMMAND points these tests at an installed copy, and FIREFOX at a Firefox to use in place of Chromium.
+"""
 
 import json
 import os
@@ -10,14 +13,16 @@ import pytest
 from dpmm.models.base.mechanisms.mechanism import cdp_rho
 from playwright.sync_api import expect
 
+from audit_core.ui.menu import PAGES
 from benchmarks import browser as tools
 from tests.helpers import COMMAND, ROOT, wait_until
 
-PAGES = sorted(path.stem for path in (ROOT / "pages").glob("*.py") if path.stem != "review")  # a button starts that one
+FIREFOX = os.environ.get("FIREFOX")
+PROJECTOR, PHONE = {"width": 1280, "height": 720}, {"width": 390, "height": 720}
 SMALL = "runs=1000&repeats=1&audits=25&pair=unseen&fault=true-row-count"
-ALWAYS_MEASURED = ("audit", "accounting", "how_it_works", "what_if", "leak_hunt", "calibration")  # for clipped text
 DRAWN = "[data-testid=stVegaLiteChart] .mark-group path, [data-testid=stVegaLiteChart] canvas"
 CLIPPED_TEXT = (ROOT / "tests" / "browser" / "clipped_text.js").read_text(encoding="utf-8")
+FAINT_TEXT = (ROOT / "tests" / "browser" / "faint_text.js").read_text(encoding="utf-8")
 CHARTS_ARE_SIZED = """() => [...document.querySelectorAll("[data-testid=stVegaLiteChart]")].every((chart) => {
   const [room, drawn] = [chart.closest("[data-testid=stElementContainer]"), chart.querySelector("svg.marks")];
   return !room.clientWidth || Math.abs(drawn?.getAttribute("width") - room.clientWidth) < 3;
@@ -34,7 +39,9 @@ WebSocket.prototype.addEventListener = function (kind, handle) {
 };"""
 
 pytestmark = [
-    pytest.mark.skipif(not tools.find_chromium(), reason="Chromium is not on PATH, and CHROMIUM is not set"),
+    pytest.mark.skipif(
+        not (FIREFOX or tools.find_chromium()), reason="Chromium is not on PATH, and CHROMIUM is not set"
+    ),
     pytest.mark.xdist_group("browser"),
 ]
 expect.set_options(timeout=90_000)
@@ -50,49 +57,82 @@ def server(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def chromium():
-    with tools.chromium() as browser:
-        yield browser
+def browser():
+    with tools.firefox(FIREFOX) if FIREFOX else tools.chromium() as launched:
+        yield launched
+
+
+@pytest.fixture(scope="module")
+def profile(browser):
+    """Shared for its cache of Streamlit's scripts. Each of its tabs is still a new visitor to the server."""
+    return browser.new_context(viewport=PROJECTOR)
 
 
 @pytest.fixture
-def visit(server, chromium):
-    """Opens a link as a new visitor. Any request for another host is blocked, and fails the test."""
-    address, outside, pages = server[0], [], []
+def visit(server, browser, profile):
+    """Opens a link as a new visitor, on `another_device` with a profile of its own. No other host may be asked."""
+    address, asked, pages = server[0], [], []
 
-    def open_link(link):
-        page = chromium.new_context(viewport={"width": 1280, "height": 720}).new_page()
+    def open_link(link, *, another_device=False):
+        page = (browser.new_context(viewport=PROJECTOR) if another_device else profile).new_page()
         pages.append(page)
         page.set_default_timeout(90_000)
-        page.route(
-            re.compile(rf"^(?!{re.escape(address)}/)"), lambda route: (outside.append(route.request.url), route.abort())
-        )
-        page.on("websocket", lambda socket: socket.url.startswith("ws://127.0.0.1:") or outside.append(socket.url))
+        page.on("request", lambda request: asked.append(request.url))
+        page.on("websocket", lambda socket: asked.append(socket.url.replace("ws:", "http:", 1)))
         page.add_init_script(SPACED_MESSAGES)
         page.goto(f"{address}/{link}")
         return page
 
     yield open_link
+    raised = [text for page in pages for text in page.get_by_test_id("stException").all_inner_texts()]
     for page in pages:
-        assert not page.get_by_test_id("stException").all_inner_texts()
-        page.context.close()
-    assert not outside
+        page.close() if page.context is profile else page.context.close()
+    assert not raised
+    assert asked and not [url for url in asked if not url.startswith((f"{address}/", "data:", "blob:"))]
 
 
 def metric(page, label):
     return page.get_by_test_id("stMetric").filter(has_text=label).get_by_test_id("stMetricValue")
 
 
-def assert_nothing_is_clipped(page):
-    """Once the page has run, and every chart has taken the width that it was given."""
+def button(page, name):
+    return page.get_by_test_id("stMainBlockContainer").get_by_role("button", name=name)
+
+
+def settle(page):
+    """Wait until the page has run, and its work has ended."""
+    expect(page.get_by_test_id("stProgress")).to_have_count(0)
     expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
-    page.wait_for_function(CHARTS_ARE_SIZED)
-    assert page.evaluate(CLIPPED_TEXT) == []
 
 
-def go_to(page, menu, title):
-    page.get_by_test_id("stTopNavSection").filter(has_text=menu, visible=True).first.click()
-    page.get_by_role("menuitem", name=title).click()
+def assert_readable(page):
+    """On a projector and on a phone, once every chart has taken the width that it was given."""
+    settle(page)
+    for screen in (PROJECTOR, PHONE):
+        page.set_viewport_size(screen)
+        page.wait_for_function(CHARTS_ARE_SIZED)
+        assert page.evaluate(CLIPPED_TEXT) == []
+    assert page.evaluate(FAINT_TEXT, 4.5) == []
+
+
+def assert_charts_name_their_source(page):
+    for chart in page.get_by_test_id("stVegaLiteChart").all():
+        expect(chart.locator(".role-title-text")).to_contain_text(re.compile("ε = |Engine: |audits of"))
+
+
+def go_to(page, question):
+    page.get_by_test_id("stTopNavLink").filter(has_text=question, visible=True).first.click()
+
+
+def open_tab(page, title):
+    page.get_by_test_id("stPageLink-NavLink").filter(has_text=title).click()
+
+
+def downloaded(page, label, folder):
+    with page.expect_download() as download:
+        button(page, label).click()
+    download.value.save_as(path := folder / download.value.suggested_filename)
+    return path
 
 
 def nudge(page, label, key="ArrowRight"):
@@ -104,20 +144,33 @@ def test_a_link_works_on_a_cold_server_which_listens_on_loopback_only(visit, ser
     expect(metric(page, "ε, through ρ")).to_have_text("2")
     expect(page.get_by_text("strictly between 0 and 1")).to_be_visible()
     expect(page.get_by_role("link", name="How it works")).to_be_visible()
+    expect(page.get_by_role("link", name="Which ε?")).to_have_attribute("aria-current", "page")
+    expect(metric(page, "MST or AIM, whole")).to_have_text("0.855")
+    expect(metric(page, "MST or AIM, whole")).to_be_in_viewport()
     listening = [each for each in psutil.Process(server[1]).net_connections() if each.status == "LISTEN"]
     assert {each.laddr.ip for each in listening} == {"127.0.0.1"}
 
 
-@pytest.mark.parametrize("name", PAGES)
-def test_every_page_is_drawn(visit, name):
-    page = visit(f"{'' if name == 'audit' else name}?{SMALL}")
-    expect(
-        page.get_by_test_id("stDataFrame").first if name == "libraries" else page.locator(DRAWN).first
-    ).to_be_attached()
-    expect(page.get_by_test_id("stProgress")).to_have_count(0)
-    for width in (1280, 390) if name in ALWAYS_MEASURED else ():
-        page.set_viewport_size({"width": width, "height": 720})
-        assert_nothing_is_clipped(page)
+def first_result(page, address):
+    if address == "review":  # a button starts that one
+        return button(page, "Review dpmm")
+    return (page.get_by_test_id("stDataFrame") if address == "libraries" else page.locator(DRAWN)).first
+
+
+@pytest.mark.parametrize("tabs", PAGES.values(), ids=lambda tabs: next(iter(tabs)))
+def test_every_tab_has_its_address_and_is_readable(visit, tabs):
+    first = next(iter(tabs))
+    page = visit(f"{'' if first == 'audit' else first}?{SMALL}")
+    for address, title in tabs.items():
+        if address != first:
+            heading = page.get_by_role("heading", level=1).inner_text()
+            open_tab(page, title)
+            expect(page).to_have_url(re.compile(rf"/{address}\?runs=1000"))
+            expect(page.get_by_role("heading", level=1, name=heading, exact=True)).to_have_count(0)
+            settle(page)
+        expect(first_result(page, address)).to_be_attached()
+        assert_readable(page)
+        assert_charts_name_their_source(page)
 
 
 @pytest.mark.long
@@ -127,16 +180,37 @@ def test_every_page_is_drawn(visit, name):
         "?graph=adaptive&generator=aim&runs=300&tables=paper&test=sequential",
         "what_if?runs=300&repeats=1&pins=epsilon:2,runs:1000;threat:black-box,out_size:100,runs:300",
         "leak_hunt?fault=little-noise&hunt_runs=1000",
-        *(f"{name}?{SMALL}" for name in PAGES if name not in (*ALWAYS_MEASURED, "libraries")),
     ],
 )
-def test_no_text_of_a_chart_is_clipped(visit, link):
+def test_crowded_charts_are_readable(visit, link):
     page = visit(link)
     expect(page.locator(DRAWN).first).to_be_attached()
-    expect(page.get_by_test_id("stProgress")).to_have_count(0)
-    for width in (1280, 390):
-        page.set_viewport_size({"width": width, "height": 720})
-        assert_nothing_is_clipped(page)
+    assert_readable(page)
+
+
+def test_the_whole_algorithm_explains_its_figures_in_the_dark_theme_which_a_link_keeps(visit, server):
+    page = visit("accounting?delta=0.1&accuracy=52", another_device=True)
+    expect(metric(page, "MST or AIM, fixed graph")).to_have_text("none")
+    page.get_by_test_id("stMainMenuButton").click()
+    page.get_by_role("menuitemradio", name="Dark").click()
+    page.wait_for_function("localStorage.getItem('stActiveTheme-/-v2')?.includes('Dark')")
+    page.goto(f"{server[0]}/?graph=adaptive&tables=paper&threat=black-box&runs=300&rounds=2")
+    expect(page.get_by_test_id("stApp")).to_have_css("color-scheme", "dark")
+    expect(page.get_by_text("kept for others: rounds=2")).to_be_visible()
+    expect(page.get_by_test_id("stAlert")).to_contain_text("A fault may show there only in part")
+    expect(page.get_by_text("μ_emp is to one who sees only rows")).to_be_attached()
+    expect(page.get_by_text("that one's share stays unspent")).to_be_attached()
+    page.get_by_role("radio", name="AIM").click()
+    expect(page.get_by_test_id("stAlert")).to_contain_text("135% of ρ")
+    expect(page.get_by_test_id("stAlert")).not_to_contain_text("fit the promise")
+    assert_readable(page)
+
+
+def test_a_guess_is_answered_in_view_and_a_bound_above_the_limit_is_explained_once(visit):
+    page = visit("how_it_works?epsilon=10")
+    expect(page.get_by_text("A tight bound lands above the truth")).to_have_count(1)
+    button(page, "The target is in").click()
+    expect(page.get_by_text("the best strategy has")).to_be_in_viewport(ratio=1)
 
 
 def test_a_control_redraws_the_charts_and_survives_a_page_change(visit):
@@ -150,17 +224,22 @@ def test_a_control_redraws_the_charts_and_survives_a_page_change(visit):
     expect(page).to_have_url(re.compile(r"epsilon=2\.0&axes=log"))
     expect(page.get_by_text("True-positive rate")).to_be_attached()
     assert page.get_by_test_id("stVegaLiteChart").first.screenshot() != before
-    go_to(page, "Which ε?", "Accounting")
+    go_to(page, "Which ε?")
+    open_tab(page, "Accounting")
     expect(metric(page, "ε, through ρ")).to_have_text("2")
     expect(page).to_have_url(re.compile(r"accounting\?epsilon=2\.0"))
+    go_to(page, "Audit")
+    expect(metric(page, "Claimed ε")).to_have_text("2")
+    go_to(page, "Which ε?")  # which opens at the tab that was left
+    expect(metric(page, "ε, through ρ")).to_have_text("2")
 
 
 def test_downloads(visit, tmp_path):
-    page = visit("?runs=1000")
+    page = visit("?runs=1000&axes=log")
     for label in ("Result (JSON)", "Runs (CSV)", "Report (HTML)", "Chart (PNG)"):
-        with page.expect_download() as download:
-            page.get_by_role("button", name=label).click()
-        download.value.save_as(tmp_path / download.value.suggested_filename)
+        downloaded(page, label, tmp_path)
+    picture = downloaded(page, "Chart (SVG)", tmp_path).read_text(encoding="utf-8")
+    assert "True-positive rate" in picture and "Engine: simulated · ε = 1, δ = 0.01 · 1,000 runs" in picture
     record = json.loads((tmp_path / "tight-audit-result.json").read_text())
     expect(metric(page, "μ_emp").first).to_have_text(f"{record['mu_emp']:.3f}")
     assert len((tmp_path / "tight-audit-runs.csv").read_text().splitlines()) == 1001
@@ -168,8 +247,63 @@ def test_downloads(visit, tmp_path):
     other = visit("saved_results")
     other.locator("input[type=file]").first.set_input_files(tmp_path / "tight-audit-result.json")
     expect(metric(other, "μ_emp").first).to_have_text(f"{record['mu_emp']:.3f}")
+    expect(other.get_by_text("Rate on validation runs")).to_be_attached()
     page.set_content((tmp_path / "tight-audit-report.html").read_text())
     expect(page.locator("figure svg")).to_have_count(3)
+
+
+def test_stop_ends_a_reloaded_dpmm_game_whose_result_then_stays(visit, tmp_path):
+    page = visit("?runs=100000&seed=7")
+    button(page, "Play on dpmm").click()
+    expect(page.get_by_text(re.compile(r"Playing on dpmm: ([1-9]\d\d|[1-9]\d*,)"))).to_be_visible()
+    page.reload()
+    button(page, "Stop").click()
+    expect(button(page, "Resume on dpmm")).to_be_enabled()
+    record = json.loads(downloaded(page, "Result (JSON)", tmp_path).read_text(encoding="utf-8"))
+    shown = page.get_by_test_id("stAlert").filter(has_text=f"from {record['runs']:,} of 100,000 runs")
+    page.get_by_role("radio", name="Log").click()
+    expect(page.get_by_text("True-positive rate")).to_be_attached()
+    expect(shown).to_be_visible()
+    page.reload()
+    expect(shown).to_be_visible()
+
+
+@pytest.mark.long
+def test_a_sequential_verdict_ends_a_dpmm_game(visit):
+    page = visit("?graph=adaptive&generator=aim&rounds=1&tables=paper&epsilon=3&test=sequential&runs=100000")
+    button(page, "Play on dpmm").click()
+    expect(button(page, "Play fresh runs")).to_be_enabled()
+    expect(page.get_by_text("as soon as it was sure")).to_be_visible()
+    nudge(page, "ε")
+    button(page, "Back to your dpmm game").click()
+    expect(button(page, "Play fresh runs")).to_be_enabled()
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    ("link", "question", "start"),
+    [
+        ("review?review_minutes=30", "May we publish?", "Review dpmm on this table"),
+        ("trace?subject=dpmm&hunted=aim&interface=pipeline", "Does it overspend?", "Trace dpmm"),
+        ("leak_hunt?subject=dpmm", "Does it leak?", "Hunt in dpmm"),
+    ],
+)
+def test_a_search_outlasts_a_reload_and_another_page_and_ends_at_stop(visit, link, question, start):
+    page = visit(link)
+    button(page, start).click()
+    expect(button(page, "Stop")).to_be_visible()
+    page.reload()
+    expect(button(page, "Stop")).to_be_visible()
+    go_to(page, "How it works")
+    expect(button(page, "The target is in")).to_be_visible()
+    go_to(page, question)
+    button(page, "Stop").click()
+    expect(button(page, "Report (HTML)")).to_be_attached()
+    verdict = page.get_by_test_id("stAlert").inner_text()
+    page.reload()
+    expect(button(page, "Report (HTML)")).to_be_attached()
+    expect(page.get_by_test_id("stAlert")).to_have_text(verdict)
+    expect(button(page, start)).to_have_text(start)  # and not "afresh", as after one that ran to its end
 
 
 @pytest.mark.long
@@ -201,17 +335,19 @@ def test_uploads_stay_text_and_stay_private(visit):
     )
     expect(page.get_by_text("--data t.csv")).to_be_attached()
     page.evaluate("window.gap = 60")
-    go_to(page, "Which ε?", "Accounting")
-    expect(metric(page, "ε, through ρ")).to_be_visible()
+    go_to(page, "May we publish?")
+    expect(button(page, "Review dpmm")).to_be_visible()
     page.evaluate("window.gap = 0")
     page.go_back()
     expect(page.get_by_text("--data t.csv")).to_be_attached()
-    other = visit("your_table?runs=1000")
+    other = visit("your_table?runs=1000", another_device=True)
     expect(other.get_by_text("--data made-up-table.csv")).to_be_attached()
     page.get_by_role("button", name="Remove", exact=True).click()
     expect(page.get_by_text("--data made-up-table.csv")).to_be_attached()
 
-    page = visit("recorded_runs")
+    open_tab(page, "Recorded runs")
+    expect(page.get_by_text("The file states")).to_be_visible()
+    settle(page)
     page.locator("input[type=file]").first.set_input_files(
         {"name": "t.csv", "mimeType": "text/csv", "buffer": table.encode()}
     )
@@ -237,8 +373,9 @@ def test_a_tables_columns_and_row_outlast_other_pages_and_controls(visit):
     expect(page.get_by_text('--columns "x,y" --bins 4 --target-row 17')).to_be_attached()
     nudge(page, "Bins")
     expect(page.get_by_text("--bins 5 --target-row 17")).to_be_attached()
-    go_to(page, "Which ε?", "Accounting")
-    expect(metric(page, "ε, through ρ")).to_be_visible()
+    go_to(page, "May we publish?")
+    expect(button(page, "Review dpmm")).to_be_visible()
+    expect(page.get_by_text("Using t.csv")).to_be_visible()
     page.go_back()
     expect(page.get_by_text('--columns "x,y" --bins 5 --target-row 17')).to_be_attached()
     expect(page.get_by_test_id("stAlert").filter(has_text="Row 17.")).to_be_visible()
@@ -262,19 +399,10 @@ def test_runs_without_a_budget_get_a_question_and_no_verdict(visit):
     expect(metric(page, "Claimed ε")).to_have_text("2")
 
 
-def test_a_link_keeps_the_dark_theme(visit, server):
-    page = visit("accounting")
-    page.get_by_test_id("stMainMenuButton").click()
-    page.get_by_role("menuitemradio", name="Dark").click()
-    page.wait_for_function("localStorage.getItem('stActiveTheme-/calibration-v2')?.includes('Dark')")
-    page.goto(f"{server[0]}/calibration?{SMALL}")
-    expect(page.get_by_test_id("stApp")).to_have_css("color-scheme", "dark")
-
-
 @pytest.mark.long
-def test_stopping_the_server_during_a_game_prints_no_traceback(chromium, tmp_path):
+def test_stopping_the_server_during_a_game_prints_no_traceback(browser, tmp_path):
     with tools.server(COMMAND, tmp_path) as (address, pid):
-        page = chromium.new_page()
+        page = browser.new_page()
         page.goto(f"{address}/?runs=100000")
         page.get_by_role("button", name="Play on dpmm").click(timeout=90_000)
         expect(page.get_by_text(re.compile(r"Playing on dpmm: [1-9]"))).to_be_visible()
