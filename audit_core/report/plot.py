@@ -15,6 +15,8 @@ from audit_core.report.legends import legend, wrapping_pixels
 Spec = dict[str, Any]
 BOLD = 5.0  # wide enough to show on both sides of a line that lies on it
 _SOURCE_LETTERS = 58  # as many as fit on a phone
+_BETWEEN_PARTS = " · "
+_MARKER_LETTER_PIXELS = 6
 
 
 def rounded(values: ArrayLike) -> list[float]:
@@ -73,9 +75,12 @@ class Marker:
         shared = {"data": {"values": [{"at": self.at, "label": self.label}]}}
         x = {"x": {"field": "at", "type": "quantitative"}}
         rule = {"type": "rule", "color": self.colour, "strokeWidth": 2, "strokeDash": list(self.dash)}
+        # Near an edge, a centred label would be cut off.
+        place, half = "scale('x', datum.at)", _MARKER_LETTER_PIXELS * len(self.label) / 2
         text = {
             "type": "text",
             "color": self.colour,
+            "align": {"expr": f"{place} < {half} ? 'left' : {place} > width - {half} ? 'right' : 'center'"},
             "baseline": "bottom",
             "dy": -3 - 14 * self.row,
             "fontSize": 12,
@@ -150,8 +155,14 @@ class Plot:
 
 
 def source_lines(source: str) -> list[str]:
-    """A chart's source, broken into lines that fit under it."""
-    return textwrap.wrap(source, _SOURCE_LETTERS)
+    """A chart's source, broken into lines that fit under it: between its parts, unless one alone is too long."""
+    lines: list[str] = []
+    for part in source.split(_BETWEEN_PARTS):
+        if lines and len(lines[-1] + _BETWEEN_PARTS + part) <= _SOURCE_LETTERS:
+            lines[-1] += _BETWEEN_PARTS + part
+        else:
+            lines += textwrap.wrap(part, _SOURCE_LETTERS)
+    return lines
 
 
 def source_title(source: str) -> Spec:

@@ -10,14 +10,15 @@ from typing import Any
 import streamlit as st
 
 from audit_core.checks import InputError
-from audit_core.ui.settings import CONTROLS, FROM_FILE, GAME, Choice, Number, Stated, Values, defaults
+from audit_core.ui.control_kinds import FROM_FILE, Choice, Number, Stated
+from audit_core.ui.settings import CONTROLS, GAME, Values, defaults
 from audit_core.ui.text import plain
 
 Works = Callable[[Values], bool]
 _MOST_BUTTON_LETTERS = 26  # a longer row of choices becomes a menu
 _ALWAYS_USED = ("axes", "uploads")  # a page reads these only once it has a chart or a file
 # On this page a link's ε, δ and decimal mark are its file's, unless the link says otherwise.
-_FILE_PAGE, _OF_THE_FILE = "Recorded runs", {name: f"file_{name}" for name in ("epsilon", "delta", "decimal")}
+_FILE_PAGE, _OF_THE_FILE = "recorded_runs", {name: f"file_{name}" for name in ("epsilon", "delta", "decimal")}
 
 
 def _values() -> dict[str, Any]:
