@@ -1,5 +1,6 @@
 """smartnoise-synth 1.0.8. Its GANs need PyTorch, and so have an environment of their own."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from audit_core.privacy.claims import ADD_REMOVE
@@ -15,6 +16,10 @@ _GAN = Algorithm(
     invites_pickling=True,
     departures=("The networks have one hidden layer of 16 units, where the default is two of 256.",),
     environment=Environment(pins_file="pins-torch.txt", megabytes=1800, is_large=True, wants_cpu_torch=True),
+)
+_FEW_VOTES = (
+    "A round has one step for the teachers and one for the student, where the default is five of each. "
+    "noise_multiplier is 0.004 and not 0.001, so that fewer votes use up the budget."
 )
 
 LIBRARY = Library(
@@ -37,7 +42,7 @@ LIBRARY = Library(
             "So its tables here have at least 1,000 rows.",
         ),
         "dpctgan": _GAN,
-        "patectgan": _GAN,
+        "patectgan": replace(_GAN, departures=(*_GAN.departures, _FEW_VOTES)),
     },
     promise=Promise(
         quotation="Differentially private synthesizers for tabular data.",

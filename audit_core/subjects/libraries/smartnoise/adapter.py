@@ -14,6 +14,7 @@ from snsynth.transform import ChainTransformer, LabelTransformer, OneHotEncoder,
 
 GANS = ("dpctgan", "patectgan")
 SMALL_GAN = {"embedding_dim": 8, "generator_dim": (16,), "discriminator_dim": (16,), "verbose": False, "cuda": False}
+FEW_VOTES = {"teacher_iters": 1, "student_iters": 1, "noise_multiplier": 0.004}  # its accountant takes seconds a step
 
 
 @cache
@@ -48,6 +49,8 @@ def fit_and_sample(
     settings = {"delta": given["delta"]} if given["delta"] else {}
     if given["algorithm"] in GANS:
         settings |= SMALL_GAN
+    if given["algorithm"] == "patectgan":
+        settings |= FEW_VOTES
     model = Synthesizer.create(given["algorithm"], epsilon=given["epsilon"], **settings)
     if given["public_schema"]:
         codes, sizes = encode(table, schema)
