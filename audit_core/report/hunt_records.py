@@ -126,7 +126,7 @@ def finding_record(finding: Finding, hunt: Hunt, *, script: bool = True) -> Reco
         "breaks_claim": finding.breaks_claim,
         "rests_on_row_count": finding.needs_other_size,
         "kind": finding.kind,
-        "where": finding.traced.where if finding.traced else [],
+        "where": finding.traced.calls if finding.traced else [],
         "source": finding.traced.source if finding.traced else None,
         **_advice(finding, hunt),
         "command": recipe.command("hunt", recipe.hunt_settings(hunt) | {"pair": trial.pair_kind}),

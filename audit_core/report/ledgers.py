@@ -27,7 +27,7 @@ SHAPE = {
     "findings": [
         {
             **dict.fromkeys(("title", "source", "pair", "tables", "remedy"), str),
-            **dict.fromkeys(("outside_domain", "on_rare_path"), bool),
+            **dict.fromkeys(("outside_domain", "on_rare_path", "at_branch"), bool),
             **{"standing": set(_STANDINGS), "where": [str], "also_at": [str], "spent": OrNull(float)},
             **{"cause": OrNull(str), "proof": OrNull(_PROOF)},
         }
@@ -86,7 +86,9 @@ def finding_title(finding: Record) -> str:
 def finding_lines(finding: Record) -> list[str]:
     """All but its title and its source line, in words."""
     lines = []
-    if len(finding["where"]) > 1:
+    if finding["at_branch"]:
+        lines.append(f"Where: the two fits went different ways there, and it shows at {places(finding['where'][1:])}.")
+    elif len(finding["where"]) > 1:
         lines.append(f"Where: {places(finding['where'])}.")
     if finding["also_at"]:
         lines.append(f"The other use is at {places(finding['also_at'])}.")

@@ -81,6 +81,7 @@ def _finding(finding: Finding, subject: Subject, proof: Proof | None) -> Record:
         "kind": finding.symptom,
         "title": words.title,
         "where": finding.where,
+        "at_branch": finding.at_branch,
         "source": finding.source,
         "also_at": finding.also_at,
         "pair": finding.pair_kind,

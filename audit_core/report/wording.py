@@ -336,8 +336,7 @@ def activity(work: Hunt | Inquiry | Review) -> str:
         return f"{work.activity}; {work.runs:,} runs so far"
     if work.hunt:
         return activity(work.hunt)
-    pairs = len(work.trace.examinations)
-    return f"{pairs:,} {'pair' if pairs == 1 else 'pairs'} of tables traced, in {work.trace.fits:,} fits"
+    return f"Pairs of tables tried: {len(work.trace.examinations):,}. Fits: {work.trace.fits:,}"
 
 
 def duration(seconds: float) -> str:

@@ -129,6 +129,11 @@ class Finding:
     found_after: int = 0  # fits, in the whole trace
 
     @property
+    def calls(self) -> Where:
+        """Its line, and those that are known to have called it."""
+        return self.where[:1] if self.at_branch else self.where
+
+    @property
     def standing(self) -> Standing:
         """Whether it is a finding, a lead or a note."""
         return self.symptom.standing

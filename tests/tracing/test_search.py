@@ -18,6 +18,7 @@ from audit_core import audit
 from audit_core.api.requests import Request, set_up
 from audit_core.api.tables import TableRequest
 from audit_core.game.workers import Workers
+from audit_core.report import ledgers
 from audit_core.subjects.registry import SubjectRequest, build_subject
 from audit_core.tables.pair import worst_case
 from audit_core.tracing import search
@@ -104,6 +105,21 @@ def test_a_saved_file_escapes_only_if_it_follows_the_table(leaks):
     trace = traced(synthesizer("saves", leaks=leaks), pair_kind="ordinary")
     assert symptoms(trace) == (["file"] if leaks else [])
     assert all("state.pickle" in lead.source for lead in trace.leads)
+
+
+def test_a_branch_is_not_said_to_be_called_from_where_it_shows(tmp_path):
+    lines = [
+        "def mechanism(data, domain, epsilon, delta, rng):",
+        "    size = 1",
+        "    if len(data) > 10:",
+        "        size = 2",
+        "    return data[:0], [len(data) + rng.laplace(0, 9, size).sum()]",
+    ]
+    (tmp_path / "sized.py").write_text("\n".join(lines))
+    result = audit_core.trace(mechanism=f"{tmp_path / 'sized.py'}:mechanism", pair="paper", fits=4, runs=0, jobs=1)
+    finding = result.to_dict()["findings"][0]
+    assert ledgers.finding_title(finding).startswith("Lead at sized.py:3")
+    assert "it shows at sized.py:5." in ledgers.finding_lines(finding)[0]
 
 
 def test_the_last_bits_of_a_float_are_no_escape():
