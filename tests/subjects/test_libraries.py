@@ -136,15 +136,29 @@ def test_consent_is_given_by_a_variable_or_at_a_prompt(monkeypatch, variable, ty
     assert sys.stderr.getvalue().count("GB") == (0 if variable else 1)
 
 
+class Reduced:
+    def __init__(self, *recipe, unsaved=None):
+        self.recipe, self.unsaved = recipe, unsaved
+
+    def __reduce__(self):
+        return self.recipe
+
+
 def test_rows_are_found_in_a_model_in_any_encoding_and_only_there():
     rng = np.random.default_rng(0)
     table = pd.DataFrame({"label": rng.choice(list("abc"), 200), "amount": rng.random(200)})
     one_hot = pd.get_dummies(table["label"]).to_numpy(dtype=float)
-    assert holdings.holds_rows(SimpleNamespace(parts={"sampler": [SimpleNamespace(data=one_hot)]}), table)
-    unrelated = SimpleNamespace(shuffled=rng.permutation(one_hot), zeros=np.zeros(200), counts=one_hot.sum(axis=0))
-    assert not holdings.holds_rows(unrelated, table)
+
+    def holds_rows(model):
+        return holdings.holds_rows(holdings.pickled(model)[1], table)
+
+    assert holds_rows(SimpleNamespace(parts={"sampler": [SimpleNamespace(data=one_hot)]}))
+    assert holds_rows(lambda: one_hot)
+    assert holds_rows(Reduced(int, (one_hot,)))  # which cannot be loaded again
+    assert not holds_rows(Reduced(list, (), unsaved=one_hot))
+    assert not holds_rows(SimpleNamespace(shuffled=rng.permutation(one_hot), zeros=np.zeros(200), sums=one_hot.sum(0)))
     amounts = table["amount"].tolist()
-    kept = holdings.pickled([min(amounts), np.array(amounts[:5]), str(max(amounts))])
+    kept, _ = holdings.pickled([min(amounts), np.array(amounts[:5]), str(max(amounts))])
     assert holdings.raw_values_in(kept, amounts) == len({min(amounts), max(amounts), *amounts[:5]})
 
 

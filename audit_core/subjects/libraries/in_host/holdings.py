@@ -2,44 +2,43 @@
 
 from __future__ import annotations
 
+import io
 import pickle
 import runpy
 import struct
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from types import FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 
-def pickled(model: Any) -> bytes | None:
-    """By the standard library or else, where it is installed, by cloudpickle. None if neither can."""
+def _pickled_by(pickler: type, model: Any) -> tuple[bytes, list[Any]]:
+    parts: dict[int, Any] = {}  # the objects are kept, so that no id is used twice
+
+    class Noting(pickler):  # type: ignore[misc]
+        def persistent_id(self, thing: Any) -> None:  # it is asked of every object that is written
+            if not isinstance(thing, (str, bytes, int, float)):
+                parts[id(thing)] = thing
+
+    file = io.BytesIO()
+    Noting(file).dump(model)
+    return file.getvalue(), list(parts.values())
+
+
+def pickled(model: Any) -> tuple[bytes, list[Any]]:
+    """The pickle and every object in it, by the standard library or else by cloudpickle. Empty if neither can.
+
+    It is not loaded again, since some are written whole and yet fail to load, as with Opacus's optimiser.
+    """
     with suppress(Exception):
-        return pickle.dumps(model)
+        return _pickled_by(pickle.Pickler, model)
     with suppress(Exception):
         import cloudpickle
 
-        return cloudpickle.dumps(model)
-    return None
-
-
-def _reachable(root: Any) -> Iterator[Any]:
-    seen, waiting = {}, [root]  # the objects are kept, so that no id is used twice
-    while waiting:
-        thing = waiting.pop()
-        if id(thing) in seen or isinstance(thing, (type, ModuleType, FunctionType, str, bytes, int, float)):
-            continue
-        seen[id(thing)] = thing
-        yield thing
-        if isinstance(thing, dict):
-            waiting += thing.values()
-        elif isinstance(thing, (list, tuple, set)):
-            waiting += thing
-        elif not isinstance(thing, (pd.DataFrame, pd.Series)):
-            waiting += getattr(thing, "__dict__", {}).values()
+        return _pickled_by(cloudpickle.CloudPickler, model)
+    return b"", []
 
 
 def _as_frame(thing: Any, rows: int) -> pd.DataFrame | None:
@@ -50,10 +49,10 @@ def _as_frame(thing: Any, rows: int) -> pd.DataFrame | None:
     return None
 
 
-def holds_rows(model: Any, table: pd.DataFrame) -> bool:
-    """Whether some array in it follows a column of labels row by row, in whatever encoding."""
+def holds_rows(parts: list[Any], table: pd.DataFrame) -> bool:
+    """Whether some array among them follows a column of labels row by row, in whatever encoding."""
     labels = [table[name].astype(str).to_numpy() for name in table if table[name].nunique() < len(table) / 10]
-    for thing in _reachable(model):
+    for thing in parts:
         frame = _as_frame(thing, len(table))
         for _, held in () if frame is None else frame.items():
             if held.nunique() > 1 and any(held.groupby(column).nunique().max() == 1 for column in labels):
@@ -81,8 +80,7 @@ def examine(
     """Fit once by the library's adapter. Returns no rows, and the numbers that `libraries/holdings.py` reads."""
     model, _ = runpy.run_path(adapter)["fit_and_sample"](table.copy(), schema, folder, rng, **given)
     values = sorted({value for name in table.select_dtypes(float) for value in table[name].dropna().tolist()})
-    content = pickled(model)
+    content, parts = pickled(model)
     files = [_unpacked(path) for path in folder.rglob("*") if path.is_file()]
-    has_rows = content is not None and holds_rows(pickle.loads(content), table)  # pickled a moment ago
-    in_model, in_files = raw_values_in(content or b"", values), raw_values_in(b"\n".join(files), values)
-    return pd.DataFrame(), [content is not None, has_rows, in_model, len(files), in_files, len(values)]
+    in_model, in_files = raw_values_in(content, values), raw_values_in(b"\n".join(files), values)
+    return pd.DataFrame(), [bool(content), holds_rows(parts, table), in_model, len(files), in_files, len(values)]
