@@ -23,10 +23,7 @@ SMALL = "runs=1000&repeats=1&audits=25&pair=unseen&fault=true-row-count"
 DRAWN = "[data-testid=stVegaLiteChart] .mark-group path, [data-testid=stVegaLiteChart] canvas"
 CLIPPED_TEXT = (ROOT / "tests" / "browser" / "clipped_text.js").read_text(encoding="utf-8")
 FAINT_TEXT = (ROOT / "tests" / "browser" / "faint_text.js").read_text(encoding="utf-8")
-CHARTS_ARE_SIZED = """() => [...document.querySelectorAll("[data-testid=stVegaLiteChart]")].every((chart) => {
-  const [room, drawn] = [chart.closest("[data-testid=stElementContainer]"), chart.querySelector("svg.marks")];
-  return !room.clientWidth || Math.abs(drawn?.getAttribute("width") - room.clientWidth) < 3;
-})"""
+AT_REST = (ROOT / "tests" / "browser" / "at_rest.js").read_text(encoding="utf-8")
 # On a busy machine the server's messages arrive one by one. `window.gap` sets the time between them.
 SPACED_MESSAGES = """
 const listen = WebSocket.prototype.addEventListener;
@@ -108,9 +105,10 @@ def settle(page):
 def assert_readable(page):
     """On a projector and on a phone, once every chart has taken the width that it was given."""
     settle(page)
+    page.mouse.move(0, 0)  # or the sidebar slides a slider past the pointer, and its end values fade in and out
     for screen in (PROJECTOR, PHONE):
         page.set_viewport_size(screen)
-        page.wait_for_function(CHARTS_ARE_SIZED)
+        page.wait_for_function(AT_REST)
         assert page.evaluate(CLIPPED_TEXT) == []
     assert page.evaluate(FAINT_TEXT, 4.5) == []
 
