@@ -28,6 +28,11 @@ def is_suspicion(traced: Finding) -> bool:
     return traced.symptom != Symptom.DOUBTFUL_STEP and bool(kinds_of_leak(traced))
 
 
+def may_hide_more(traced: Finding) -> bool:
+    """Whether the trace saw nothing beyond it: the fits parted there, or it could not follow the code."""
+    return traced.symptom in ESCAPES or not is_suspicion(traced)
+
+
 def behind(kind: LeakKind, traced: Sequence[Finding]) -> Finding | None:
     """Of a trace's findings on the same Pair, the first that can give this kind of leak."""
     return next((finding for finding in traced if kind in kinds_of_leak(finding)), None)

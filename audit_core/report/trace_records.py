@@ -97,11 +97,11 @@ def _finding(finding: Finding, subject: Subject, proof: Proof | None) -> Record:
 
 
 def _findings(inquiry: Inquiry) -> list[Record]:
-    """Proved leads first. A proof that no line accounts for goes to the first lead on its pair."""
+    """Proved leads first. A proof that no line accounts for goes to a lead on its pair that may hide its line."""
     trace = inquiry.trace
     proofs: dict[int, Proof] = {}
     for proof in inquiry.proofs:
-        on_its_pair = (lead for lead in trace.leads if lead.pair == proof.trial.pair)
+        on_its_pair = (lead for lead in trace.leads if lead.pair == proof.trial.pair and locating.may_hide_more(lead))
         lead = inquiry.lead_behind(proof) or next(on_its_pair, None)
         proofs.setdefault(id(lead), proof)
     listed = [each for each in trace.findings if each.standing != Standing.NOTE or id(each) in proofs]

@@ -60,7 +60,8 @@ FINDING_WORDS = {
         "the same noise is used twice", "Draw new noise for every value, and seed the random generator only once."
     ),
     Symptom.EXPOSED_NOISE: Words(
-        "the noise is used apart from the value that it hides", "Keep only the sum of the value and its noise."
+        "the noise, or its seed, is used apart from the value that it hides",
+        "Keep only the sum of the value and its noise. Do not release or save the seed or the random generator.",
     ),
     Symptom.FIXED_SEED: Words(
         "the noise comes from a fixed seed", "Do not fix the seed: whoever knows it can take the noise off again."

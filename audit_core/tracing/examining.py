@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -55,6 +55,7 @@ class Examination:
     fits: int = 0
     seconds: float = 0.0
     unmoved: Finding | None = None  # if it has noisy steps, and the target moved none. That counts if no Pair does
+    below_step: Family | None = field(default=None, repr=False)  # the rest of its Family, if it was found at a step
     is_judged: bool = False
     is_cut_short: bool = False  # by the time or the number of fits
     failure: str | None = None  # the code raised on both tables: what, unless the Pair is private
@@ -77,9 +78,9 @@ def examine(task: Task) -> Examination:
     result = Examination(pair=task.pair, pair_kind=task.pair_kind, learnt=task.learnt | Learnt())
     try:
         with task.deadline.enforced():
-            if task.family and (found := _seek_step(fitter, task.family)):
-                result.pair = found
-                record = fitter.fit(found, WITH, against=_BASE, keep=RECORD)
+            if task.family and (step := _seek_step(fitter, task.family)) is not None:
+                result.pair, result.below_step = task.family.pair_at(step), replace(task.family, most=step)
+                record = fitter.fit(result.pair, WITH, against=_BASE, keep=RECORD)
             else:
                 record = fitter.fit(task.pair, WITH, keep=RECORD)
             case = Case(
@@ -103,7 +104,7 @@ def examine(task: Task) -> Examination:
     return result
 
 
-def _seek_step(fitter: Fitter, family: Family) -> Pair | None:
+def _seek_step(fitter: Fitter, family: Family) -> int | None:
     """With all outcomes held, any table must give the recorded release. So bisect for the last one that does not."""
 
     def parts(point: int) -> bool:
@@ -120,7 +121,7 @@ def _seek_step(fitter: Fitter, family: Family) -> Pair | None:
         # By ratios first, since small tables are the quicker.
         middle = min(max(round(math.sqrt(low * high)), low + 1), high - 1)
         low, high = (middle, high) if parts(middle) else (low, middle)
-    return family.pair_at(low)
+    return low
 
 
 def _judge(task: Task, case: Case, result: Examination) -> None:

@@ -33,7 +33,8 @@ def control(case: Case, neighbour: Account) -> Account:
     """
     moved = {move.index for move in neighbour.moves}
     charged = charged_draws(case, neighbour.moves)
-    redrawn = [draw for draw in charged if draw.index not in moved] + _seeds_of(case, charged)
+    noises, seeds = [draw for draw in charged if draw.index not in moved], _seeds_of(case, charged)
+    redrawn = noises + seeds
     strict = plain = _replay_in_control(case, redrawn)
     if redrawn and (strict.escapes or not case.is_unchanged(strict)):
         plain = _replay_in_control(case, [])
@@ -45,8 +46,19 @@ def control(case: Case, neighbour: Account) -> Account:
     elif plain.escapes:  # a saved file differs by itself, so the target's mark on it could not be seen
         case.find(Symptom.CONTROL_FAILED, plain.escapes[0].where)
     elif strict is not plain and not (neighbour.reused or neighbour.exposed):
-        case.find(Symptom.EXPOSED_NOISE, case.where(redrawn[0]), also_at=case.first_change(strict))
+        exposed = redrawn[0]
+        if noises and seeds and _is_harmless(case, noises):
+            exposed = next(draw for draw in charged if not draw.is_fresh)  # it is its seed that gets out
+        case.find(Symptom.EXPOSED_NOISE, case.where(exposed), also_at=case.first_change(strict))
     return plain
+
+
+def _is_harmless(case: Case, noises: Sequence[Logged]) -> bool:
+    """Whether nothing follows from drawing these anew. If there is no room to ask, they stay under suspicion."""
+    if not case.may_ask(1):
+        return False
+    replay = _replay_in_control(case, noises)
+    return not replay.escapes and case.is_unchanged(replay)
 
 
 def _seeds_of(case: Case, charged: Sequence[Logged]) -> list[Logged]:

@@ -20,7 +20,7 @@ from audit_core.tables.pair import Pair
 from audit_core.tracing import pairs, ranking
 from audit_core.tracing.case import Learnt
 from audit_core.tracing.examining import Examination, Task, examine
-from audit_core.tracing.ledger import TOLERANCE, Finding, Ledger, Standing
+from audit_core.tracing.ledger import ESCAPES, TOLERANCE, Finding, Ledger, Standing
 from audit_core.tracing.pairs import CLIMBED, Planned
 from audit_core.tracing.traceable import Traceable
 
@@ -28,6 +28,7 @@ OVERSPENT = "overspent"
 LEAST_FITS = 3
 _WORTH_WORKERS_SECONDS = 0.3  # a fit. Each worker must start a host of its own first
 _CLIMB_WIDTH, _CLIMB_PATIENCE, _MOST_CLIMBS = 4, 2, 8
+_MOST_FURTHER_STEPS = 3
 
 Steps = Generator["Trace", None, None]
 
@@ -171,11 +172,25 @@ class Trace:
         # The first goes alone: it tells whether workers are worth starting.
         yield from self._examine(self._planned[:1])
         yield from self._examine(self._planned[1:])
+        yield from self._seek_below_unnamed_steps()
         if not self.pair_kind:
             yield from self._climb()
             self._doubt_the_unmoved()
         self.complete = not self.halt
         yield self
+
+    def _seek_below_unnamed_steps(self) -> Steps:
+        """A bisection finds one step. If the trace cannot say what changes there, a plainer one may lie below it."""
+        seen = 0
+        for _ in range(_MOST_FURTHER_STEPS):
+            unnamed = [
+                Planned(each.pair_kind, each.pair, each.below_step)
+                for each in self.examinations[seen:]
+                if each.below_step and not any(found.symptom in ESCAPES for found in each.findings)
+            ]
+            seen = len(self.examinations)
+            self._planned = [*self._planned, *unnamed]
+            yield from self._examine(unnamed)
 
     def _climb(self) -> Steps:
         rng, idle, start = np.random.default_rng([self.seed, 1]), 0, None

@@ -122,6 +122,53 @@ def test_a_branch_is_not_said_to_be_called_from_where_it_shows(tmp_path):
     assert "it shows at sized.py:5." in ledgers.finding_lines(finding)[0]
 
 
+def mechanism_of(folder, *body):
+    lines = [
+        "import numpy as np",
+        "def mechanism(data, domain, epsilon, delta, rng):",
+        *(f"    {each}" for each in body),
+    ]
+    (folder / "written.py").write_text("\n".join(lines))
+    return {"mechanism": f"{folder / 'written.py'}:mechanism", "delta": 0}
+
+
+def lines_of(trace):
+    return {lead.symptom: int(lead.where[0].rpartition(":")[2]) for lead in trace.leads}
+
+
+def test_a_step_that_the_trace_cannot_name_hides_none_below_it(tmp_path):
+    code = mechanism_of(
+        tmp_path,
+        "count = len(data) + rng.laplace(0, 2 + (len(data) >= 500))",
+        "return data[:0], [count, rng.random() * (1 + len(data) // 6000)]",
+    )
+    trace = traced(code, pair_kind="boundary")
+    assert lines_of(trace) == {"unfollowed-noise": 4, "scale": 3}
+    assert all(kind.traced == kind.planned for kind in trace.summaries)
+
+
+def test_a_seed_that_gets_out_is_blamed_on_the_noise_that_it_made(tmp_path):
+    code = mechanism_of(
+        tmp_path,
+        "first = len(data) + rng.laplace(0, 2)",
+        "seed = int(rng.integers(2**32))",
+        "second = len(data) + np.random.default_rng(seed).laplace(0, 2)",
+        "return data[:0], [first, second, seed]",
+    )
+    assert lines_of(traced(code, pair_kind="paper")) == {"exposed-noise": 5}
+
+
+def test_the_tracer_rests_once_single_draws_are_spent_and_dropped(tmp_path):
+    code = mechanism_of(
+        tmp_path,
+        "noisy = np.full(3, len(data)) + np.array([float(rng.laplace(0, 3)) for _ in range(3)])",
+        "busy = sum(step * 2.0 for step in range(500))",
+        "assert not __traced_awake__",
+        "return data[:0], noisy",
+    )
+    assert traced(code, pair_kind="paper").verdict == "none-found"
+
+
 def test_the_last_bits_of_a_float_are_no_escape():
     assert traced(synthesizer("sums_in_row_order"), pair_kind="paper").verdict == "none-found"
 

@@ -73,7 +73,7 @@ class Tracker:
             tracked = Tracked(family, parts, np.array(carrier))
             self.by_identity[id(carrier)] = carrier, tracked
             if not parts[GRID] and _is_distinctive(carrier):
-                self._by_value[carrier] = tracked, 0
+                self._by_value[tracked.values.item()] = tracked, 0  # a copy, or `sweep` would think it in use
             self._wake()
             return carrier
         if type(carrier) is int:

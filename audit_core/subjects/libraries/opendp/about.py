@@ -5,6 +5,8 @@ from pathlib import Path
 from audit_core.privacy.claims import ADD_REMOVE
 from audit_core.subjects.libraries.library import Algorithm, Environment, Library, Promise
 
+_UNTRACED = "Its noise is added within a compiled polars query, where a trace cannot follow."
+
 # With keys of its own it measures only a part of each marginal, which our inference does not model.
 LIBRARY = Library(
     name="opendp",
@@ -18,9 +20,10 @@ LIBRARY = Library(
             shortcut_needs="public_schema",
             weight=1.5,
             caveat="For some numbers of columns, such as eight at ε = 1, rounding in _mst/__init__.py:226 leaves too "
-            "little budget for a query, and every fit fails. That does not depend on the rows, so it is no leak.",
+            "little budget for a query, and every fit fails. That does not depend on the rows, so it is no leak. "
+            + _UNTRACED,
         ),
-        "aim": Algorithm(claim="zcdp", has_shortcut=True, shortcut_needs="public_schema", weight=1.5),
+        "aim": Algorithm(claim="zcdp", has_shortcut=True, shortcut_needs="public_schema", weight=1.5, caveat=_UNTRACED),
     },
     promise=Promise(
         quotation="Greatest number of records or identifiers a privacy unit may contribute to microdata",

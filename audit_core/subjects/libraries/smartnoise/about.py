@@ -39,7 +39,7 @@ LIBRARY = Library(
             claim="approx",
             least_rows=1000,
             caveat="It adds noise of scale 200 / ε to the number of rows, and fails if that comes out negative. "
-            "So its tables here have at least 1,000 rows.",
+            "So its tables here have at least 1,000 rows. Its noise is drawn in Rust, where a trace cannot follow.",
         ),
         "dpctgan": _GAN,
         "patectgan": replace(_GAN, departures=(*_GAN.departures, _FEW_VOTES)),
