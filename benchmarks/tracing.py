@@ -33,7 +33,7 @@ _TIMED: dict[str, tuple[dict[str, Any], int]] = {
     "dpmm's MST": ({"generator": "mst"}, 20),
     "dpmm's AIM": ({"generator": "aim"}, 20),
     "dpmm's MST pipeline": ({"interface": "pipeline"}, 10),
-    "`dpmm-stock` AIM, `n_iters=100`": ({"engine": "dpmm-stock", "generator": "aim", "options": {"n_iters": 100}}, 1),
+    "`dpmm-stock` AIM, `n_iters=100`": ({"engine": "dpmm-stock", "generator": "aim", "options": {"n_iters": 100}}, 10),
 }
 # The settings that show each of dpmm's leaks, with the kind of pair and the line that stand for it.
 _LEAKS: dict[str, tuple[dict[str, Any], str, str]] = {

@@ -49,7 +49,9 @@ def control(case: Case, neighbour: Account) -> Account:
         exposed = redrawn[0]
         if noises and seeds and _is_harmless(case, noises):
             exposed = next(draw for draw in charged if not draw.is_fresh)  # it is its seed that gets out
-        case.find(Symptom.EXPOSED_NOISE, case.where(exposed), also_at=case.first_change(strict))
+        finding = case.finding(Symptom.EXPOSED_NOISE, case.where(exposed), also_at=case.first_change(strict))
+        case.findings.append(finding)
+        case.is_settled &= case.is_unchanged(strict)  # if only a saved file shows it, the Ledger holds for the rest
     return plain
 
 

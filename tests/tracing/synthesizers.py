@@ -25,6 +25,12 @@ def saves(table, epsilon, rng, folder, leaks):
     return _release(noisy)
 
 
+def saves_its_seed(table, epsilon, rng, folder):
+    seed = int(rng.integers(2**32))
+    (folder / "seed.txt").write_text(str(seed))
+    return _release(len(table) + np.random.default_rng(seed).laplace(0, 2 / epsilon))
+
+
 def quotes_a_value(table):
     if len(table) % 2:
         raise KeyError(table["job"].iloc[-1])

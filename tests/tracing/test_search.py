@@ -158,6 +158,12 @@ def test_a_seed_that_gets_out_is_blamed_on_the_noise_that_it_made(tmp_path):
     assert lines_of(traced(code, pair_kind="paper")) == {"exposed-noise": 5}
 
 
+def test_a_seed_in_a_saved_file_leaves_the_ledger_settled():
+    trace = traced(synthesizer("saves_its_seed"), pair_kind="ordinary")
+    assert symptoms(trace) == ["exposed-noise"]
+    assert trace.ledger.is_settled and trace.spent == pytest.approx(0.5)
+
+
 def test_the_tracer_rests_once_single_draws_are_spent_and_dropped(tmp_path):
     code = mechanism_of(
         tmp_path,
