@@ -133,6 +133,13 @@ def downloaded(page, label, folder):
     return path
 
 
+def type_in(field, text):
+    """Key by key, as a visitor does. In Firefox, Streamlit does not notice Playwright's `fill`."""
+    field.press("ControlOrMeta+a")
+    field.press_sequentially(text)
+    field.press("Enter")
+
+
 def nudge(page, label, key="ArrowRight"):
     page.get_by_role("group", name=label, exact=True).get_by_role("slider").press(key)
 
@@ -364,8 +371,7 @@ def test_a_tables_columns_and_row_outlast_other_pages_and_controls(visit):
     page = visit("your_table?runs=1000")
     upload(page, "x,y,z\n" + "".join(f"{row},{row % 3},{'ab'[row % 2]}\n" for row in range(30)))
     expect(page.get_by_text("--data t.csv")).to_be_attached()
-    page.get_by_role("spinbutton", name="Target row").fill("17")
-    page.keyboard.press("Enter")
+    type_in(page.get_by_role("spinbutton", name="Target row"), "17")
     expect(page.get_by_text("--target-row 17")).to_be_attached()
     page.get_by_role("button", name="Remove z").click()
     expect(page.get_by_text('--columns "x,y" --bins 4 --target-row 17')).to_be_attached()
@@ -391,8 +397,7 @@ def test_runs_without_a_budget_get_a_question_and_no_verdict(visit):
     expect(page.get_by_text("Type the ε and δ")).to_be_visible()
     expect(page.get_by_test_id("stMetric")).to_have_count(0)
     for name, value in (("ε", "2"), ("δ", "0")):
-        page.get_by_role("textbox", name=name).fill(value)
-        page.keyboard.press("Enter")
+        type_in(page.get_by_role("textbox", name=name), value)
         expect(page).to_have_url(re.compile(f"={value}.0"))
     expect(metric(page, "Claimed ε")).to_have_text("2")
 
