@@ -119,10 +119,17 @@ def seeded_draws(case: Case, neighbour: Account) -> list[Logged]:
 
 def check_seeds(case: Case, seeded: Sequence[Logged]) -> None:
     """An independent fit must begin its streams elsewhere. It may take a new process, so this is done last."""
-    if any(draw.is_older for draw in seeded):
+
+    def independent_events() -> Sequence[Logged]:
+        return case.fitter.fit(case.pair, WITH, keep="independent", seed=[*case.fitter.seed, 1]).events
+
+    # A generator that outlives a fit merely goes on with its stream. Only a new process shows where that begins.
+    streams = {draw.stream for draw in seeded}
+    events = [] if any(draw.is_older for draw in seeded) else independent_events()
+    if not events or any(event.is_older and event.stream in streams for event in events):
         case.fitter.start_anew()
-    other = case.fitter.fit(case.pair, WITH, keep="independent", seed=[*case.fitter.seed, 1])
-    states = {event.stream for event in other.events}
+        events = independent_events()
+    states = {event.stream for event in events}
     if fixed := [draw for draw in seeded if draw.stream in states]:
         case.find(Symptom.FIXED_SEED, case.where(fixed[0]))
     else:

@@ -164,6 +164,20 @@ def test_a_seed_in_a_saved_file_leaves_the_ledger_settled():
     assert trace.ledger.is_settled and trace.spent == pytest.approx(0.5)
 
 
+@pytest.mark.parametrize(
+    ("at_import", "found"),
+    [
+        ("import numpy as np; source = np.random; source.rand()", []),
+        ("import os, numpy as np; source = np.random.default_rng(list(os.urandom(16)))", []),
+        ("import numpy as np; source = np.random; source.seed(3)", ["fixed-seed"]),
+    ],
+)
+def test_only_a_constant_at_a_late_import_is_a_fixed_seed(tmp_path, at_import, found):
+    (tmp_path / "late.py").write_text(at_import)
+    code = mechanism_of(tmp_path, "import late", "return data[:0], [len(data) + late.source.laplace(0, 1)]")
+    assert symptoms(traced(code, pair_kind="paper")) == found
+
+
 def test_the_tracer_rests_once_single_draws_are_spent_and_dropped(tmp_path):
     code = mechanism_of(
         tmp_path,

@@ -28,7 +28,12 @@ LIBRARY = Library(
     distribution="smartnoise-synth",
     environment=Environment(megabytes=800),
     algorithms={
-        "mst": Algorithm(claim="approx", has_shortcut=True, least_rows=_ROWS_FOR_BOUNDS),
+        "mst": Algorithm(
+            claim="approx",
+            has_shortcut=True,
+            least_rows=_ROWS_FOR_BOUNDS,
+            caveat="mst.py:113 gives its inference the exact number of rows, so the fitted model holds that number.",
+        ),
         "aim": Algorithm(claim="approx", has_shortcut=True, least_rows=_ROWS_FOR_BOUNDS),
         "mwem": Algorithm(
             claim="pure",

@@ -192,6 +192,7 @@ def _sampler(base: type, name: str) -> Callable[..., Any]:
 
     def sampler(self: Any, /, *arguments: Any, **keywords: Any) -> Any:
         if not (fit := fits.drawing()):
+            vars(self).pop("_left_at", None)  # a draw at import moves the state too, and is no new seed
             return own(self, *arguments, **keywords)
         return drawn_from(self, fit, lambda stream: rule(fit, stream, MethodType(own, self), *arguments, **keywords))
 
