@@ -7,6 +7,7 @@ from audit_core.report.hunt_records import library_lines
 from audit_core.report.records import Record
 from audit_core.report.survey_records import ADJUSTED, DEFAULTS, standing_of
 from audit_core.subjects.libraries.library import SHORTCUT
+from audit_core.tracing.ledger import Symptom
 from audit_core.tracing.search import OVERSPENT
 
 STANDINGS = {VIOLATION: "Leaks", OVERSPENT: "Overspends", INCONCLUSIVE: "Not cleared", NONE_FOUND: "Nothing found"}
@@ -46,6 +47,8 @@ def trace_cell(trace: Record) -> str:
         return f"spends {times_the_budget(trace['spent'])}"
     if any(finding["is_escape"] for finding in trace["findings"]):
         return "a lead"
+    if trace["spent"] and any(finding["kind"] == Symptom.UNCONFIRMED for finding in trace["findings"]):
+        return f"{times_the_budget(trace['spent'])}, unconfirmed"
     return "cannot judge" if trace["pairs"] else "too slow"
 
 

@@ -45,6 +45,14 @@ def test_a_remedy_is_stated_only_if_the_adjusted_row_came_out_clean(standing):
     assert remedy == ("Use public bins." if standing == "none-found" else "None came out clean in this survey.")
 
 
+@pytest.mark.parametrize(
+    ("kind", "cell"), [("unconfirmed", "1.20 × the budget, unconfirmed"), ("row-draws", "cannot judge")]
+)
+def test_a_ledger_that_ran_out_of_fits_is_shown_as_unconfirmed(kind, cell):
+    trace = {"verdict": "inconclusive", "spent": 1.2, "pairs": 1, "findings": [{"kind": kind, "is_escape": False}]}
+    assert survey_words.trace_cell(trace) == cell
+
+
 def test_an_earlier_releases_survey_gets_the_plain_words_too():
     old = json.loads((ROOT / "tests" / "release" / "f9cb8ce" / "survey.json").read_bytes())
     text = surveys.survey_text(old)
@@ -54,12 +62,11 @@ def test_an_earlier_releases_survey_gets_the_plain_words_too():
 
 def test_the_recorded_survey_is_of_the_pinned_versions_and_in_the_docs():
     record = load_result(surveys.RECORDED).to_dict()
-    assert {(row["library"], row["algorithm"], row["version"]) for row in record["rows"]} <= {
+    assert {(row["library"], row["algorithm"], row["version"]) for row in record["rows"]} == {
         (name, algorithm, library.version) for name, library in LIBRARIES.items() for algorithm in library.algorithms
     }
     assert not record["provisional"] and "site-packages" not in json.dumps(record)
     manual = (ROOT / "docs" / "libraries.md").read_text(encoding="utf-8")
-    assert ", ".join(surveys.left_out(record)) in manual
     assert surveys.markdown(surveys.table_rows(record)) in manual
     assert surveys.markdown(surveys.publishing_rows(record)) in manual
 
