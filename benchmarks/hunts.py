@@ -45,7 +45,7 @@ def planted() -> None:
 def _leak(name: str) -> tuple[str, ...]:
     settings, pair, aspects = LEAKS[name]
     start = time.perf_counter()
-    found = hunt(**settings, pair=pair, fresh=True, jobs=1)
+    found = hunt(**settings, pair=pair, confirm_minutes=0, fresh=True, jobs=1)
     finding = next((each for each in found.findings if each["aspect"] in aspects), None)
     if not finding:
         return name, "missed", "", "", f"{found.runs:,}", ""

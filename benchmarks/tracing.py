@@ -27,6 +27,7 @@ from benchmarks.tables import header, row
 _ROOT = Path(__file__).resolve().parents[1]
 _HMEQ = _ROOT.parent / "shared" / "data" / "hmeq.csv"
 _OVER_BY_A_FIFTH = f"{_ROOT}/tests/tracing/generators_faulty.py:over_and_rounded"
+_MANY_VALUES = f"{_ROOT}/tests/tracing/synthesizers.py:many_values"
 # Each subject, with how many fits to time.
 _TIMED: dict[str, tuple[dict[str, Any], int]] = {
     "`examples/noisy_counts.py`": ({"mechanism": f"{_ROOT}/examples/noisy_counts.py:synthesize"}, 100),
@@ -55,6 +56,10 @@ def _cpu_seconds() -> float:
         with suppress(psutil.NoSuchProcess):
             total += sum(child.cpu_times()[:4])
     return float(total)
+
+
+def _bytes_of_children() -> int:
+    return sum(child.memory_info().rss for child in psutil.Process().children(recursive=True))
 
 
 def _timed(work: Callable[[], object]) -> float:
@@ -101,6 +106,22 @@ def cost() -> None:
     for name, (code, fits) in _TIMED.items():
         plain, traced = _costs(code, fits)
         row(name, f"{1000 * plain:,.1f} ms", f"{1000 * traced:,.1f} ms", f"{traced / plain:.2f}")
+
+
+def memory() -> None:
+    """Print how much the host grows by keeping a recorded fit and its replay."""
+    header("Noisy values", "Memory", "For each value")
+    for values in (10**5, 10**6, 4 * 10**6):
+        hosts.current = None
+        code = SubjectRequest(synthesizer=_MANY_VALUES, delta=0, options={"values": values})
+        setup = set_up(Request(code), searching=True)
+        pair, fitter = setup.battery.ordinary()[0], Fitter(Traceable.of(setup.subject), [0], Deadline(), np.inf)
+        fitter.fit(pair, 1)
+        before = _bytes_of_children()
+        fitter.fit(pair, 1, keep=RECORD)
+        fitter.fit(pair, 0, against=RECORD, keep="replay")
+        grown = _bytes_of_children() - before
+        row(f"{values:,}", f"{grown / 2**20:,.0f} MB", f"{grown / values:.0f} bytes")
 
 
 def overspend() -> None:
@@ -155,7 +176,7 @@ def corpus() -> None:
         row(name, *(scores[is_correct, score] for score in ("right", "lead", "inconclusive", "wrong")))
 
 
-SECTIONS = {"cost": cost, "overspend": overspend, "hmeq": hmeq, "leaks": leaks, "corpus": corpus}
+SECTIONS = {"cost": cost, "memory": memory, "overspend": overspend, "hmeq": hmeq, "leaks": leaks, "corpus": corpus}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

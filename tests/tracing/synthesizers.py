@@ -31,6 +31,12 @@ def saves_its_seed(table, epsilon, rng, folder):
     return _release(len(table) + np.random.default_rng(seed).laplace(0, 2 / epsilon))
 
 
+def many_values(table, epsilon, rng, values):
+    counts = np.zeros(values)
+    counts[0] = len(table)
+    return _release((counts + rng.laplace(0, 1 / epsilon, values))[0])
+
+
 def quotes_a_value(table):
     if len(table) % 2:
         raise KeyError(table["job"].iloc[-1])
