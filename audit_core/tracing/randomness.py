@@ -36,7 +36,7 @@ def control(case: Case, neighbour: Account) -> Account:
     noises, seeds = [draw for draw in charged if draw.index not in moved], _seeds_of(case, charged)
     redrawn = noises + seeds
     strict = plain = _replay_in_control(case, redrawn)
-    if redrawn and (strict.escapes or not case.is_unchanged(strict)):
+    if redrawn and not _is_identical(case, strict):
         plain = _replay_in_control(case, [])
     if _finds_foreign(case, plain):
         case.is_void = True
@@ -47,7 +47,7 @@ def control(case: Case, neighbour: Account) -> Account:
         case.find(Symptom.CONTROL_FAILED, plain.escapes[0].where)
     elif strict is not plain and not (neighbour.reused or neighbour.exposed):
         exposed = redrawn[0]
-        if noises and seeds and _is_harmless(case, noises):
+        if noises and seeds and case.may_ask(1) and _is_identical(case, _replay_in_control(case, noises)):
             exposed = next(draw for draw in charged if not draw.is_fresh)  # it is its seed that gets out
         finding = case.finding(Symptom.EXPOSED_NOISE, case.where(exposed), also_at=case.first_change(strict))
         case.findings.append(finding)
@@ -55,11 +55,8 @@ def control(case: Case, neighbour: Account) -> Account:
     return plain
 
 
-def _is_harmless(case: Case, noises: Sequence[Logged]) -> bool:
-    """Whether nothing follows from drawing these anew. If there is no room to ask, they stay under suspicion."""
-    if not case.may_ask(1):
-        return False
-    replay = _replay_in_control(case, noises)
+def _is_identical(case: Case, replay: Account) -> bool:
+    """Whether it is unchanged, and its saved files are too."""
     return not replay.escapes and case.is_unchanged(replay)
 
 
