@@ -3,8 +3,8 @@
 import os
 import shutil
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from os import PathLike
 from pathlib import Path
 from typing import BinaryIO
@@ -36,3 +36,19 @@ def written_whole(destination: str | PathLike[str]) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):
             unfinished.unlink()
+
+
+def write_together(files: Sequence[tuple[str | PathLike[str], bytes]]) -> None:
+    """Write each content to its destination. None takes its place until all are on the disk."""
+    new = [path for path, _ in files if not os.path.lexists(path)]
+    try:
+        with ExitStack() as unfinished:
+            for destination, content in files:
+                file = unfinished.enter_context(written_whole(destination))
+                file.write(content)
+                file.close()  # a full disk may show only now
+    except BaseException:
+        for path in new:  # one may be in place already, if another could not be renamed
+            with suppress(OSError):
+                Path(path).unlink()
+        raise

@@ -1,4 +1,4 @@
 __version__ = "0.1.0"
 
 # Of saved results. Keys may be added freely; this rises only if one changes its meaning.
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2

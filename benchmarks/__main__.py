@@ -6,7 +6,7 @@ import platform
 import joblib
 from threadpoolctl import threadpool_limits
 
-from audit_core.game.fingerprint import library_versions
+from audit_core.game.play.code_versions import library_versions
 from benchmarks import fidelity, hunts, libraries, luck, room, sequential, speed, stock, tightness, validity
 
 SECTIONS = {

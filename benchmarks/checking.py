@@ -13,13 +13,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from audit_core.api.checking import check, split
 from audit_core.arrays import Bools, Floats
-from audit_core.bounds import one_run
-from audit_core.bounds.one_run import Sizes
-from audit_core.checking.examples import halves, jittered, noisy_histograms, with_copies
-from audit_core.privacy.accounting import epsilon_from_mu
+from audit_core.game.bounds import one_run
+from audit_core.game.bounds.one_run import Sizes
 from audit_core.privacy.claims import ADD_REMOVE, REPLACE
+from audit_core.privacy.conversions import epsilon_from_mu
+from audit_core.questions.check.answer import check, split
+from audit_core.questions.check.examples import halves, jittered, noisy_histograms, with_copies
 from benchmarks.tables import header, row
 
 Rng = np.random.Generator
@@ -45,7 +45,7 @@ print(json.dumps([[risk.value, *risk.ci] for risk in (each.risk() for each in ev
 """
 _MEASURED_CHECK = """
 import resource, sys, time
-from audit_core.api.checking import check
+from audit_core import check
 start = time.process_time()
 result = check(*sys.argv[1:], epsilon=1, delta=1e-6)
 print(result.verdict, time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)

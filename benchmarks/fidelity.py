@@ -9,7 +9,7 @@ import numpy as np
 from dpmm.models.base.mbi import Domain, FactoredInference
 
 from audit_core.arrays import Floats
-from audit_core.scenario import Scenario
+from audit_core.game.scenario import Scenario
 from audit_core.subjects.marginals.graphs import Graph
 from audit_core.subjects.marginals.inference import Measurement, infer
 from audit_core.subjects.releases import Batch

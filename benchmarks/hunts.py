@@ -14,10 +14,10 @@ _SEEDS = 10
 # The settings that show each of dpmm's leaks, and the aspects of a release in which it may be found.
 LEAKS: dict[str, tuple[dict[str, Any], str, set[str]]] = {
     "No domain": ({"domain": "inferred"}, "unseen", {"values", "model shape"}),
-    "Missing value": ({"interface": "pipeline"}, "missing", {"missing values"}),
-    "Constant column": ({"interface": "pipeline"}, "constant", {"constant column"}),
-    "Bin count": ({"interface": "pipeline"}, "boundary", {"model shape"}),
-    "Stored pipeline": ({"interface": "pipeline", "runs": 100}, "ordinary", {"files"}),
+    "Missing value": ({"interface": "pipeline", "delta": 0.01}, "missing", {"missing values"}),
+    "Constant column": ({"interface": "pipeline", "delta": 0.01}, "constant", {"constant column"}),
+    "Bin count": ({"interface": "pipeline", "delta": 0.01}, "boundary", {"model shape"}),
+    "Stored pipeline": ({"interface": "pipeline", "delta": 0.01, "runs": 100}, "ordinary", {"files"}),
     "PrivBayes' selection": ({"generator": "privbayes"}, "correlated", {"graph"}),
     "AIM, one round": ({"generator": "aim", "options": {"rounds": 1}}, "paper", {"measurements", "counts"}),
     "Floating point": ({}, "paper", {"float bits"}),

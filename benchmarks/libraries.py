@@ -10,9 +10,9 @@ import psutil
 from scipy import stats
 
 from audit_core import audit
-from audit_core.observe.observer import Observer
-from audit_core.observe.runs import BLACK_BOX, WHITE_BOX
-from audit_core.scenario import Scenario
+from audit_core.game.observe.observer import Observer
+from audit_core.game.observe.runs import BLACK_BOX, WHITE_BOX
+from audit_core.game.scenario import Scenario
 from audit_core.subjects.libraries import in_host
 from audit_core.subjects.libraries.environments import python_for
 from audit_core.subjects.registry import library_subject
@@ -85,7 +85,9 @@ def audits() -> None:
     """Print a whole audit through each shortcut, at the adjusted settings and against the ρ that it spends."""
     header("Algorithm", "Runs", "Verdict", "μ_emp", "Would catch μ")
     for name in _SHORTENED:
-        found = audit(library=name, options=library_subject(name).library.adjusted, claim="zcdp", runs=10_000).to_dict()
+        found = audit(
+            library=name, options=library_subject(name).library.adjusted, claim="zcdp", delta=0.01, runs=10_000
+        ).to_dict()
         row(
             f"`{name}`",
             f"{found['runs']:,}",

@@ -4,12 +4,12 @@ import joblib
 import numpy as np
 from scipy import stats
 
-from audit_core.analysis import Analysis
-from audit_core.attacks import run_attack
-from audit_core.auditing import audit_runs
-from audit_core.game.chunks import Game
-from audit_core.game.play import play_here
-from audit_core.scenario import Scenario
+from audit_core.game.analysis import Analysis
+from audit_core.game.attacks import run_attack
+from audit_core.game.play.chunks import Game
+from audit_core.game.play.play import play_here
+from audit_core.game.scenario import Scenario
+from audit_core.questions.audit.audit import audit_runs
 from audit_core.subjects.libraries.dpmm.subject import Dpmm
 from audit_core.subjects.simulated import Simulated
 from benchmarks.tables import header, row

@@ -14,33 +14,32 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from audit_core.api.planning import plan, planning_for, with_default_delta
-from audit_core.api.requests import Request, set_up
-from audit_core.api.tables import TableRequest
-from audit_core.game.workers import Workers
-from audit_core.report.plan_records import plan_record
-from audit_core.report.records import Record
-from audit_core.studies.risks import Stakes
+from audit_core.game.play.workers import Workers
+from audit_core.options.groups import FitRequest, TableOptions
+from audit_core.options.setup import set_up
+from audit_core.options.tables import read_table
+from audit_core.questions.plan.answer import plan, planning_for
+from audit_core.questions.plan.request import Stakes
+from audit_core.questions.plan.result import PlanResult
 from audit_core.subjects.marginals import junction
 from audit_core.subjects.marginals.evidence import edges
 from audit_core.subjects.marginals.graphs import Graph
 from audit_core.subjects.marginals.inference import Measurement, infer
-from audit_core.subjects.registry import SubjectRequest
 from benchmarks.tables import header, row
 
 HMEQ = Path(__file__).resolve().parents[2] / "shared" / "data" / "hmeq.csv"
 _EPSILONS, _STOCK_FITS, _SIMULATED_SEEDS = (0.3, 3.0), 1, 3
 
 
-def _first_fits(table: Path, fits: int, *, engine: str, generator: str, epsilon: float) -> tuple[Record, float]:
-    """The record after so many fits at one ε, and their CPU time."""
-    asked = SubjectRequest(engine=engine, generator=generator, graph="adaptive", epsilon=epsilon)
-    planning = planning_for(with_default_delta(set_up(Request(asked, TableRequest(data=table)))), Stakes(), epsilons=())
+def _first_fits(table: Path, fits: int, *, engine: str, generator: str, epsilon: float) -> tuple[PlanResult, float]:
+    """The result after so many fits at one ε, and their CPU time."""
+    asked = FitRequest(data=table, engine=engine, generator=generator, graph="adaptive", epsilon=epsilon)
+    planning = planning_for(set_up(asked), Stakes(), epsilons=())
     start = time.process_time()
     for _ in planning.steps(Workers(1)):
         if planning.done >= fits:
             break
-    return plan_record(planning), time.process_time() - start
+    return PlanResult.of(planning), time.process_time() - start
 
 
 def against_stock() -> None:
@@ -54,16 +53,16 @@ def against_stock() -> None:
     for epsilon in _EPSILONS:
         errors = []
         for seed in range(_SIMULATED_SEEDS):
-            asked = SubjectRequest(engine="simulated", graph="adaptive", epsilon=epsilon)
-            setup = with_default_delta(set_up(Request(asked, TableRequest(data=HMEQ))))
+            asked = FitRequest(data=HMEQ, engine="simulated", graph="adaptive", epsilon=epsilon)
+            setup = set_up(asked)
             planning = planning_for(setup, Stakes(), epsilons=(), seed=seed)
             assert planning.curve and list(planning.steps(Workers(1)))
             errors += list(planning.curve.points[0].by_fit)
         stock, seconds = _first_fits(HMEQ, _STOCK_FITS, engine="dpmm-stock", generator="mst", epsilon=epsilon)
         ours = f"{np.mean(errors):.2%} ± {np.std(errors, ddof=1):.2%} ({len(errors)} fits)"
-        theirs = f"{stock['points'][0]['error']:.2%} (of {_STOCK_FITS})"
+        theirs = f"{stock.points[0].error:.2%} (of {_STOCK_FITS})"
         row(epsilon, ours, theirs, f"{seconds / _STOCK_FITS:.1f}", f"{curve_seconds / seconds * _STOCK_FITS:.3f}")
-    print(f"\nThe whole curve: {len(whole.points)} values of ε, {whole.to_dict()['fits']} fits, {curve_seconds:.1f} s.")
+    print(f"\nThe whole curve: {len(whole.points)} values of ε, {whole.fits} fits, {curve_seconds:.1f} s.")
 
 
 def _write_wide_table(path: Path) -> None:
@@ -76,29 +75,29 @@ def _write_wide_table(path: Path) -> None:
     pd.DataFrame(values.round(2)).add_prefix("column ").to_csv(path, index=False)
 
 
-def _wide_fit(table: Path, generator: str, epsilon: float) -> tuple[Record, float, float]:
+def _wide_fit(table: Path, generator: str, epsilon: float) -> tuple[PlanResult, float, float]:
     with threadpool_limits(1):
-        record, seconds = _first_fits(table, 1, engine="simulated", generator=generator, epsilon=epsilon)
+        result, seconds = _first_fits(table, 1, engine="simulated", generator=generator, epsilon=epsilon)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return record, seconds, peak / (2**20 if sys.platform == "darwin" else 2**10)
+    return result, seconds, peak / (2**20 if sys.platform == "darwin" else 2**10)
 
 
 def memory() -> None:
-    """The peak memory of a new process that reads 50 columns × 100,000 rows, fits once and makes the record."""
+    """The peak memory of a new process that reads 50 columns × 100,000 rows, fits once and makes the result."""
     header("Generator", "ε", "Synthetic rows", "Peak MB", "CPU s a fit", "Error", "Model kept small")
     with tempfile.TemporaryDirectory() as folder:
         _write_wide_table(table := Path(folder, "wide.csv"))
         for generator, epsilon in (("mst", 1), ("aim", 1)):
             with ProcessPoolExecutor(1, get_context("spawn")) as process:
-                record, seconds, megabytes = process.submit(_wide_fit, table, generator, epsilon).result()
-            (point,) = record["points"]
-            figures = f"{point['synthetic_rows']:,}", f"{megabytes:.0f}", f"{seconds:.1f}", f"{point['error']:.2%}"
-            row(generator.upper(), epsilon, *figures, "yes" if point["model_limited"] else "no")
+                result, seconds, megabytes = process.submit(_wide_fit, table, generator, epsilon).result()
+            (point,) = result.points
+            figures = f"{point.synthetic_rows:,}", f"{megabytes:.0f}", f"{seconds:.1f}", f"{point.error:.2%}"
+            row(generator.upper(), epsilon, *figures, "yes" if point.model_limited else "no")
 
 
 def inference() -> None:
     """The junction tree's fit against the exact one, on five columns of hmeq.csv, over ten draws of the noise."""
-    binned = TableRequest(columns=["BAD", "MORTDUE", "VALUE", "JOB", "DEROG"]).read(HMEQ).binned
+    binned = read_table(TableOptions(data=HMEQ, columns=["BAD", "MORTDUE", "VALUE", "JOB", "DEROG"])).binned
     shapes: dict[str, Sequence[tuple[int, ...]]] = {
         "a tree": [(0, 1), (1, 2), (2, 3), (1, 4)],
         "two cycles": [(0, 1), (1, 2), (2, 3), (0, 3), (3, 4), (1, 4)],

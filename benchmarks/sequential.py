@@ -3,12 +3,13 @@
 import joblib
 import numpy as np
 
-from audit_core.bounds.epsilon import epsilon_lower_bound
-from audit_core.bounds.scores import Scores
-from audit_core.bounds.sequential import SequentialTest
-from audit_core.game.streams import Stream, generator_for
+from audit_core.game.bounds.epsilon import epsilon_lower_bound
+from audit_core.game.bounds.scores import Scores
+from audit_core.game.bounds.sequential import SequentialTest
+from audit_core.game.play.streams import Stream, generator_for
 from audit_core.privacy.claims import Claim
-from audit_core.studies.calibration import Draw, gaussian_scores, laplace_noise, randomised_response
+from audit_core.questions.audit.studies.calibration import ScoreSource, gaussian_scores
+from benchmarks.known_truth import laplace_noise, randomised_response
 from benchmarks.tables import header, row
 
 _GDP = Claim(kind="gdp", epsilon=1, delta=0.01)
@@ -20,25 +21,25 @@ def pure(epsilon: float) -> Claim:
     return Claim(kind="approx", epsilon=epsilon, delta=0)
 
 
-def unequal_laplace(epsilon: float) -> Draw:
+def unequal_laplace(epsilon: float) -> ScoreSource:
     """Laplace(0, 2/ε) against Laplace(0.5, 1/ε). The scales differ, so no claim of pure ε-DP holds."""
     return lambda each, rng: (rng.laplace(0, 2 / epsilon, each), rng.laplace(0.5, 1 / epsilon, each))
 
 
-def on_the_curve(claim: Claim, rate: float) -> Draw:
+def on_the_curve(claim: Claim, rate: float) -> ScoreSource:
     """An event whose two rates lie exactly on the claim's curve."""
     most = 1 - float(claim.least_fnr(rate))
     return lambda each, rng: ((rng.random(each) < rate).astype(float), (rng.random(each) < most).astype(float))
 
 
-def pairs_to_verdict(draw: Draw, claim: Claim, level: float, most: int, seed: int) -> int | None:
+def pairs_to_verdict(draw: ScoreSource, claim: Claim, level: float, most: int, seed: int) -> int | None:
     """After how many pairs of runs the sequential test rejects `claim`; None if it has not after `most`."""
     test = SequentialTest(claim, level)
     test.update(*(side[:, np.newaxis] for side in draw(most, generator_for(seed, Stream.CALIBRATE))))
     return test.decided_at
 
 
-def _trials(draw: Draw, claim: Claim, level: float, most: int, count: int) -> list[int]:
+def _trials(draw: ScoreSource, claim: Claim, level: float, most: int, count: int) -> list[int]:
     """The runs a side at the verdict, for those of `count` tests that reached one."""
     found = joblib.Parallel(-1)(
         joblib.delayed(pairs_to_verdict)(draw, claim, level, most, seed) for seed in range(count)
@@ -49,7 +50,7 @@ def _trials(draw: Draw, claim: Claim, level: float, most: int, count: int) -> li
 def main() -> None:
     """Print how soon the test catches each leak, and how often it accuses mechanisms that are exactly on a claim."""
     header("Leak", "Level", "Caught", "Mean pairs of runs")
-    leaks: dict[str, tuple[Draw, Claim, float]] = {
+    leaks: dict[str, tuple[ScoreSource, Claim, float]] = {
         **{
             f"Laplace case, ε = {epsilon:g}": (unequal_laplace(epsilon), pure(epsilon), 0.05)
             for epsilon in (0.01, 0.1, 1)

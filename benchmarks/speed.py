@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 from dpmm.models.base.utils import gaussian_noise
 
-from audit_core.analysis import Analysis
-from audit_core.auditing import audit_play
-from audit_core.game.chunks import Game
-from audit_core.game.play import Play, finish
-from audit_core.game.workers import Workers
-from audit_core.report.charts import tradeoff_plot
-from audit_core.report.records import audit_record
-from audit_core.scenario import Scenario
+from audit_core.game.analysis import Analysis
+from audit_core.game.play.chunks import Game
+from audit_core.game.play.play import Play, finish
+from audit_core.game.play.workers import Workers
+from audit_core.game.scenario import Scenario
+from audit_core.questions.audit.audit import audit_play
+from audit_core.questions.audit.charts import tradeoff_plot
+from audit_core.questions.audit.result import Result
 from audit_core.subjects.libraries.dpmm.subject import Dpmm
 from audit_core.subjects.simulated import Simulated
 from audit_core.tables.pair import worst_case
@@ -112,5 +112,5 @@ def scaling() -> None:
         audit = audit_play(_play(scenario, runs), Analysis())
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-        sent = len(json.dumps(tradeoff_plot(audit_record(audit)).spec()))
+        sent = len(json.dumps(tradeoff_plot(Result.of(audit)).spec()))
         row(name, f"{seconds:.1f} s", f"{peak / 2**20:.0f} MB", f"{sent / 1024:.0f} kB")

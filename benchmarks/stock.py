@@ -5,10 +5,11 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from audit_core.observe.observer import Observer
-from audit_core.observe.runs import BLACK_BOX, WHITE_BOX
-from audit_core.scenario import Scenario
-from audit_core.subjects.registry import SubjectRequest, build_subject
+from audit_core.game.observe.observer import Observer
+from audit_core.game.observe.runs import BLACK_BOX, WHITE_BOX
+from audit_core.game.scenario import Scenario
+from audit_core.options.groups import SubjectOptions
+from audit_core.subjects.registry import build_subject
 from audit_core.subjects.releases import SELECTED, SPENT
 from audit_core.tables.pair import Pair
 from audit_core.tables.schema import Schema
@@ -62,7 +63,7 @@ def main() -> None:
         frames = {}
         for engine, runs in (("dpmm-stock", _STOCK_RUNS), ("dpmm", 400), ("simulated", 10_000)):
             scenario = Scenario(
-                build_subject(SubjectRequest(engine=engine, generator=generator, graph="adaptive")), uneven_pair()
+                build_subject(SubjectOptions(engine=engine, generator=generator, graph="adaptive")), uneven_pair()
             )
             parts = joblib.Parallel(-1)(joblib.delayed(summaries)(scenario, runs // 4, seed) for seed in range(4))
             frames[engine] = frame = pd.concat(parts).fillna(0)

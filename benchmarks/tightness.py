@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from audit_core import analyze
-from audit_core.analysis import Analysis
-from audit_core.auditing import audit_play, audit_runs
-from audit_core.game.chunks import Game
-from audit_core.game.play import Play, finish, play_here
-from audit_core.game.workers import Workers
-from audit_core.scenario import Scenario
-from audit_core.studies.worst_pair import searched_pair
+from audit_core.game.analysis import Analysis
+from audit_core.game.play.chunks import Game
+from audit_core.game.play.play import Play, finish, play_here
+from audit_core.game.play.workers import Workers
+from audit_core.game.scenario import Scenario
+from audit_core.questions.audit.audit import audit_play, audit_runs
+from audit_core.questions.audit.worst_pair import searched_pair
 from audit_core.subjects.base import Subject
 from audit_core.subjects.libraries.dpmm.subject import Dpmm
 from audit_core.subjects.marginals.subject import MarginalSubject
@@ -101,7 +101,7 @@ def main() -> None:
 
 
 def _published() -> None:
-    from audit_core.observe.runs_file import read_runs
+    from audit_core.game.observe.runs_file import read_runs
 
     runs, paper = read_runs(PUBLISHED_RUNS.read_bytes()).runs, Scenario(Simulated())
     header("The paper's 10,000 published runs", "μ_emp")

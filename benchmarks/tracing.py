@@ -12,16 +12,15 @@ import numpy as np
 import psutil
 
 from audit_core import hunt
-from audit_core.api.requests import Request, set_up
-from audit_core.api.tables import TableRequest
-from audit_core.game.deadline import Deadline
-from audit_core.game.workers import Workers
+from audit_core.game.play.deadline import Deadline
+from audit_core.game.play.workers import Workers
+from audit_core.options.groups import FitRequest
+from audit_core.options.setup import set_up
+from audit_core.questions.trace.search import Trace
 from audit_core.subjects.hosted.process import hosts
-from audit_core.subjects.registry import SubjectRequest
-from audit_core.tracing.fitting import RECORD, Fitter
-from audit_core.tracing.ledger import Symptom
-from audit_core.tracing.search import Trace
-from audit_core.tracing.traceable import Traceable
+from audit_core.tracer.fitter import RECORD, Fitter
+from audit_core.tracer.ledger import Symptom
+from audit_core.tracer.traceable import Traceable
 from benchmarks.tables import header, row
 
 _ROOT = Path(__file__).resolve().parents[1]
@@ -30,19 +29,19 @@ _OVER_BY_A_FIFTH = f"{_ROOT}/tests/tracing/generators_faulty.py:over_and_rounded
 _MANY_VALUES = f"{_ROOT}/tests/tracing/synthesizers.py:many_values"
 # Each subject, with how many fits to time.
 _TIMED: dict[str, tuple[dict[str, Any], int]] = {
-    "`examples/noisy_counts.py`": ({"mechanism": f"{_ROOT}/examples/noisy_counts.py:synthesize"}, 100),
+    "`examples/noisy_counts.py`": ({"mechanism": f"{_ROOT}/examples/noisy_counts.py:synthesize", "delta": 0.01}, 100),
     "dpmm's MST": ({"generator": "mst"}, 20),
     "dpmm's AIM": ({"generator": "aim"}, 20),
-    "dpmm's MST pipeline": ({"interface": "pipeline"}, 10),
+    "dpmm's MST pipeline": ({"interface": "pipeline", "delta": 0.01}, 10),
     "`dpmm-stock` AIM, `n_iters=100`": ({"engine": "dpmm-stock", "generator": "aim", "options": {"n_iters": 100}}, 10),
 }
 # The settings that show each of dpmm's leaks, with the kind of pair and the line that stand for it.
 _LEAKS: dict[str, tuple[dict[str, Any], str, str]] = {
     "No domain": ({"domain": "inferred"}, "", "mechanism.py:163"),
-    "Missing value": ({"interface": "pipeline"}, "", "table_binner.py:216"),
-    "Constant column": ({"interface": "pipeline"}, "", "table_binner.py:234"),
-    "Bin count": ({"interface": "pipeline"}, "boundary", "binners.py:556"),
-    "Stored pipeline": ({"interface": "pipeline"}, "", "table_binner.py:459"),
+    "Missing value": ({"interface": "pipeline", "delta": 0.01}, "", "table_binner.py:216"),
+    "Constant column": ({"interface": "pipeline", "delta": 0.01}, "", "table_binner.py:234"),
+    "Bin count": ({"interface": "pipeline", "delta": 0.01}, "boundary", "binners.py:556"),
+    "Stored pipeline": ({"interface": "pipeline", "delta": 0.01}, "", "table_binner.py:459"),
     "PrivBayes' selection": ({"generator": "privbayes"}, "", "priv_bayes.py:311"),
     "AIM, one round": ({"generator": "aim", "options": {"rounds": 1}}, "", "aim.py:174"),
 }
@@ -68,8 +67,8 @@ def _timed(work: Callable[[], object]) -> float:
     return _cpu_seconds() - start
 
 
-def _trace(code: dict[str, Any], tables: TableRequest | None = None, **settings: Any) -> Trace:
-    setup = set_up(Request(SubjectRequest(**code), tables or TableRequest()), searching=True)
+def _trace(code: dict[str, Any], **settings: Any) -> Trace:
+    setup = set_up(FitRequest(**code), searching=True)
     claim = setup.subject.claim(setup.relation)
     return Trace(subject=setup.subject, claim=claim, battery=setup.battery, exposed=setup.exposed, **settings)
 
@@ -83,7 +82,7 @@ def _until(trace: Trace, is_enough: Callable[[Trace], bool] = lambda _: False) -
 
 def _costs(code: dict[str, Any], fits: int) -> tuple[float, float]:
     """The CPU time of a plain fit and of a traced one, each after the fits that load the code and the tables."""
-    setup = set_up(Request(SubjectRequest(**code)), searching=True)
+    setup = set_up(FitRequest(**code), searching=True)
     pair, rng = setup.battery.ordinary()[0], np.random.default_rng(0)
     player = setup.subject.player(pair)
     player.release(1, 1, rng)
@@ -113,8 +112,8 @@ def memory() -> None:
     header("Noisy values", "Memory", "For each value")
     for values in (10**5, 10**6, 4 * 10**6):
         hosts.current = None
-        code = SubjectRequest(synthesizer=_MANY_VALUES, delta=0, options={"values": values})
-        setup = set_up(Request(code), searching=True)
+        code = FitRequest(synthesizer=_MANY_VALUES, delta=0, options={"values": values})
+        setup = set_up(code, searching=True)
         pair, fitter = setup.battery.ordinary()[0], Fitter(Traceable.of(setup.subject), [0], Deadline(), np.inf)
         fitter.fit(pair, 1)
         before = _bytes_of_children()
@@ -142,7 +141,7 @@ def hmeq() -> None:
     header("Algorithm", "Spent", "Fits", "CPU time")
     for generator, pair_kind in (("mst", "exposed"), ("aim", "paper")):
         start = _cpu_seconds()
-        trace = _trace({"generator": generator}, TableRequest(data=_HMEQ), pair_kind=pair_kind, most_fits=3)
+        trace = _trace({"generator": generator, "delta": 0.01, "data": _HMEQ}, pair_kind=pair_kind, most_fits=3)
         row(generator.upper(), f"{_until(trace).spent:.4f}", trace.fits, f"{_cpu_seconds() - start:.0f} s")
 
 

@@ -5,14 +5,15 @@ from itertools import product
 import joblib
 import pandas as pd
 
-from audit_core.analysis import Analysis
-from audit_core.auditing import audit_runs
-from audit_core.game.chunks import Game
-from audit_core.game.play import finish, play_here
+from audit_core.game.analysis import Analysis
+from audit_core.game.play.chunks import Game
+from audit_core.game.play.play import finish, play_here
+from audit_core.game.scenario import Scenario
 from audit_core.privacy.claims import Claim
-from audit_core.scenario import Scenario
-from audit_core.studies import calibration
+from audit_core.questions.audit.audit import audit_runs
+from audit_core.questions.audit.studies import calibration
 from audit_core.subjects.simulated import Simulated
+from benchmarks import known_truth
 from benchmarks.tables import header, row
 
 _TRUTHS, _SIDES, _REPEATS = (0, 0.45, 1, 3, 6), (50, 500, 5000), 1000
@@ -27,7 +28,7 @@ def _cell(shape: str, mu: float, each: int) -> pd.DataFrame:
 def _catches_two_thirds(seed: int) -> bool:
     scenario = Scenario(Simulated(options=(("fault", "little-noise"),)))
     audit = audit_runs(play_here(Game(scenario, seed), 10_000), Analysis(), scenario.claim(), seed, scenario)
-    return audit.verdict.outcome == "violation"
+    return audit.verdict == "violation"
 
 
 def main() -> None:
@@ -42,13 +43,13 @@ def main() -> None:
 
     header("Exactly on its claim", *(f"{each:,} a side" for each in _SIDES))
     exact = {
-        "Randomised response, ε = 1, δ = 0.01": (calibration.randomised_response(epsilon=1, delta=0.01), 1, 0.01),
-        "Randomised response, ε = 4, δ = 1e-9": (calibration.randomised_response(epsilon=4, delta=1e-9), 4, 1e-9),
-        "Laplace noise, ε = 1, δ = 1e-9": (calibration.laplace_noise(1), 1, 1e-9),
+        "Randomised response, ε = 1, δ = 0.01": (known_truth.randomised_response(epsilon=1, delta=0.01), 1, 0.01),
+        "Randomised response, ε = 4, δ = 1e-9": (known_truth.randomised_response(epsilon=4, delta=1e-9), 4, 1e-9),
+        "Laplace noise, ε = 1, δ = 1e-9": (known_truth.laplace_noise(1), 1, 1e-9),
     }
     for name, (draw, epsilon, delta) in exact.items():
         claim = Claim(kind="approx", epsilon=epsilon, delta=delta)
-        count = joblib.delayed(calibration.false_alarms)
+        count = joblib.delayed(known_truth.false_alarms)
         alarms = joblib.Parallel(-1)(count(draw, claim, each=each, repeats=_EXACT_REPEATS, seed=0) for each in _SIDES)
         row(name, *(f"{alarm} in {_EXACT_REPEATS:,}" for alarm in alarms))
 

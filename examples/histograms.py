@@ -56,7 +56,8 @@ class Histograms:
         if column["type"] == "category":
             levels = pd.Index(column["labels"], dtype=object)
         elif column["type"] == "date":
-            levels = pd.date_range(column["min"], column["max"], periods=BINS)
+            first, last = (pd.Timestamp(column[end]).value for end in ("min", "max"))
+            levels = pd.to_datetime(np.linspace(first, last, BINS))
         else:
             levels = pd.Index(np.linspace(column["min"], max(column["max"], column["min"] + 1e-6), BINS))
         return levels.insert(len(levels), np.nan) if column["missing"] else levels

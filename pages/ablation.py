@@ -1,11 +1,13 @@
 import pandas as pd
 import streamlit as st
 
-from audit_core.analysis import Analysis
-from audit_core.report import charts, lesson_charts, study_charts
-from audit_core.studies import repeats
-from audit_core.ui import audits, games, shell, studies
-from audit_core.ui.text import chart, heading
+from audit_core.game.analysis import Analysis
+from audit_core.questions.audit import charts
+from audit_core.questions.audit.studies import lesson_charts, repeats, study_charts
+from audit_core.ui import shell
+from audit_core.ui.jobs import audits, games
+from audit_core.ui.views import studies
+from audit_core.ui.widgets.text import chart, heading
 
 shell.enter(__file__)
 values = studies.sidebar(

@@ -3,10 +3,12 @@ import math
 import streamlit as st
 
 from audit_core.privacy.claims import Claim
-from audit_core.report import lesson_charts, study_charts
-from audit_core.studies import planning
-from audit_core.ui import audits, controls, shell
-from audit_core.ui.text import chart, heading
+from audit_core.questions.audit.studies import lesson_charts, study_charts
+from audit_core.questions.plan import budgets
+from audit_core.ui import shell
+from audit_core.ui.jobs import audits
+from audit_core.ui.widgets import controls
+from audit_core.ui.widgets.text import chart, heading
 
 shell.enter(__file__)
 heading(
@@ -15,7 +17,7 @@ heading(
 )
 given, delta = controls.current("given"), controls.current("delta")
 known = "epsilon" if given == "budget" else given
-converted = planning.Conversion.given(given, controls.current(known), delta=delta)
+converted = budgets.Conversion.given(given, controls.current(known), delta=delta)
 
 
 def carried(notation: str) -> dict[str, float]:
@@ -58,7 +60,7 @@ with st.container(horizontal=True):
 st.subheader(f"The largest ε that keeps an attacker under {values['accuracy']:g}%, at δ = {delta:.4g}", anchor=False)
 accuracy = values["accuracy"] / 100
 largest = audits.remembered(
-    ("largest", accuracy, delta), lambda: planning.epsilons_for_accuracy(accuracy=accuracy, delta=delta)
+    ("largest", accuracy, delta), lambda: budgets.epsilons_for_accuracy(accuracy=accuracy, delta=delta)
 )
 with st.container(horizontal=True):
     for label, epsilon, words in (
@@ -67,12 +69,12 @@ with st.container(horizontal=True):
         ("Gaussian, calibrated directly", largest.gaussian, "The same noise, without the detour."),
         ("Any (ε, δ) mechanism", largest.anything, "If nothing is known but ε and δ."),
     ):
-        shown = "none" if epsilon is None else f"{planning.rounded_down(epsilon):g}"
+        shown = "none" if epsilon is None else f"{budgets.rounded_down(epsilon):g}"
         st.metric(label, shown, help=f"{words} None means that at this δ even the least ε allows more.")
 
 if converted.epsilon_is_allowed:
     claim = Claim(kind="gdp", epsilon=converted.epsilon_via_rho, delta=delta)
-    extra = planning.extra_noise(claim)
+    extra = budgets.extra_noise(claim)
     source = f"Exact, for ε = {claim.epsilon:.4g}, δ = {delta:.4g}"
     curves, detour = st.columns(2, gap="medium")
     with curves:
@@ -80,7 +82,7 @@ if converted.epsilon_is_allowed:
         chart(lesson_charts.theory_plot(claim), "The tradeoff curve of each notation", source)
     with detour:
         st.markdown(f"**The detour costs {extra:.0%} more noise.** The direct μ is {claim.mu_direct:.4g}.")
-        costs = audits.remembered(("detour", claim), lambda: planning.detour_costs(epsilon=claim.epsilon, delta=delta))
+        costs = audits.remembered(("detour", claim), lambda: budgets.detour_costs(epsilon=claim.epsilon, delta=delta))
         chart(study_charts.detour_plot(costs, claim.epsilon, extra), "The extra noise by ε", source)
 else:
     st.caption("The charts need an ε from 0.001 to 100.")

@@ -1,7 +1,10 @@
 import streamlit as st
 
-from audit_core.game.play import Play, check_runs
-from audit_core.ui import audits, controls, dpmm_game, games, results, shell, work
+from audit_core.game.play.play import Play, check_runs
+from audit_core.ui import shell
+from audit_core.ui.jobs import audits, dpmm_game, games, work
+from audit_core.ui.views import results
+from audit_core.ui.widgets import controls
 
 shell.enter(__file__)
 whole = controls.current("graph") == "adaptive"
@@ -60,18 +63,18 @@ def show(play: Play) -> None:
         st.warning("This server holds no runs of that game on dpmm. Press *Play on dpmm*.")
         return
     judged = audits.judged(play, analyses[values["method"]], ticket, **origin)
-    record = judged.record
-    if on_dpmm and on_dpmm.stopped_at is None and playing and record.get("runs_to_verdict"):
+    result = judged.result
+    if on_dpmm and on_dpmm.stopped_at is None and playing and result.runs_to_verdict:
         on_dpmm.stop()  # the sequential test has decided, and further runs would change nothing
-    results.show_verdict(record, playing=playing)
-    if not record["runs_in_bound"]:
+    results.show_verdict(result, playing=playing)
+    if not result.runs_in_bound:
         return
     if not (playing or whole):
-        record = judged.beside(analyses["paper"])
-    results.show_figures(record)
-    results.show_charts(record)
+        result = judged.beside(analyses["paper"])
+    results.show_figures(result)
+    results.show_charts(result)
     if not playing:
-        results.show_details(record, judged.audit)
+        results.show_details(result, judged.audit)
 
 
 if on_dpmm:

@@ -1,10 +1,12 @@
 import streamlit as st
 
-from audit_core.report import study_charts
-from audit_core.studies import calibration
-from audit_core.studies.repeats import Partial
-from audit_core.ui import controls, results, shell, work
-from audit_core.ui.text import chart, heading, table
+from audit_core.questions.audit.studies import calibration, study_charts
+from audit_core.questions.audit.studies.repeats import Partial
+from audit_core.ui import shell
+from audit_core.ui.jobs import work
+from audit_core.ui.views import results
+from audit_core.ui.widgets import controls
+from audit_core.ui.widgets.text import chart, heading, table
 
 shell.enter(__file__)
 values = controls.sidebar(["truth", "each", "audits", "scores"], ["seed"])

@@ -2,12 +2,16 @@ from typing import Any
 
 import streamlit as st
 
-from audit_core.api.checking import check_tables
-from audit_core.checking.pool import SYNTHETIC, TRAINING
-from audit_core.checks import given
-from audit_core.report.records import Record
-from audit_core.ui import check_files, checks, controls, shell, uploads
-from audit_core.ui.text import errors_shown_here, heading
+from audit_core.errors import given
+from audit_core.questions.check.answer import check_tables
+from audit_core.questions.check.pool import SYNTHETIC, TRAINING
+from audit_core.questions.check.request import CheckRequest
+from audit_core.questions.check.result import CheckResult
+from audit_core.ui import shell
+from audit_core.ui.files import check_files, uploads
+from audit_core.ui.views import checks
+from audit_core.ui.widgets import controls
+from audit_core.ui.widgets.text import errors_shown_here, heading
 
 shell.enter(__file__)
 heading("Check one synthetic table", "Notice whether the rows that it was trained on score higher than those held out.")
@@ -18,7 +22,7 @@ if not claimed:
     main.remove("epsilon")
 if not files:
     main.insert(0, "copied")
-values = controls.sidebar(main, ["decimal"])
+values = controls.sidebar(main, ["decimal"], delta_by_table="check_delta")
 decimal = uploads.decimal_mark("decimal")
 
 with errors_shown_here():
@@ -40,17 +44,17 @@ with errors_shown_here():
             claim=values["check_claim"] if claimed else None,
         )
 
-        def judge() -> Record:
+        def judge() -> CheckResult:
             """Check the files as they are now set."""
             read = {which: check_files.cells(table, which, decimal) for which, table in tables.items()}
-            return check_tables(read, settings).to_dict()
+            return check_tables(read, CheckRequest(**settings))
 
-        record = uploads.kept("check", ([table.key for table in tables.values()], settings), judge)
-        checks.show_verdict(record)
-        checks.show_scores(record)
-        checks.show_rows(record)
-        check_files.show_values(record, tables)
-        checks.show_details(record)
+        result = uploads.kept("check", ([table.key for table in tables.values()], settings), judge)
+        checks.show_verdict(result)
+        checks.show_scores(result)
+        checks.show_rows(result)
+        check_files.show_values(result, tables)
+        checks.show_details(result)
 
 st.subheader("Make a split", anchor=False)
 check_files.offer_split(decimal)

@@ -1,12 +1,15 @@
 import streamlit as st
 
-from audit_core.analysis import Analysis
-from audit_core.game.play import Play
-from audit_core.privacy.accounting import accuracy_from_mu
-from audit_core.report import charts, lesson_charts
-from audit_core.studies import guessing
-from audit_core.ui import audits, controls, games, results, shell, work
-from audit_core.ui.text import chart, heading
+from audit_core.game.analysis import Analysis
+from audit_core.game.play.play import Play
+from audit_core.privacy.conversions import accuracy_from_mu
+from audit_core.questions.audit import charts
+from audit_core.questions.audit.studies import game_by_hand, lesson_charts
+from audit_core.ui import shell
+from audit_core.ui.jobs import audits, games, work
+from audit_core.ui.views import results
+from audit_core.ui.widgets import controls
+from audit_core.ui.widgets.text import chart, heading
 
 shell.enter(__file__)
 values = controls.sidebar(
@@ -36,7 +39,7 @@ tables, release = st.columns([2, 3], gap="medium")
 with tables:
     st.subheader("1. Two tables", anchor=False)
     labels = ("**D_out**, without the target", "**D_in**, with the target")
-    for label, table in zip(labels, guessing.tallied_tables(game.scenario), strict=True):
+    for label, table in zip(labels, game_by_hand.tallied_tables(game.scenario), strict=True):
         st.markdown(label)
         st.dataframe(table, hide_index=True)
     st.markdown(
@@ -44,7 +47,7 @@ with tables:
     )
 with release:
     st.subheader("2. One release. Which table was it?", anchor=False)
-    now = guessing.play_round(game.scenario, game.seed, number)
+    now = game_by_hand.play_round(game.scenario, game.seed, number)
     choices, outcome = st.container(horizontal=True, vertical_alignment="center"), st.container()
     counts, rows = st.tabs(["Noisy marginals", "Synthetic rows"])
     with counts:
@@ -70,7 +73,7 @@ with release:
         results.engine_badge("simulated")
     best = f"In the long run nobody can be right more than **{accuracy_from_mu(mu):.0%}** of the time."
     if number in guesses:
-        tally = guessing.score(game.scenario, game.seed, list(guesses.values()))
+        tally = game_by_hand.score(game.scenario, game.seed, list(guesses.values()))
         outcome.info(
             f"**{'Right' if tally.last_was_right else 'Wrong'}: the target was {'in' if now.member else 'out'}.** "
             f"You have **{tally.yours} of {len(guesses)}**; the best strategy has {tally.best}. {best}"
@@ -93,9 +96,9 @@ def show(play: Play) -> None:
     audit = judged.audit
     if not audit.scores:
         return
-    scores = guessing.in_standard_deviations(audit.scores, mu)
-    threshold, fpr, fnr = guessing.errors_at(scores, percentile)
-    source = charts.source_of(judged.record)
+    scores = game_by_hand.in_standard_deviations(audit.scores, mu)
+    threshold, fpr, fnr = game_by_hand.errors_at(scores, percentile)
+    source = judged.result.source
     bells, curve = st.columns(2)
     with bells:
         chart(lesson_charts.histogram_chart(scores, threshold), "Histograms of the score for both tables", source)
@@ -119,7 +122,7 @@ def show(play: Play) -> None:
         "fewer than one audit of a thousand. Otherwise it says *no violation found*, and never *safe*."
     )
     ticket = work.held("page")
-    results.show_verdict(judged.record, playing=ticket is not None and ticket.live)
+    results.show_verdict(judged.result, playing=ticket is not None and ticket.live)
 
 
 audits.with_simulated(game, values["runs"], show)

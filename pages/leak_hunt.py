@@ -1,12 +1,14 @@
 import streamlit as st
 
-from audit_core.api.requests import hunt_for
-from audit_core.hunting.plan import DEFAULT_RUNS
-from audit_core.hunting.search import Hunt
-from audit_core.report.hunt_records import hunt_record
-from audit_core.report.wording import duration
-from audit_core.ui import findings, searches, shell, work
-from audit_core.ui.text import errors_shown_here, heading
+from audit_core.present.words import duration
+from audit_core.questions.hunt.answer import hunt_for
+from audit_core.questions.hunt.hunt import Hunt
+from audit_core.questions.hunt.request import HuntRequest
+from audit_core.questions.hunt.result import HuntResult
+from audit_core.ui import shell
+from audit_core.ui.jobs import searches, work
+from audit_core.ui.views import findings
+from audit_core.ui.widgets.text import errors_shown_here, heading
 
 shell.enter(__file__)
 
@@ -21,23 +23,22 @@ def show(hunt: Hunt) -> None:
     """The hunt so far. Scripts are written once it has ended."""
     assert ticket
     playing = ticket.live
-    record = searches.shown_record(
-        "hunt", ticket, (hunt.runs, hunt.complete), lambda: hunt_record(hunt, scripts=not playing)
+    result = searches.shown_record(
+        "hunt", ticket, (hunt.runs, hunt.complete), lambda: HuntResult.of(hunt, scripts=not playing)
     )
     remark = ""
-    if search.is_planted and search.values["fault"] != "none" and hunt.complete and record["verdict"] != "violation":
+    if search.is_planted and search.values["fault"] != "none" and hunt.complete and result.verdict != "violation":
         remark = (
             "**The planted fault was missed.** A clean hunt is no proof. Try more runs or all pairs. "
             "A true row count is no fault where a record is replaced."
         )
-    findings.show_hunt(record, playing=playing, remark=remark)
+    findings.show_hunt(result, playing=playing, remark=remark)
 
 
 ticket = None if search.is_planted else work.held("hunt")
 with st.container(), errors_shown_here():
-    request, key = search.request()
-    runs = search.values["hunt_runs"]
-    new = hunt_for(request, pair=search.pair_kind, runs=None if runs == DEFAULT_RUNS else runs, minutes=search.minutes)
+    request, key = search.request(HuntRequest)
+    new = hunt_for(request)
     new.locates = not search.is_planted  # that starts a process, which would hold up the other visitors' what-ifs
     seconds = min(new.plan.usual_seconds / work.WORKERS.jobs, new.seconds)
     ticket = searches.ticket_for(

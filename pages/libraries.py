@@ -1,6 +1,7 @@
-from audit_core.report.surveys import recorded_survey
-from audit_core.ui import shell, surveys
-from audit_core.ui.text import heading
+from audit_core.questions.survey.result import recorded_survey
+from audit_core.ui import shell
+from audit_core.ui.views import surveys
+from audit_core.ui.widgets.text import heading
 
 shell.enter(__file__)
 heading(

@@ -1,9 +1,10 @@
 import pandas as pd
 
-from audit_core.report import study_charts
-from audit_core.studies import repeats
-from audit_core.ui import games, shell, studies
-from audit_core.ui.text import chart, heading
+from audit_core.questions.audit.studies import repeats, study_charts
+from audit_core.ui import shell
+from audit_core.ui.jobs import games
+from audit_core.ui.views import studies
+from audit_core.ui.widgets.text import chart, heading
 
 shell.enter(__file__)
 values = studies.sidebar(

@@ -1,10 +1,13 @@
 import streamlit as st
 
-from audit_core.api.requests import inquiry_for
-from audit_core.hunting.inquiry import Inquiry
-from audit_core.report.trace_records import trace_record
-from audit_core.ui import searches, shell, traces, work
-from audit_core.ui.text import errors_shown_here, heading
+from audit_core.questions.trace.answer import inquiry_for
+from audit_core.questions.trace.inquiry import Inquiry
+from audit_core.questions.trace.request import TraceRequest
+from audit_core.questions.trace.result import TraceResult
+from audit_core.ui import shell
+from audit_core.ui.jobs import searches, work
+from audit_core.ui.views import traces
+from audit_core.ui.widgets.text import errors_shown_here, heading
 
 shell.enter(__file__)
 
@@ -19,14 +22,14 @@ def show(inquiry: Inquiry) -> None:
     """The trace so far."""
     assert ticket
     progress = (inquiry.trace.fits, inquiry.hunt.runs if inquiry.hunt else 0, inquiry.complete)
-    record = searches.shown_record("trace", ticket, progress, lambda: trace_record(inquiry, scripts=False))
-    traces.show_trace(record, playing=ticket.live)
+    result = searches.shown_record("trace", ticket, progress, lambda: TraceResult.of(inquiry, scripts=False))
+    traces.show_trace(result, playing=ticket.live)
 
 
 ticket = None if search.is_planted else work.held("trace")
 with st.container(), errors_shown_here():
-    request, key = search.request()
-    new = inquiry_for(request, pair=search.pair_kind, minutes=search.minutes)
+    request, key = search.request(TraceRequest)
+    new = inquiry_for(request)
     ticket = searches.ticket_for(
         search,
         "trace",

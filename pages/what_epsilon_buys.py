@@ -2,46 +2,44 @@ from dataclasses import replace
 
 import streamlit as st
 
-from audit_core.checks import InputError
-from audit_core.game.chunks import Game
-from audit_core.report import charts, study_charts, wording
-from audit_core.report.plan_records import plan_record
-from audit_core.scenario import Scenario
-from audit_core.studies import exposure, repeats
-from audit_core.studies.plans import Planning
+from audit_core.errors import InputError
+from audit_core.game.play.chunks import Game
+from audit_core.game.scenario import Scenario
+from audit_core.present.words import delta_warning
+from audit_core.questions.audit import charts
+from audit_core.questions.audit.studies import exposure, repeats, study_charts
+from audit_core.questions.plan.plan import Planning
+from audit_core.questions.plan.result import PlanResult
 from audit_core.subjects.simulated import Simulated
 from audit_core.tables.targets import own_pair
-from audit_core.ui import controls, plans, shell, tables, work
-from audit_core.ui.settings import CONTROLS
-from audit_core.ui.text import chart, heading, plain
+from audit_core.ui import shell
+from audit_core.ui.files import tables
+from audit_core.ui.jobs import work
+from audit_core.ui.views import plans
+from audit_core.ui.widgets import controls
+from audit_core.ui.widgets.text import chart, heading, plain
 
 _SHOWN_ROWS = 10
 
 shell.enter(__file__)
-# A δ that came with a link, or from another page, was chosen by the visitor.
-if controls.current("delta") != CONTROLS["delta"].default and controls.current("delta_from") == "table":
-    controls.change(delta_from="set")
 with st.sidebar:
-    main = ["accuracy" if controls.control("plan_from") == "risk" else "epsilon"]
-    if controls.control("delta_from", also=lambda _: {"delta": CONTROLS["delta"].default}) == "set":
-        main.append("delta")
-main += ["rows_per_person", "releases", "base_rate", "generator", "bins"]
+    start = controls.control("plan_from")
+main = ["accuracy" if start == "risk" else "epsilon", "delta", "rows_per_person", "releases", "base_rate", "generator"]
 more = ["plan_engine", "minutes", "table_rows", "decimal", "seed"]
-controls.sidebar(main, more)
-values = controls.heeded(["plan_from", "delta_from", *main, *more])
+values = {**controls.sidebar([*main, "bins"], more, delta_by_table="delta"), "plan_from": start}
 
 heading("What ε buys", "Notice that the first steps of risk buy most of the accuracy, and the last ones next to none.")
 chosen = tables.choose_folded_table(is_open=bool(controls.current("uploads")))
 planning = plans.planning_of(chosen, values)
 assert planning.curve
 synthetic_rows = planning.curve.subject.synthetic_rows  # for the error and the exposure alike
-if warning := wording.delta_warning(planning.risks.delta, len(chosen.binned.codes)):
+if warning := delta_warning(planning.risks.delta, len(chosen.binned.codes)):
     st.warning(plain(warning))
 
 
 def show_so_far(played: Planning) -> None:
     """The fits may have begun under other stakes, which change the risk alone."""
-    plans.show_plan(plan_record(replace(planning, curve=played.curve)))
+    plans.show_plan(PlanResult.of(replace(planning, curve=played.curve)))
 
 
 work.watch(plans.follow(planning, chosen, values), show_so_far)

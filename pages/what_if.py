@@ -1,11 +1,13 @@
 import pandas as pd
 import streamlit as st
 
-from audit_core.analysis import Analysis
-from audit_core.report import study_charts
-from audit_core.studies import repeats, run_counts
-from audit_core.ui import controls, games, pins, shell, studies
-from audit_core.ui.text import chart, errors_shown_here, heading
+from audit_core.game.analysis import Analysis
+from audit_core.questions.audit.studies import repeats, run_counts, study_charts
+from audit_core.ui import shell
+from audit_core.ui.jobs import games
+from audit_core.ui.views import pins, studies
+from audit_core.ui.widgets import controls
+from audit_core.ui.widgets.text import chart, errors_shown_here, heading
 
 shell.enter(__file__)
 values = studies.sidebar(

@@ -1,20 +1,24 @@
 import math
-from dataclasses import replace
 
 import pandas as pd
 import streamlit as st
 
-from audit_core.analysis import Analysis
-from audit_core.api.requests import Request, game_for
-from audit_core.bounds.luck import rank_error
-from audit_core.checks import InputError
-from audit_core.game.workers import Workers
-from audit_core.report import charts, study_charts
-from audit_core.studies.own_target import YOURS, BesideWorstCase
+from audit_core.errors import InputError
+from audit_core.game.analysis import Analysis
+from audit_core.game.bounds.standard_errors import rank_error
+from audit_core.game.play.workers import Workers
+from audit_core.questions.audit.answer import game_for
+from audit_core.questions.audit.request import AuditRequest
+from audit_core.questions.audit.studies import study_charts
+from audit_core.questions.audit.studies.own_target import YOURS, BesideWorstCase
 from audit_core.subjects.libraries.dpmm.subject import why_absent
-from audit_core.ui import audits, controls, games, results, shell, tables, work
-from audit_core.ui.settings import Values
-from audit_core.ui.text import chart, errors_shown_here, heading, plain
+from audit_core.ui import shell
+from audit_core.ui.files import tables
+from audit_core.ui.jobs import audits, games, work
+from audit_core.ui.views import results
+from audit_core.ui.widgets import controls
+from audit_core.ui.widgets.settings import Values
+from audit_core.ui.widgets.text import chart, errors_shown_here, heading, plain
 
 shell.enter(__file__)
 heading(
@@ -30,19 +34,19 @@ with choices, errors_shown_here():
 
 def games_of(values: Values, engine: str = "simulated") -> BesideWorstCase:
     """The engine "pipeline" is dpmm's, on the raw table and at dpmm's own defaults."""
-    subject = replace(games.subject_of(values, engine), synthetic_rows=values["table_rows"] or None)
+    decided = {"engine": engine, "synthetic_rows": values["table_rows"] or None, "target_row": row}
     if engine == "pipeline":
-        subject = games.subject_of({**values, "graph": "adaptive", "compress": "off"}, "dpmm")
-        subject = replace(subject, interface="pipeline", synthetic_rows=values["table_rows"] or None)
-    if subject.graph == "adaptive":
-        subject = replace(subject, order=None)
-    game = game_for(Request(subject, games.tables_of(chosen), values["relation"], values["seed"]), target_row=row).game
+        values = {**values, "graph": "adaptive", "compress": "off"}
+        decided |= {"engine": "dpmm", "interface": "pipeline"}
+    if values["graph"] == "adaptive":
+        decided["order"] = None
+    game = game_for(games.request_of(AuditRequest, values, chosen, **decided)).game
     return BesideWorstCase(game, values["runs"], math.inf if engine == "simulated" else 60 * values["minutes"])
 
 
 def works(values: Values) -> bool:
     """Whether the table is within the limits on size, which do not depend on the budget."""
-    usual = {"epsilon": 1.0, "delta": 0.01, "compress": "off", "rounds": 0, "relation": controls.current("relation")}
+    usual = {"epsilon": 1.0, "delta": None, "compress": "off", "rounds": 0, "relation": controls.current("relation")}
     try:
         if chosen:
             games_of({**values, **usual})
@@ -55,6 +59,7 @@ values = controls.sidebar(
     ["epsilon", "delta", "runs", "bins", "threat", *games.algorithm_controls(controls.current)],
     ["table_rows", "relation", "minutes", "decimal", "seed"],
     works,
+    delta_by_table="delta",
 )
 key = chosen and (chosen.key, row, *(value for name, value in values.items() if name != "threat"))
 on_dpmm, details = work.held("table"), st.container()
@@ -85,26 +90,24 @@ def show(both: BesideWorstCase) -> None:
     """The verdict on the visitor's row, and its leak beside the worst case."""
     assert ticket
     results.engine_badge(both.game.scenario.subject.engine)
-    record = own_audit(both, values["threat"]).record
+    result = own_audit(both, values["threat"]).result
     results.show_verdict(
-        record, playing=ticket.live, about=f"Row {row}." if len(both.plays) > 1 else f"Row {row}, in dpmm's pipeline."
+        result, playing=ticket.live, about=f"Row {row}." if len(both.plays) > 1 else f"Row {row}, in dpmm's pipeline."
     )
-    if not record["runs_in_bound"] or ticket.live:
+    if not result.runs_in_bound or ticket.live:
         return
     if sum(bool(play.done) for play in both.plays.values()) == 1:
-        results.show_figures(record)
+        results.show_figures(result)
         return
     bars = [
-        {"variant": f"{name}, {threat}", "mu_emp": judged.audit.mu_emp, "mu_implied": record["mu_implied"]}
+        {"variant": f"{name}, {threat}", "mu_emp": judged.audit.mu_emp, "mu_implied": result.mu_implied}
         for threat in ("hybrid", "black-box")
         for name, play in both.plays.items()
         if play.done and (judged := own_audit(both, threat, name)).audit.bound
     ]
-    chart(
-        study_charts.risk_chart(pd.DataFrame(bars)), "The target's leak beside the worst case", charts.source_of(record)
-    )
+    chart(study_charts.risk_chart(pd.DataFrame(bars)), "The target's leak beside the worst case", result.source)
     st.caption(
-        f"Luck moves each bar by about ±{rank_error(0, record['runs']):.2g}. The worst case is the paper's pair; "
+        f"Luck moves each bar by about ±{rank_error(0, result.runs):.2g}. The worst case is the paper's pair; "
         "to a black-box attacker a real row can show more."
     )
 
@@ -129,4 +132,4 @@ with view, errors_shown_here():
 if ticket and not ticket.live and (job := ticket.job) and job.latest and job.latest.done and not job.error:
     with details:
         judged = own_audit(job.latest, values["threat"])
-        results.show_details(judged.record, judged.audit)
+        results.show_details(judged.result, judged.audit)

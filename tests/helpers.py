@@ -8,9 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from audit_core.api.requests import Request, hunt_for
-from audit_core.scenario import Scenario
-from audit_core.subjects.registry import SubjectRequest, build_subject
+from audit_core.game.scenario import Scenario
+from audit_core.options.groups import SubjectOptions
+from audit_core.questions.hunt.answer import hunt_for
+from audit_core.questions.hunt.request import HuntRequest
+from audit_core.subjects.registry import build_subject
 from audit_core.tables.pair import worst_case
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -23,7 +25,7 @@ def long_case(*values):
 
 
 def scenario(pair=None, options=(), **settings):
-    return Scenario(build_subject(SubjectRequest(options=dict(options), **settings)), pair or worst_case())
+    return Scenario(build_subject(SubjectOptions(options=dict(options), **settings)), pair or worst_case())
 
 
 def simulated(**settings):
@@ -31,7 +33,7 @@ def simulated(**settings):
 
 
 def simulated_hunt(fault="none", **settings):
-    return hunt_for(Request(SubjectRequest(engine="simulated", options={"fault": fault})), **settings)
+    return hunt_for(HuntRequest(engine="simulated", options={"fault": fault}, **settings))
 
 
 def mechanism(name):

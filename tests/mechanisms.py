@@ -83,6 +83,13 @@ def misbehaves(*arguments, log, how, at):
     return honest(*arguments)
 
 
+def slow_and_marked(*arguments, marks):
+    """A file with the process's id would be part of the release."""
+    Path(marks, str(os.getpid())).mkdir(parents=True, exist_ok=True)
+    time.sleep(0.02)
+    return honest(*arguments)
+
+
 def slow(*arguments, log):
     _calls(log)
     time.sleep(0.02)

@@ -19,8 +19,12 @@ def blind(table, schema, rng):
     )
 
 
-def describes_its_table(table, schema, rng, log):
-    table.to_pickle(log)
+def described(table):
+    return repr((table.dtypes.to_dict(), table.index, table.to_dict("list")))
+
+
+def expects_its_table(table, schema, rng, rows, description):
+    assert len(table) == rows - 1 or described(table) == description
     return blind(table, schema, rng)
 
 
@@ -111,7 +115,7 @@ def nearly_always_fails(table, schema, rng):
 
 
 def too_large(table):
-    return pd.DataFrame(np.zeros((5_000_001, 1), dtype=np.int8))
+    return pd.DataFrame(np.zeros((6_000_001, 1), dtype=np.int8))
 
 
 def halves_the_largest(table, rng):

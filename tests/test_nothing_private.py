@@ -1,5 +1,6 @@
 """Plant distinctive values, audit and hunt generators that leak them, and search everything that is written."""
 
+import json
 import re
 import struct
 import tempfile
@@ -11,17 +12,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from audit_core import analyze
+from audit_core import InputError, analyze, audit, hunt, review, trace
 from audit_core.tables import disclosure
 from audit_core.tables.schema_source import schema_of_table
 from tests.helpers import long_case, synthesizer
 
 # Round enough to be taken for a bound, and spelled by nothing else that a result holds.
 LABEL, AMOUNT, DAY = "Astronaut", 870_000_000, "1931-01-01"
+DECLARED = {"job": {"labels": ["clerk", "cook", LABEL]}}
 SECRETS = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
-        LABEL.encode(),
+        LABEL[:-1].encode(),
         DAY.encode(),
         rb"(?<![\d.])(870,?000,?000|8\.7e\+?08)",
         re.escape(struct.pack("<d", AMOUNT)),
@@ -70,7 +72,7 @@ def command(capfd, monkeypatch, table, written):
         ]
         assert not found
         assert not [where for where in everything if Path(where).suffix == ".npz"]
-        return end.value.code, output
+        return end.value.code, output or errors
 
     return call
 
@@ -117,6 +119,101 @@ def test_a_hunt_in_a_leaky_generator(command, table, name, pair):
 def test_a_review_which_traces_and_plans_too(command, table, name):
     words = ["--synthesizer", synthesizer(name), "--pair", "exposed", "--delta", 0, "--runs", 200, "--epsilons", 1]
     assert command("review", *words, "--scripts", table.with_name("scripts"))[0] == 3
+
+
+def as_json(result):
+    return json.dumps(result.to_dict(), ensure_ascii=False)
+
+
+def talkative(name):
+    return f"{Path(__file__).with_name('talkative.py')}:{name}"
+
+
+@pytest.mark.parametrize(
+    ("verb", "name", "status", "still_said"),
+    [
+        ("hunt", "names_a_number", 3, "number"),
+        ("hunt", "counts_each_label", 3, "a released number [n_…] is"),
+        ("hunt", "counts_in_an_array", 3, "a released number [jobs] is"),
+        ("hunt", "names_an_exception", 3, "the run raises KeyError"),
+        ("hunt", "names_a_cells_type", 3, "the type of job is object holding "),
+        ("run", "names_a_number", 3, "violation"),
+        ("run", "names_an_exception", 3, "raised an exception"),
+        ("run", "always_names_an_exception", 2, "LinAlgError at line"),
+        ("run", "names_a_column_type", 3, "violation"),
+        ("run", "names_a_sealed_file", 4, "the file model.…, which is encrypted"),
+        ("run", "names_what_it_returns", 2, "returned object in place of the DataFrame"),
+        ("run", "prints_warns_and_crashes", 2, "crashed its process"),
+        ("trace", "names_its_second_value", 2, "a second value of type object"),
+        ("trace", "imports_what_it_wrote", 3, "<generated code>:2"),
+        ("plan", "always_names_an_exception", None, "LinAlgError"),
+    ],
+)
+def test_no_text_of_a_run_leaves(command, table, verb, name, status, still_said):
+    words = {
+        "hunt": ["--pair", "exposed", "--runs", 100],
+        "run": ["--target-row", 31, "--runs", 100, "--save", table.with_name("runs.csv")],
+        "trace": ["--pair", "exposed", "--runs", 0, "--fits", 12],
+        "plan": ["--epsilons", 1],
+    }[verb]
+    ended, said = command(verb, "--synthesizer", talkative(name), "--columns", "job", "--delta", 0, *words)
+    assert status in (ended, None) and still_said in said.replace("\\u2026", "…")
+
+
+def test_code_that_quotes_its_table_as_it_loads(command, table):
+    code = table.with_name("code.py")
+    for verb in ("run", "trace"):
+        code.write_text(f"import pandas as pd\nfloat(pd.read_csv({str(table)!r}).job.min())")
+        assert "to float: '…' (line 2 of code.py)" in command(verb, "--synthesizer", f"{code}:f")[1]
+    code.write_text("import absent_package")
+    assert "No module named 'absent_package'" in command("run", "--synthesizer", f"{code}:f")[1]
+
+
+def test_code_from_a_notebook_that_runs_code_of_its_own(table):
+    def runs_code(table):
+        exec(compile("1 / 0", table["job"].min(), "exec"))
+
+    with pytest.raises(InputError, match="ZeroDivisionError at line 1 of …"):
+        audit(synthesizer=runs_code, data=table, target_row=1, runs=20, jobs=1)
+
+
+def test_made_up_rows_are_no_shield_against_code_that_reads_the_file(table):
+    tables = {"data": table, "columns": ["job"], "schema": DECLARED, "options": {"path": str(table)}}
+    result = trace(synthesizer=talkative("quotes_the_file"), **tables, pair="ordinary", runs=0, jobs=1)
+    assert DAY not in as_json(result) and "reads a table for itself" in str(result)
+    unseen = trace(synthesizer=talkative("quotes_the_file_unseen"), **tables, pair="ordinary", runs=0, jobs=1)
+    assert DAY not in as_json(unseen) and "One error: ValueError" in str(unseen)
+
+
+@pytest.mark.parametrize("name", ["counts_each_label", long_case("counts_in_an_array")])
+def test_a_declared_label_is_public_but_not_who_holds_it(table, name):
+    settings = {"synthesizer": talkative(name), "data": table, "columns": ["job"], "schema": DECLARED, "delta": 0}
+    assert LABEL in as_json(hunt(**settings, pair="unseen", runs=100, jobs=1))
+    on_real_rows = as_json(hunt(**settings, pair="exposed", runs=100, jobs=1))
+    events = [finding["event"] for finding in json.loads(on_real_rows)["findings"]]
+    assert LABEL not in on_real_rows and events
+    assert all(re.fullmatch(r"a released number \[(n_…|jobs)\] is (high|low)", event) for event in events)
+
+
+@pytest.mark.parametrize(
+    ("verb", "share", "shown"), [(trace, 0.61734, 0.62), (trace, 23.4567, 16), (review, 23.4567, 16)]
+)
+def test_a_share_of_the_budget_on_real_rows_is_rounded(verb, share, shown):
+    """An unclipped sum moves by the target's own amount, so its exact share would give that amount away."""
+
+    def sums(table, rng):
+        return pd.DataFrame({"pay": [table["pay"].sum() + rng.laplace(0, 100_000)]})
+
+    people = pd.DataFrame({"pay": [*range(100, 130), round(100_000 * share)]})
+    settings = {"data": people, "schema": {"pay": {"min": 0, "max": 10**7}}, "pair": "exposed", "delta": 0, "jobs": 1}
+    more = {"runs": 0} if verb is trace else {"runs": 100, "epsilons": [1]}
+    result = verb(synthesizer=sums, **settings, **more)
+    record = result.to_dict()
+    record = record.get("trace", record)
+    assert record["spent"] == shown and [step["share"] for step in record["steps"]] == [shown]
+    assert record["running_total"]["share"] == [0, shown]
+    for text in (as_json(result), str(result)):
+        assert not re.search(r"(?<![\d.])(0\.617[34]|61\.7%|23\.[45]|61,?734|2,?345,?670)", text)
 
 
 def test_a_built_in_engine_caches_nothing(command, table):

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from audit_core import InputError, compare, hunt, load_result, review, trace
+from audit_core.tracer.ledger import Standing
 from tests import reviewed
 from tests.helpers import cli_json
 
@@ -37,7 +38,7 @@ def test_the_command_names_the_line_that_overspends(tmp_path):
 
 
 def test_the_first_pair_outlasts_the_usual_time(monkeypatch):
-    monkeypatch.setattr("audit_core.api.requests.seconds_allowed", lambda runs, minutes: 0.0)
+    monkeypatch.setattr("audit_core.questions.trace.answer.seconds_allowed", lambda runs, minutes: 0.0)
     result = trace(synthesizer=f"{FILE}:overspends", **{**QUICK, "pair": None})
     assert result.verdict == "overspent" and sum(kind["traced"] for kind in result.to_dict()["pairs"]) == 1
 
@@ -45,6 +46,7 @@ def test_the_first_pair_outlasts_the_usual_time(monkeypatch):
 def test_ledgers_save_reopen_and_compare(tmp_path):
     right, wrong = (trace(synthesizer=f"{FILE}:{name}", **QUICK) for name in ("correct", "overspends"))
     assert (right.verdict, right.spent) == ("none-found", pytest.approx(1))
+    assert pd.DataFrame(right.steps).to_dict("records") == right.to_dict()["steps"] == list(map(dict, right.steps))
     right.save_json(tmp_path / "right.json")
     assert str(load_result(tmp_path / "right.json")) == str(right)
     assert compare(tmp_path / "right.json", wrong).to_dict()["difference"] == pytest.approx(0.2)
@@ -52,9 +54,11 @@ def test_ledgers_save_reopen_and_compare(tmp_path):
 
 def test_only_the_hunt_makes_a_lead_a_violation():
     code = f"{FILE}:scale_from_the_data"
-    assert trace(synthesizer=code, **QUICK, runs=0).verdict == "inconclusive"
+    unproved = trace(synthesizer=code, **QUICK, runs=0)
+    assert unproved.verdict == "inconclusive" and unproved.findings[0].standing is Standing.LEAD
     result = trace(synthesizer=code, **QUICK)
     assert result.verdict == "violation" and result.findings[0]["proof"]
+    assert result.findings[0].standing is Standing.VIOLATION
     assert result.findings[0]["where"][0] == line_of(reviewed.scale_from_the_data, "laplace")
 
 
@@ -104,9 +108,9 @@ def test_code_that_cannot_be_traced_passes_only_by_a_hunt_that_is_strong_enough(
 
 
 def test_a_review_that_had_time_for_one_pair_is_no_pass(monkeypatch):
-    monkeypatch.setattr("audit_core.api.requests.seconds_allowed", lambda runs, minutes: 0.0)
+    monkeypatch.setattr("audit_core.questions.trace.answer.seconds_allowed", lambda runs, minutes: 0.0)
     result = reviewing("correct", pair=None)
-    assert result.to_dict()["trace"]["verdict"] == "none-found"
+    assert result.to_dict()["trace"]["verdict"] == "inconclusive" and "more minute" in result.to_dict()["summary"]
     assert (result.verdict, result.publish["rows"]) == ("inconclusive", "not-cleared")
 
 

@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 
 import typer
 
-from audit_core.checks import InputError
+from audit_core.errors import InputError
 
 EXIT_STATUS = {"none-found": 0, "violation": 3, "overspent": 3, "inconclusive": 4}
 
@@ -18,7 +18,7 @@ def check_outputs(
 ) -> None:
     """Before the game, so that an hour of runs is not lost to a typing error."""
     if report:
-        from audit_core.api.results import check_report_name
+        from audit_core.present.saved import check_report_name
 
         check_report_name(report)
     taken = [os.path.realpath(path) for path in inputs if path]
@@ -39,9 +39,7 @@ def check_outputs(
 
 def conclude(result: Any, as_json: bool, **outputs: Path | None) -> NoReturn:
     """Files come first, and one that fails stops no other: nobody may be reading the text."""
-    from audit_core.report.records import to_json
-
-    record, problems = result.to_dict(), []
+    problems = []
     for what, path in outputs.items():
         if path and (what != "runs" or result.runs):
             try:
@@ -52,15 +50,16 @@ def conclude(result: Any, as_json: bool, **outputs: Path | None) -> NoReturn:
                 problems.append(f"Cannot write {path}: {error.strerror}.")
             except InputError as error:
                 problems.append(str(error))
-    if as_json and record.get("provisional") and "summary" in record:
-        typer.echo(record.get("verdict_reason", record["summary"]), err=True)
+    is_provisional = getattr(result, "provisional", False)
+    if as_json and is_provisional and (why := getattr(result, "verdict_reason", getattr(result, "summary", ""))):
+        typer.echo(why, err=True)
     try:
-        print(to_json(record) if as_json else result, flush=True)
+        print(result.to_json() if as_json else result, flush=True)
     except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would fail again as it exits
         if not isinstance(error, BrokenPipeError):
             problems.append(f"Cannot write the result: {error.strerror}.")
     if problems:
         raise InputError(" ".join(problems))
-    without_verdict = "inconclusive" if record.get("provisional") else "none-found"
-    raise typer.Exit(EXIT_STATUS[record.get("verdict") or without_verdict])
+    without_verdict = "inconclusive" if is_provisional else "none-found"
+    raise typer.Exit(EXIT_STATUS[getattr(result, "verdict", None) or without_verdict])

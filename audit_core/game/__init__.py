@@ -1,1 +1,1 @@
-"""Playing the membership game: runs, their features, their chunks and their cache."""
+"""The membership game: play it, observe its releases, attack them and bound the leak."""

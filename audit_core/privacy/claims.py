@@ -4,14 +4,13 @@ import math
 from dataclasses import dataclass
 from functools import lru_cache
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from audit_core.arrays import Floats
-from audit_core.checks import InputError, check_between, check_choice, check_probability
-from audit_core.privacy import accounting, curves
+from audit_core.errors import InputError, check_between, check_choice, check_probability
+from audit_core.limits import CLAIMS, EPSILON_RANGE
+from audit_core.privacy import conversions, curves
 
-CLAIMS = ("gdp", "zcdp", "approx")
 ADD_REMOVE, REPLACE = "add-remove", "replace"
 RELATIONS = {ADD_REMOVE: "adding or removing one record", REPLACE: "replacing one record"}
 
@@ -32,7 +31,7 @@ class Claim:
     def __post_init__(self) -> None:
         check_choice("claim", self.kind, CLAIMS)
         check_choice("relation", self.relation, RELATIONS)
-        check_between("ε (epsilon)", self.epsilon, *accounting.EPSILON_RANGE)
+        check_between("ε (epsilon)", self.epsilon, *EPSILON_RANGE)
         check_probability("δ (delta)", self.delta, or_zero=True)
         if self.delta == 0 and self.kind != "approx":
             raise InputError(
@@ -42,17 +41,17 @@ class Claim:
     @property
     def rho(self) -> float:
         """The largest zCDP budget that implies the advertised (ε, δ). NaN if δ is 0."""
-        return accounting.rho_from_budget(epsilon=self.epsilon, delta=self.delta) if self.delta else math.nan
+        return conversions.rho_from_budget(epsilon=self.epsilon, delta=self.delta) if self.delta else math.nan
 
     @property
     def mu_implied(self) -> float:
         """√(2ρ), the μ of Gaussian noise that spends all of `rho`. NaN if δ is 0."""
-        return accounting.mu_from_rho(self.rho)
+        return conversions.mu_from_rho(self.rho)
 
     @property
     def mu_direct(self) -> float:
         """The μ of Gaussian noise that meets (ε, δ) exactly, without the detour through ρ. NaN if δ is 0."""
-        return accounting.mu_from_budget(epsilon=self.epsilon, delta=self.delta) if self.delta else math.nan
+        return conversions.mu_from_budget(epsilon=self.epsilon, delta=self.delta) if self.delta else math.nan
 
     @property
     def label(self) -> str:
@@ -79,16 +78,6 @@ class Claim:
     def fnr_at_nodes(self) -> Floats:
         """`least_fnr` at `curves.FPR_NODES`. The array is cached, so do not change it."""
         return _fnr_at_nodes(self)
-
-    @property
-    def best_accuracy(self) -> float:
-        """How often any attacker can be right at most, when in and out are equally likely.
-
-        The curves are symmetric, so the best attacker stands where FPR equals FNR.
-        """
-        crossing = np.interp(0, curves.FPR_NODES - self.fnr_at_nodes, curves.FPR_NODES)
-        nearby = np.clip(crossing * np.linspace(0.97, 1.03, 121), 0, 1)
-        return float(1 - np.min(nearby + self.least_fnr(nearby)) / 2)
 
 
 @lru_cache(maxsize=256)

@@ -16,14 +16,14 @@ from scipy.special import expit
 from scipy.stats import binom
 
 from audit_core.arrays import Floats
-from audit_core.checks import check_count
-from audit_core.privacy import accounting, curves
-from audit_core.privacy.accounting import EPSILON_RANGE
+from audit_core.errors import check_count
+from audit_core.limits import EPSILON_RANGE, MOST_RELEASES, MOST_ROWS_PER_PERSON
+from audit_core.privacy import conversions, curves
 from audit_core.privacy.claims import Claim
 
-MOST_ROWS_PER_PERSON, MOST_RELEASES = 1000, 10_000
 _LEAST_ERROR = 1e-12
-_LARGEST_DEFAULT_DELTA = 1e-5
+PAPER_DELTA = 0.01
+_LARGEST_DEFAULT_DELTA = 1e-6
 _MOST_ROWS_GIVEN_AWAY = 0.1  # on average, by a mechanism that publishes each row with probability δ
 
 
@@ -60,7 +60,7 @@ class Guarantee:
     @property
     def mu(self) -> float | None:
         """kμ√m. None unless the claim is "gdp"."""
-        return accounting.mu_from_rho(self.rho) if self.kind == "gdp" and self.rho is not None else None
+        return conversions.mu_from_rho(self.rho) if self.kind == "gdp" and self.rho is not None else None
 
     def success(self, base_rate: float) -> float:
         """The most that an attacker can reach who would otherwise succeed with probability `base_rate`."""
@@ -117,8 +117,15 @@ def largest_epsilon(is_tolerable: Callable[[float], bool]) -> float | None:
     return low
 
 
-def default_delta(rows: int) -> float:
-    """The largest power of ten that is at most a hundredth of one over the rows, and at most 1e-5."""
+def default_delta(rows: int = 1, *, is_lesson: bool = False) -> float:
+    """The δ of every command and page where none is given.
+
+    Publishing each row with probability δ keeps (0, δ)-DP, so δ must be well below one over the rows. This is the
+    largest power of ten that is at most a hundredth of that, and at most 1e-6. Only a lesson, which is about nobody's
+    code, table or release, takes the paper's δ.
+    """
+    if is_lesson:
+        return PAPER_DELTA
     return min(float(f"1e-{math.ceil(math.log10(rows)) + 2}"), _LARGEST_DEFAULT_DELTA)
 
 

@@ -6,19 +6,17 @@ causes and untouched code in `libraries/library.py`.
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 
-from audit_core.checks import check_between, check_count, check_probability
-from audit_core.option_text import Option
-from audit_core.privacy.accounting import EPSILON_RANGE
+from audit_core.errors import check_between, check_count, check_probability
+from audit_core.limits import EPSILON_RANGE, MAX_SYNTHETIC_ROWS
 from audit_core.privacy.claims import Claim
+from audit_core.subjects.option_text import Option
 from audit_core.subjects.releases import Batch, Release
 from audit_core.tables.pair import Pair
-
-MAX_SYNTHETIC_ROWS = 100_000
 
 
 @dataclass(frozen=True)
@@ -106,6 +104,11 @@ class Subject(ABC):
     def reuse(self) -> Reuse:
         """When its earlier runs may be used again."""
 
+    @property
+    def literals(self) -> frozenset[str]:
+        """The strings and names that stand in a user's source. A result may repeat those."""
+        return frozenset()
+
     @abstractmethod
     def settings(self) -> dict[str, Any]:
         """The keyword arguments of `audit` that name it."""
@@ -128,6 +131,10 @@ class Subject(ABC):
 
         That returns the synthetic rows, and a dict of arrays with whatever else is released.
         """
+
+    def sized_for(self, pair: Pair) -> Self:
+        """With releases of the size that this Pair asks for, if it does."""
+        return replace(self, synthetic_rows=pair.synthetic_rows) if pair.synthetic_rows else self
 
     def _budget_and_options(self) -> dict[str, Any]:
         settings: dict[str, Any] = {"epsilon": self.epsilon, "delta": self.delta}

@@ -1,20 +1,21 @@
 """From the settings that a user gives to a Subject. The only place that knows every kind by name."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from audit_core.checks import InputError, check_between, check_choice, check_flag, given, refuse
-from audit_core.option_text import Option
+from audit_core.errors import InputError, check_between, check_choice, check_flag, given, refuse
+from audit_core.limits import DEFAULT_TIMEOUT, TIMEOUT_RANGE
 from audit_core.subjects.base import Subject
-from audit_core.subjects.hosted.code import DEFAULT_TIMEOUT, TIMEOUT_RANGE, load_code
+from audit_core.subjects.hosted.code import load_code
 from audit_core.subjects.hosted.subject import Hosted
 from audit_core.subjects.libraries.catalogue import LIBRARIES
 from audit_core.subjects.libraries.dpmm.subject import AsLibrary, Dpmm
 from audit_core.subjects.libraries.subject import Installed
+from audit_core.subjects.option_text import Option
 from audit_core.subjects.simulated import Simulated
 
-ENGINES = ("simulated", "dpmm", "dpmm-stock")
+if TYPE_CHECKING:
+    from audit_core.options.groups import SubjectOptions
 
 
 def _simulated(interface: str = "model", domain: str = "given", **settings: Any) -> Subject:
@@ -59,32 +60,7 @@ def library_subject(
     return _dpmm(options, whole=True, as_library=AsLibrary(python=python, timeout=timeout), **settings)
 
 
-def _is_synthesizer(code: object) -> bool:
-    return isinstance(code, type) or hasattr(code, "fit")
-
-
-@dataclass(frozen=True, kw_only=True)
-class SubjectRequest:
-    """The arguments of `audit` that say what is audited. None stands for one that was not given."""
-
-    mechanism: Any = None
-    synthesizer: Any = None
-    library: str | None = None
-    engine: str | None = None
-    generator: str | None = None
-    graph: str | None = None
-    order: int | None = None
-    interface: str | None = None
-    domain: str | None = None
-    synthetic_rows: int | None = None
-    options: Mapping[str, Option] | None = None
-    python: object = None
-    timeout: float | None = None
-    epsilon: float = 1.0
-    delta: float = 0.01
-
-
-def build_subject(asked: SubjectRequest, *, whole: bool = False) -> Subject:
+def build_subject(asked: "SubjectOptions", *, whole: bool = False) -> Subject:
     """With `whole`, dpmm has the defaults of a search for leaks: it selects its marginals, and a pipeline is saved."""
     options = dict(asked.options or {})
     shared = given(epsilon=asked.epsilon, delta=asked.delta, synthetic_rows=asked.synthetic_rows)
@@ -98,14 +74,11 @@ def build_subject(asked: SubjectRequest, *, whole: bool = False) -> Subject:
         return library_subject(asked.library, options, **hosting, **shared)
     if not own_code:
         refuse("without a mechanism, a synthesizer or a library", python=asked.python, timeout=asked.timeout)
-        check_choice("engine", asked.engine or "dpmm", ENGINES)
         if asked.engine == "simulated":
             return _simulated(options=tuple(options.items()), **shared, **algorithm)
         return _dpmm(options, whole=whole, stock=asked.engine == "dpmm-stock", **shared, **algorithm)
 
     style, source = next(iter(own_code.items()))
-    if len(own_code) == 1 and _is_synthesizer(source):  # as when a class is the first argument, and has no name
-        style = "synthesizer"
     if style == "mechanism":
         algorithm |= {"synthesizer": asked.synthesizer, "synthetic_rows": asked.synthetic_rows}
     refuse(f"with a {style}, which decides that for itself", engine=asked.engine, **algorithm)

@@ -12,11 +12,14 @@ LEVELS_OF = "bins or levels of "  # and a column's name: how many a model has fo
 
 
 class Halt(Exception):
-    """The subject cannot go on: it hung, crashed or returned something that is no release."""
+    """The subject cannot go on: it hung, crashed or returned something that is no release.
 
-    def __init__(self, message: str, *, hang: bool = False) -> None:
+    At the very first run that is an error in the input, unless it `is_undecided`: then the result is inconclusive.
+    """
+
+    def __init__(self, message: str, *, is_undecided: bool = False) -> None:
         super().__init__(message)
-        self.hang = hang
+        self.is_undecided = is_undecided
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

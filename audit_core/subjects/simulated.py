@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from audit_core.arrays import Floats
-from audit_core.checks import InputError, check_choice, check_count, check_flag
+from audit_core.errors import InputError, check_choice, check_count, check_flag
 from audit_core.subjects.base import Player, Reuse, Scope, Subject
 from audit_core.subjects.marginals.adaptive import Adaptive, complete_graph, gaussian_noise, is_wide
 from audit_core.subjects.marginals.graphs import Graph, fixed_graph
-from audit_core.subjects.marginals.sampling import seconds_to_synthesise, synthesise
+from audit_core.subjects.marginals.sampler import seconds_to_synthesise, synthesise
 from audit_core.subjects.marginals.subject import MarginalSubject
 from audit_core.subjects.releases import Batch
 from audit_core.tables.pair import Pair

@@ -1,14 +1,16 @@
 """The pairs worth trying, made from a Schema alone. They hold no real row."""
 
+import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from string import ascii_uppercase
 
 import numpy as np
 
 from audit_core.arrays import Floats
-from audit_core.checks import InputError, check_choice
+from audit_core.errors import InputError, check_choice
 from audit_core.privacy.claims import REPLACE
 from audit_core.tables.pair import Pair
 from audit_core.tables.schema import CATEGORY, NUMBER, Column, Schema
@@ -48,10 +50,14 @@ class Family:
     usual: int | None  # the point to play if no step is found
 
 
+@cache
 def step_of(column: int) -> float:
-    """Multiples of an irrational step fill a range evenly, and different steps do so independently."""
-    primes = [n for n in range(2, 104) if all(n % d for d in range(2, n))]
-    return float(0.3 + 0.4 * (np.sqrt(primes[column]) % 1))
+    """Multiples of an irrational step fill a range evenly, and different steps do so independently.
+
+    Each column takes the root of a prime of its own, since those have no rational relation to one another.
+    """
+    primes = (n for n in itertools.count(2) if all(n % d for d in range(2, math.isqrt(n) + 1)))
+    return 0.3 + 0.4 * (math.sqrt(next(itertools.islice(primes, column, None))) % 1)
 
 
 def _within(column: Column, shares: Floats) -> Floats:
@@ -72,7 +78,7 @@ def varied(schema: Schema, rows: int) -> Floats:
 def part_of(pair: Pair, rows: int, columns: list[int], description: str) -> Pair:
     """A made-up Pair's first shared `rows` and these columns, with the target in a like place."""
     return Pair.around(
-        Schema(tuple(pair.schema.columns[at] for at in columns), pair.schema.from_table),
+        replace(pair.schema, columns=tuple(pair.schema.columns[at] for at in columns)),
         pair.rows[:rows, columns],
         pair.target[columns],
         description,
@@ -233,6 +239,23 @@ class Battery:
         target = np.where(np.arange(len(own.schema)) < 2, own._highs, own._lows)
         words = f"{LARGE:,} identical rows; only the target ties {own.schema.names[0]} to {own.schema.names[1]}"
         return [own._pair(np.tile(own._lows, (LARGE, 1)), target, words)]
+
+    def extremes(self) -> dict[str, list[Pair]]:
+        """By kind of pair: tables on which one record can move much more than its own cells."""
+        full = [
+            self._pair(np.tile(self._highs, (count, 1)), self._highs, f"the target is the {count + 1}th of its kind")
+            for count in (127, 255)  # a count in one byte wraps there
+        ]
+        words = f"the target stands before {LARGE:,} identical rows, and may push one past a limit"
+        first = [self._pair(np.tile(self._lows, (LARGE, 1)), self._highs, words, 0)]
+        for end, target in (("top", self._highs), ("bottom", self._lows)):
+            words = f"the target lies at the {end} of every column of 1,000 varied rows, and may push one out of a rank"
+            first.append(self._pair(varied(self.schema, 1000), target, words, 0))
+        rows, may_lack = np.tile(self._lows, (self._small, 1)), self._columns(lambda column: column.missing)
+        rows[1:, may_lack] = np.nan
+        words = "all rows but one and the target lack every value that may be missing"
+        sparse = [self._pair(rows, self._highs, words)] if may_lack else []
+        return {"threshold": full if self.least_rows <= 127 else [], "position": first, "missing": sparse}
 
     def families(self) -> dict[str, list[Family]]:
         """By kind of pair."""

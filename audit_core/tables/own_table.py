@@ -1,6 +1,6 @@
 """A user's table, from CSV, Parquet or a DataFrame, with its own labels, types and missing values."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
@@ -12,21 +12,22 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from audit_core.arrays import Floats
-from audit_core.checks import InputError, check_count, refuse
-from audit_core.tables.columnar import TooLarge, parquet_shape, read_parquet
-from audit_core.tables.dates import FarDate, UnclearDates, read_dates
-from audit_core.tables.line_choice import records_of
-from audit_core.tables.line_numbers import Lines
-from audit_core.tables.numbers import NumberReader, is_missing, without_unit
-from audit_core.tables.pair import MAX_OWN_COLUMNS, MAX_ROWS
+from audit_core.errors import InputError, check_count, refuse
+from audit_core.limits import MAX_ROWS
+from audit_core.tables.files.columnar import TooLarge, parquet_shape, read_table
+from audit_core.tables.files.dates import FarDate, UnclearDates, read_dates
+from audit_core.tables.files.header import spelled_plainly
+from audit_core.tables.files.line_choice import read_records
+from audit_core.tables.files.line_numbers import Lines
+from audit_core.tables.files.numbers import NumberReader, is_missing, without_unit
+from audit_core.tables.files.sheet import Limits, Sheet, read_file
+from audit_core.tables.pair import MAX_OWN_COLUMNS
 from audit_core.tables.schema import CATEGORY, Column, Schema
-from audit_core.tables.schema_source import far_date, fitted_to, schema_of_table
-from audit_core.tables.sheet import Limits, Sheet, read_file, read_sheet
+from audit_core.tables.schema_source import BadCell, far_date, fitted_to, schema_of_table
 
 Data: TypeAlias = str | PathLike[str] | pd.DataFrame
 Source: TypeAlias = Sheet | pd.DataFrame  # a table whose columns are not chosen yet
-LIMITS = Limits(megabytes=50, rows=MAX_ROWS, columns=500, cells=10_000_000)
-MOST_EXPANDED_BYTES = 250 * 2**20  # of a Parquet file, once it is read
+LIMITS = Limits(megabytes=50, rows=MAX_ROWS, columns=500, cells=10_000_000, least_rows=2, expanded_megabytes=250)
 _FEW_VALUES = 4
 
 
@@ -44,57 +45,69 @@ class OwnTable:
         return self.schema.numbers(self.frame)
 
 
-def open_table(data: Data | bytes, *, keep_lines: Lines | None = None, drop_lines: Lines | None = None) -> Source:
+def open_table(
+    data: Data | bytes,
+    limits: Limits = LIMITS,
+    *,
+    keep_lines: Lines | None = None,
+    drop_lines: Lines | None = None,
+    names: Collection[str] = (),
+    ask: bool = True,
+) -> Source:
     """Read a CSV or Parquet file, given by its path or its bytes, or check a DataFrame.
 
     Lines of a CSV file that may be no records raise `DoubtfulLines`, until each is among `keep_lines` or `drop_lines`.
-    Both take text such as "42,45-47", or numbers, and count lines as the file does. Every row of a DataFrame or a
-    Parquet file is a record.
+    Both take text such as "42,45-47", or numbers, and count lines as the file does. Without `ask`, every line is a
+    record, as every row of a DataFrame or a Parquet file is.
+
+    A header that may be a record raises `UnclearHeader`, unless it is among `keep_lines` or has all these `names`.
     """
     if isinstance(data, pd.DataFrame):
         refuse("with a DataFrame, whose rows are all records", keep_lines=keep_lines, drop_lines=drop_lines)
-        return _checked(data)
-    content = data if isinstance(data, bytes) else read_file(data, LIMITS)
+        return _checked(data, limits)
+    content = data if isinstance(data, bytes) else read_file(data, limits)
     if content.startswith(b"PAR1"):
         refuse("with a Parquet file, whose rows are all records", keep_lines=keep_lines, drop_lines=drop_lines)
-        return _checked(_read_parquet(content))
-    sheet = records_of(read_sheet(content, LIMITS), keep_lines=keep_lines, drop_lines=drop_lines)
-    if len(sheet.lines) < 2:
-        raise InputError("The table needs at least 2 rows: the target and one other.")
+        return _checked(_read_parquet(content, limits), limits)
+    sheet = read_records(content, limits, keep_lines=keep_lines, drop_lines=drop_lines, names=names, ask=ask)
+    if len(sheet.lines) < limits.least_rows:
+        raise InputError(f"The table needs at least {limits.least_rows} rows; it has {len(sheet.lines)}.")
     return sheet
 
 
-def _read_parquet(content: bytes) -> pd.DataFrame:
-    LIMITS.check_size(len(content))
+def _read_parquet(content: bytes, limits: Limits) -> pd.DataFrame:
+    """Arrow's own errors are not passed on, since they may quote a value."""
+    limits.check_size(len(content))
     try:
-        _check_shape(*parquet_shape(content))
-        table = read_parquet(content, MOST_EXPANDED_BYTES)
+        _check_shape(*parquet_shape(content), limits)
+        table = read_table(content, limits.expanded_megabytes * 2**20)
     except InputError:
         raise
     except TooLarge:
         raise InputError(
-            f"The Parquet file expands to over {MOST_EXPANDED_BYTES // 2**20} MB, the limit. Use a sample, or leave "
+            f"The Parquet file expands to over {limits.expanded_megabytes} MB, the limit. Use a sample, or leave "
             "out columns of long texts or lists."
         ) from None
-    except (pa.ArrowException, OSError, ValueError) as error:
-        raise InputError("The Parquet file is damaged or cut short. Save it again.") from error
+    except (pa.ArrowException, OSError, ValueError):
+        raise InputError("The Parquet file is damaged or cut short. Save it again.") from None
     try:
         return table.to_pandas()
-    except (pa.ArrowException, ValueError, OverflowError, TypeError, KeyError) as error:
+    except (pa.ArrowException, ValueError, OverflowError, TypeError, KeyError):
         raise InputError(
             "The Parquet file holds something that pandas cannot, such as a date beyond the year 9999. Clear such "
             "values, or save the file again."
-        ) from error
+        ) from None
 
 
-def _check_shape(rows: int, columns: int) -> None:
-    check_count("The table's number of columns", columns, 1, LIMITS.columns)
-    check_count("The table's number of rows", rows, 2, min(LIMITS.rows, LIMITS.cells // columns))
+def _check_shape(rows: int, columns: int, limits: Limits) -> None:
+    check_count("The table's number of columns", columns, 1, limits.columns)
+    check_count("The table's number of rows", rows, limits.least_rows, min(limits.rows, limits.cells // columns))
 
 
-def _checked(table: pd.DataFrame) -> pd.DataFrame:
-    _check_shape(*table.shape)
-    table = table.set_axis([str(name) for name in table.columns], axis=1).reset_index(drop=True)
+def _checked(table: pd.DataFrame, limits: Limits) -> pd.DataFrame:
+    _check_shape(len(table), len(table.columns), limits)
+    table = table.copy(deep=False)
+    table.columns, table.index = pd.Index([str(name) for name in table.columns]), pd.RangeIndex(len(table))
     if table.columns.has_duplicates:
         raise InputError(f"Two columns are named {table.columns[table.columns.duplicated()][0]!r}. Rename one.")
     return table
@@ -102,8 +115,8 @@ def _checked(table: pd.DataFrame) -> pd.DataFrame:
 
 def choose_columns(names: Sequence[str], wanted: Sequence[str]) -> list[str]:
     """`wanted` as the table spells them, or else all."""
-    known = {" ".join(name.split()).casefold(): name for name in names}
-    found = [name if name in names else known.get(" ".join(str(name).split()).casefold()) for name in wanted]
+    known = {spelled_plainly(name): name for name in names}
+    found = [name if name in names else known.get(spelled_plainly(str(name))) for name in wanted]
     if None in found:
         raise InputError(f"The table has no column {wanted[found.index(None)]!r}. It has: {', '.join(names)}.")
     chosen = list(dict.fromkeys(map(str, found))) or list(names)
@@ -134,7 +147,7 @@ def own_table(
             try:
                 typed[name] = _typed(source.columns[name], name, numbers, declared.get(name), few)
             except FarDate as far:
-                raise far_date(f"Line {source.lines[far.row]}", name) from None
+                raise _on_its_line(far_date(far.row, name), source) from None
             except UnclearDates:
                 typed[name] = _as_text(source.columns[name])
                 warnings.append(f"{name} was read as text: its dates do not show which is the day. Write 2024-01-31.")
@@ -144,7 +157,15 @@ def own_table(
     if not schema and (empty := [name for name in names if frame[name].isna().all()]) and len(empty) < len(names):
         frame = frame.drop(columns=empty)
         warnings.append(f"These columns are empty, and were left out: {', '.join(empty)}.")
-    return OwnTable(frame, fitted_to(schema, frame) if schema else schema_of_table(frame), tuple(warnings))
+    try:
+        return OwnTable(frame, fitted_to(schema, frame) if schema else schema_of_table(frame), tuple(warnings))
+    except BadCell as cell:
+        raise _on_its_line(cell, source) from None
+
+
+def _on_its_line(cell: BadCell, source: Source) -> InputError:
+    """A CSV file's cell is named by its line, as a text editor counts."""
+    return InputError(cell.at(f"Line {source.lines[cell.row]:,}") if isinstance(source, Sheet) else str(cell))
 
 
 def _as_text(text: pa.ChunkedArray, labels: Sequence[str] = ()) -> pd.Series:

@@ -10,12 +10,11 @@ import numpy as np
 import pandas as pd
 
 from audit_core.arrays import Array, Floats, Ints
-from audit_core.checks import check_choice, check_count
+from audit_core.errors import check_choice, check_count
+from audit_core.limits import MAX_COLUMNS, MAX_ROWS
 from audit_core.privacy.claims import ADD_REMOVE, RELATIONS, REPLACE
 from audit_core.tables.schema import Schema
 
-MAX_ROWS = 100_000
-MAX_COLUMNS = len(ascii_uppercase)  # of the paper's tables, whose columns are named by letters
 MAX_OWN_COLUMNS = 60
 
 
@@ -30,6 +29,7 @@ class Pair:
     substitute: tuple[float, ...] | None = field(default=None, repr=False)  # stands there in D_out, under replace
     own: tuple[pd.DataFrame, pd.DataFrame] | None = field(default=None, repr=False)  # a user's tables, untouched
     real_rows: bool = False
+    synthetic_rows: int | None = None  # in each release on this Pair, in place of the Subject's own number
 
     @classmethod
     def around(
@@ -59,6 +59,8 @@ class Pair:
         layout = repr((self.schema.names, self.schema.sizes, self.target.tolist(), ()))
         if codes is None or self.substitute is not None or self.position != len(self.rows):
             layout += repr((self.schema.columns, self.substitute, self.position))
+        if self.synthetic_rows:
+            layout += repr(self.synthetic_rows)
         return hashlib.sha256(
             layout.encode() + (self.rows.astype("<f8") if codes is None else codes).tobytes()
         ).hexdigest()
@@ -71,8 +73,8 @@ class Pair:
 
     @property
     def private(self) -> bool:
-        """Whether it holds real rows, or its Schema was read from them. `disclosure.py` says what follows from that."""
-        return self.real_rows or self.schema.from_table
+        """Whether it holds real rows, or was made for a real table. `disclosure.py` says what follows from that."""
+        return self.real_rows or self.schema.from_table or self.schema.has_table
 
     @property
     def relation(self) -> str:

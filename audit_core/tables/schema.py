@@ -115,11 +115,12 @@ class Schema:
 
     columns: tuple[Column, ...]
     from_table: bool = False  # read from private rows, and only assumed to be public
+    has_table: bool = False  # declared for a real table, which a generator may read by other ways than its argument
 
     @classmethod
-    def of_codes(cls, sizes: Mapping[str, int], *, from_table: bool = False) -> Self:
+    def of_codes(cls, sizes: Mapping[str, int]) -> Self:
         """Columns of integer codes, given how many each has."""
-        return cls(tuple(Column.of_codes(name, size) for name, size in sizes.items()), from_table)
+        return cls(tuple(Column.of_codes(name, size) for name, size in sizes.items()))
 
     def __iter__(self) -> Iterator[Column]:
         return iter(self.columns)

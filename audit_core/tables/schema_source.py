@@ -13,13 +13,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from audit_core.checks import InputError, check_between, check_choice, check_count
+from audit_core.errors import InputError, check_between, check_choice, check_count
 from audit_core.tables import disclosure
+from audit_core.tables.files.sheet import Limits, read_file
 from audit_core.tables.schema import CATEGORY, DATE, LARGEST_NUMBER, NUMBER, YEARS, Column, Schema, date_of, seconds_of
-from audit_core.tables.sheet import Limits, read_file
+from audit_core.tables.schema_draft import refuse_blanks
 
 Declaration = str | PathLike[str] | Mapping[str, Any]
-_LIMITS = Limits(megabytes=5, rows=0, columns=500, cells=0)
+SCHEMA_LIMITS = Limits(megabytes=5, rows=0, columns=500, cells=0)
 _KEYS = {CATEGORY: ("labels",), NUMBER: ("min", "max", "whole"), DATE: ("min", "max")}
 _KINDS = {
     **dict.fromkeys(("integer", "floating", "mixed-integer-float", "decimal"), NUMBER),
@@ -29,12 +30,25 @@ _SMALLEST_NUMBER = 1e-300
 _YEARS = f"the years {YEARS[0]} to {YEARS[-1]}"
 
 
-def far_date(place: str, name: str) -> InputError:
-    """The error for a date in column `name`, at a `place` such as "Row 7", that cannot be audited."""
-    return InputError(
-        f'{place}, column {name!r}: the date lies outside {_YEARS}. If it stands for "never" or "unknown", '
-        "clear it. Or leave the column out."
-    )
+class BadCell(InputError):
+    """The cell in this `row`, counted from 0, and in column `name` cannot be audited. It is never quoted."""
+
+    def __init__(self, row: int, name: str, problem: str) -> None:
+        super().__init__(row, name, problem)
+        self.row, self.name, self.problem = row, name, problem
+
+    def at(self, place: str) -> str:
+        """The message, for a `place` such as "Line 7"."""
+        return f"{place}, column {self.name!r}: {self.problem}"
+
+    def __str__(self) -> str:
+        return self.at(f"Row {self.row + 1:,}")
+
+
+def far_date(row: int, name: str) -> BadCell:
+    """The error for a date that cannot be audited."""
+    advice = 'If it stands for "never" or "unknown", clear it. Or leave the column out.'
+    return BadCell(row, name, f"the date lies outside {_YEARS}. {advice}")
 
 
 def _kind_of(values: pd.Series) -> str:
@@ -48,19 +62,17 @@ def _year_of(date: datetime.date | np.datetime64) -> int:
 
 def _check_extent(name: str, values: pd.Series) -> None:
     """Refuse the dates and numbers that are too far out to compute with."""
-    kind, rows, present = _kind_of(values), np.flatnonzero(values.notna()) + 1, values.dropna()
+    kind, rows, present = _kind_of(values), np.flatnonzero(values.notna()), values.dropna()
     if kind == DATE:
         years = present.map(_year_of) if pd.api.types.is_object_dtype(present) else present.dt.year
         if (far := ~years.isin(YEARS).to_numpy(dtype=bool)).any():
-            raise far_date(f"Row {rows[far][0]:,}", name)
+            raise far_date(rows[far][0], name)
     if kind == NUMBER:
         # Python's integers and decimals may be too large to become floats, so they are compared as they are.
         sizes = np.abs(present.to_numpy(dtype=object if pd.api.types.is_object_dtype(present) else float))
         if (huge := sizes > LARGEST_NUMBER).any():
-            raise InputError(
-                f"Row {rows[huge][0]:,}, column {name!r}: the number is infinite, or beyond ±{LARGEST_NUMBER:g}. "
-                "Replace it, or leave the column out."
-            )
+            problem = f"the number is infinite, or beyond ±{LARGEST_NUMBER:g}. Replace it, or leave the column out."
+            raise BadCell(rows[huge][0], name, problem)
         if 0 < sizes.max() < _SMALLEST_NUMBER:
             raise InputError(f"Column {name!r} holds only numbers below {_SMALLEST_NUMBER:g}. Scale them up.")
 
@@ -165,7 +177,7 @@ def read_schema(declaration: Declaration) -> Schema:
     """From a JSON file, or the same as a dict. docs/your-data.md has the format."""
     if isinstance(declaration, Mapping):
         return _declared(declaration)
-    return parse_schema(read_file(declaration, _LIMITS), Path(declaration).name)
+    return parse_schema(read_file(declaration, SCHEMA_LIMITS), Path(declaration).name)
 
 
 def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -178,7 +190,7 @@ def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def parse_schema(content: bytes, name: str) -> Schema:
     """From the bytes of a JSON file, which messages call `name`."""
-    _LIMITS.check_size(len(content))
+    SCHEMA_LIMITS.check_size(len(content))
     try:
         entries = json.loads(content, object_pairs_hook=_without_duplicates)
     except InputError:
@@ -191,8 +203,9 @@ def parse_schema(content: bytes, name: str) -> Schema:
 def _declared(entries: Any) -> Schema:
     if not isinstance(entries, Mapping):
         raise InputError("A schema must be one JSON object, with a key for each column.")
-    check_count("The schema's number of columns", len(entries), 1, _LIMITS.columns)
+    check_count("The schema's number of columns", len(entries), 1, SCHEMA_LIMITS.columns)
     named = _without_duplicates([(str(name), entry) for name, entry in entries.items()])
+    refuse_blanks(named)
     return Schema(tuple(_declared_column(name, entry) for name, entry in named.items()))
 
 
@@ -212,6 +225,6 @@ def fitted_to(schema: Schema, table: pd.DataFrame) -> Schema:
         if outside.any():
             row = int(np.argmax(outside))
             problem = 'is missing, but the schema has no "missing": true' if np.isnan(numbers[row]) else "is undeclared"
-            raise InputError(f"Row {row + 1:,}, column {name!r}: the value {problem}. Widen the schema, or correct it.")
+            raise BadCell(row, name, f"the value {problem}. Widen the schema, or correct it.")
         columns.append(column)
-    return Schema(tuple(columns))
+    return Schema(tuple(columns), has_table=True)

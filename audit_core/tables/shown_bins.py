@@ -4,7 +4,7 @@ import numpy as np
 
 from audit_core.arrays import Bools, Floats
 from audit_core.tables import disclosure
-from audit_core.tables.binning import MISSING_LEVEL, BinnedTable
+from audit_core.tables.bins import MISSING_LEVEL, BinnedTable
 from audit_core.tables.schema import CATEGORY
 
 

@@ -1,12 +1,12 @@
 """Choosing a row of a user's table as the target."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from audit_core.checks import check_choice, check_count
+from audit_core.errors import check_choice, check_count
 from audit_core.privacy.claims import ADD_REMOVE, RELATIONS, REPLACE
-from audit_core.tables.binning import BinnedTable
+from audit_core.tables.bins import BinnedTable
 from audit_core.tables.own_table import OwnTable
 from audit_core.tables.pair import Pair
 from audit_core.tables.schema import CATEGORY
@@ -66,8 +66,13 @@ def with_extremes(suggested: list[Suggestion], table: OwnTable) -> list[Suggesti
 
 
 def synthetic_rows_for(table: BinnedTable) -> int:
-    """A release about as large as the table: a small one would hide the target in rounding."""
+    """For most fits. A small release would hide the target in rounding, and a large one is slow."""
     return min(len(table.codes), _MOST_SYNTHETIC_ROWS)
+
+
+def at_full_size(pair: Pair, rows: int) -> Pair:
+    """The same tables, each of which releases so many `rows`."""
+    return replace(pair, synthetic_rows=rows, description=f"{pair.description}; {rows:,} rows in each release")
 
 
 def own_pair(binned: BinnedTable, row: int, relation: str = ADD_REMOVE, *, raw: OwnTable | None = None) -> Pair:

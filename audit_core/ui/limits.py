@@ -1,7 +1,7 @@
 """What the host of a room can set."""
 
-from audit_core.checks import count_from_environment
-from audit_core.game.play import MAX_RUNS, MIN_RUNS
+from audit_core.errors import count_from_environment
+from audit_core.limits import MAX_RUNS, MIN_RUNS
 
 
 def most_runs() -> int:

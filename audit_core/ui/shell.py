@@ -6,8 +6,10 @@ from pathlib import Path
 
 import streamlit as st
 
-from audit_core.ui import controls, menu, work
-from audit_core.ui.text import errors_shown_here
+from audit_core.ui import menu
+from audit_core.ui.jobs import work
+from audit_core.ui.widgets import controls
+from audit_core.ui.widgets.text import errors_shown_here
 
 _SIDEBAR_PIXELS = 320
 _PAGE_NAMES = json.dumps(menu.ADDRESSES)

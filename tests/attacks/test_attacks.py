@@ -5,14 +5,14 @@ import pytest
 from scipy import stats
 
 from audit_core import analyze, audit
-from audit_core.analysis import Analysis
-from audit_core.attacks import run_attack
-from audit_core.attacks.known_graph import log_likelihood_ratio
-from audit_core.auditing import audit_runs
-from audit_core.game.chunks import Game
-from audit_core.game.play import play_here
-from audit_core.observe.rows import finest_bit
-from audit_core.observe.runs_file import read_runs
+from audit_core.game.analysis import Analysis
+from audit_core.game.attacks import run_attack
+from audit_core.game.attacks.known_graph import log_likelihood_ratio
+from audit_core.game.observe.rows import finest_bit
+from audit_core.game.observe.runs_file import read_runs
+from audit_core.game.play.chunks import Game
+from audit_core.game.play.play import play_here
+from audit_core.questions.audit.audit import audit_runs
 from tests.helpers import simulated
 
 IMPLIED = 0.4547808955
@@ -58,7 +58,7 @@ def test_the_papers_recipe_is_split_40_20_40_and_gives_about_037():
 
 def test_two_thirds_of_the_noise_is_caught():
     found = bounds(simulated(options=(("fault", "little-noise"),)), Analysis(), 10_000, 30)
-    assert {each.verdict.outcome for each in found} == {"violation"}
+    assert {each.verdict for each in found} == {"violation"}
 
 
 @pytest.mark.parametrize(
@@ -119,7 +119,7 @@ def test_rare_failures_on_a_fixed_graph_are_seen(threat):
     failed = runs.member & (np.arange(len(runs)) < 400)
     broken = replace(runs, errors=np.where(failed, "raised", ""), values=np.where(failed[:, None], np.nan, runs.values))
     judged = audit_runs(broken, Analysis(threat=threat), scenario.claim(), 0, scenario)
-    assert (judged.verdict.outcome, judged.bound.runs) == ("violation", 10_000)
+    assert (judged.verdict, judged.bound.runs) == ("violation", 10_000)
 
 
 def test_a_leak_of_one_in_a_large_count_is_not_rounded_away(tmp_path):

@@ -7,10 +7,16 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn.metrics import roc_curve
 
-from audit_core.analysis import Analysis
-from audit_core.bounds.at_threshold import bayes_bound, choose_threshold, clopper_pearson_bound, rate_lower, rate_upper
-from audit_core.bounds.estimators import estimate
-from audit_core.bounds.scores import Counts, Scores
+from audit_core.game.analysis import Analysis
+from audit_core.game.bounds.at_threshold import (
+    bayes_bound,
+    choose_threshold,
+    clopper_pearson_bound,
+    rate_lower,
+    rate_upper,
+)
+from audit_core.game.bounds.estimators import estimate
+from audit_core.game.bounds.scores import Counts, Scores
 
 PAPER = Counts(tp=1257, fn=743, fp=949, tn=1051)
 counts = st.integers(1, 10**6) | st.integers(1, 5)

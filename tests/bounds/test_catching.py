@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from audit_core import InputError, audit, hunt
-from audit_core.bounds.catching import Reach
-from audit_core.bounds.scores import Scores
-from audit_core.bounds.sequential import SequentialTest
-from audit_core.bounds.verdict import evidence_against
-from audit_core.privacy import accounting
+from audit_core.game.bounds.claim_test import evidence_against
+from audit_core.game.bounds.reach import Reach
+from audit_core.game.bounds.scores import Scores
+from audit_core.game.bounds.sequential import SequentialTest
+from audit_core.privacy import conversions
 from audit_core.privacy.claims import Claim
 
 CLAIMS = [
@@ -23,7 +23,7 @@ def leaky_scores(claim, multiple, duels, rng):
         return rng.laplace(0, 1, duels), rng.laplace(multiple * claim.epsilon, 1, duels)
     mu = multiple * claim.mu_implied
     if claim.kind == "approx":
-        mu = accounting.mu_from_budget(epsilon=multiple * claim.epsilon, delta=claim.delta)
+        mu = conversions.mu_from_budget(epsilon=multiple * claim.epsilon, delta=claim.delta)
     return rng.normal(0, 1, duels), rng.normal(mu, 1, duels)
 
 

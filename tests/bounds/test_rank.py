@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from audit_core import InputError, mu_lower_bound
-from audit_core.bounds.empirical import tradeoff_curve
-from audit_core.bounds.rank import WrongShare, bound_from_wrong_pairs
-from audit_core.bounds.scores import Scores
+from audit_core.game.bounds.empirical import tradeoff_curve
+from audit_core.game.bounds.rank import WrongShare, bound_from_wrong_pairs
+from audit_core.game.bounds.scores import Scores
 
 scores = st.lists(st.integers(-5, 5) | st.floats(-1e9, 1e9), min_size=8, max_size=8)
 

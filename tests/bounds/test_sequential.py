@@ -3,14 +3,15 @@ import pytest
 from scipy import stats
 
 from audit_core import analyze, audit
-from audit_core.bounds import bets
-from audit_core.bounds.epsilon import epsilon_lower_bound
-from audit_core.bounds.luck import estimate_behind, p_of_difference
-from audit_core.bounds.rank import mu_lower_bound
-from audit_core.bounds.scores import Scores
-from audit_core.bounds.sequential import SequentialTest, detectable_mu, detectable_share
+from audit_core.game.bounds import bets
+from audit_core.game.bounds.epsilon import epsilon_lower_bound
+from audit_core.game.bounds.rank import mu_lower_bound
+from audit_core.game.bounds.scores import Scores
+from audit_core.game.bounds.sequential import SequentialTest, detectable_mu, detectable_share
+from audit_core.game.bounds.standard_errors import estimate_behind, p_of_difference
 from audit_core.privacy.claims import Claim
-from audit_core.studies.calibration import gaussian_scores, laplace_noise, randomised_response
+from audit_core.questions.audit.studies.calibration import gaussian_scores
+from benchmarks.known_truth import laplace_noise, randomised_response
 from benchmarks.sequential import on_the_curve, pairs_to_verdict, pure, unequal_laplace
 
 GDP, ZCDP, APPROX = (Claim(kind=kind, epsilon=1, delta=0.01) for kind in ("gdp", "zcdp", "approx"))

@@ -13,6 +13,7 @@ import pytest
 from dpmm.models.base.mechanisms.mechanism import cdp_rho
 from playwright.sync_api import expect
 
+from audit_core import audit
 from audit_core.ui.menu import PAGES
 from benchmarks import browser as tools
 from tests.helpers import COMMAND, ROOT, wait_until
@@ -170,7 +171,7 @@ def test_every_tab_has_its_address_and_is_readable(visit, tabs):
         if address != first:
             heading = page.get_by_role("heading", level=1).inner_text()
             open_tab(page, title)
-            expect(page).to_have_url(re.compile(rf"/{address}\?runs=1000"))
+            expect(page).to_have_url(re.compile(rf"/{address}\?(.*&)?runs=1000\b"))
             expect(page.get_by_role("heading", level=1, name=heading, exact=True)).to_have_count(0)
             settle(page)
         expect(first_result(page, address)).to_be_attached()
@@ -389,6 +390,16 @@ def test_a_tables_columns_and_row_outlast_other_pages_and_controls(visit):
     expect(page.get_by_text('--columns "p,q"')).to_be_attached()
     page.reload()
     expect(page.get_by_text("Upload it again")).to_be_visible()
+
+
+def test_saved_runs_reopen_with_their_own_test(visit, tmp_path):
+    leaky = {"engine": "simulated", "options": {"fault": "unsplit-budget"}, "epsilon": 3}
+    audit(**leaky, sequential=True, seed=5).save_runs(tmp_path / "runs.csv")
+    page = visit("recorded_runs?method=paper")
+    upload(page, (tmp_path / "runs.csv").read_text())
+    expect(page.get_by_text("The test stopped after").first).to_be_visible()
+    page.get_by_role("radio", name="Choose").click()
+    expect(page.get_by_text("ended before its last run").first).to_be_visible()
 
 
 def test_runs_without_a_budget_get_a_question_and_no_verdict(visit):

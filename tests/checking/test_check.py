@@ -1,15 +1,18 @@
+import errno
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from audit_core import CheckResult, InputError, check, load_result, split
-from audit_core.checking.examples import halves, noisy_histograms, people, with_copies
-from audit_core.checking.judging import attack_scores
-from audit_core.checking.pool import pooled
-from audit_core.checking.reading import read_cells
+from audit_core.questions.check.check import attack_scores
+from audit_core.questions.check.examples import halves, noisy_histograms, people, with_copies
+from audit_core.questions.check.pool import pooled
+from audit_core.questions.check.values import read_cells
 from benchmarks.checking import DISGUISES, leaky_tables
+from tests.helpers import ROOT
 
 CLAIM = {"epsilon": 1, "delta": 1e-6}
 
@@ -133,6 +136,19 @@ def test_the_command_and_its_saved_result(here, table, tmp_path, share, files, c
     assert here("show", tmp_path / "result.json")[0] == 2
 
 
+@pytest.mark.parametrize(
+    ("chart", "key", "values"),
+    [("scores", "members", []), ("scores", "others", [0.5]), ("guesses", "count", [10]), ("guesses", "count", [])],
+)
+def test_a_damaged_chart_of_any_attack_is_refused_at_load(tmp_path, chart, key, values):
+    """The page draws whichever attack its visitor picks, and not only the leading one."""
+    saved = json.loads((ROOT / "tests/release/0a541fd/check.json").read_text(encoding="utf-8"))
+    next(each for each in saved["attacks"] if each["attack"] != saved["lead_attack"])[chart][key] = values
+    (tmp_path / "result.json").write_text(json.dumps(saved))
+    with pytest.raises(InputError, match=rf"not a whole result.*attacks\[\d\].{chart}"):
+        load_result(tmp_path / "result.json")
+
+
 def test_nothing_written_holds_a_value(here, table, tmp_path):
     table = table.assign(name=[f"Zyxwv{row}q" for row in table.index], savings=table.savings + 7654300000)
     synthetic, training, holdout = leaky(table)
@@ -198,3 +214,34 @@ def test_an_unequal_split_has_a_verdict_too():
 def test_five_percent_of_hmeq_is_a_violation(shared_data, disguise):
     tables = leaky_tables(pd.read_csv(shared_data / "hmeq.csv"), 0.05, DISGUISES[disguise], 0)
     assert check(*tables, **CLAIM).verdict == "violation"
+
+
+@pytest.mark.parametrize("full", ["a.csv", "b.csv"])
+@pytest.mark.parametrize("step", ["open", "replace"])
+def test_a_split_is_written_whole_or_not_at_all(here, table, tmp_path, monkeypatch, full, step):
+    table.to_csv(tmp_path / "all.csv", index=False)
+    real, calls = getattr(Path, step), []
+
+    def failing(path, *arguments, **settings):
+        if path.suffix == ".part":
+            calls.append(path)
+            if len(calls) == 1 + (full == "b.csv"):
+                raise OSError(errno.ENOSPC, "No space left on device")
+        return real(path, *arguments, **settings)
+
+    monkeypatch.setattr(Path, step, failing)
+    words = ["split", "--data", tmp_path / "all.csv", "--training", tmp_path / "a.csv", "--holdout", tmp_path / "b.csv"]
+    code, output, errors = here(*words)
+    assert (code, output) == (2, "") and "No space left" in errors
+    assert [path.name for path in tmp_path.iterdir()] == ["all.csv"]
+
+
+@pytest.mark.parametrize("gap", ["\n", "\r\n", "\r", "  "])
+def test_a_split_keeps_the_breaks_in_names_and_cells(tmp_path, gap):
+    rows = "".join(f'{row},"a{gap}{row % 2}"\n' for row in range(20))
+    (tmp_path / "all.csv").write_bytes(f'"pay{gap}(EUR)",job\n{rows}'.encode())
+    paths = [tmp_path / name for name in ("all.csv", "a.csv", "b.csv")]
+    split(paths[0], plant=0).save(*paths[1:])
+    whole, *halves = (pd.read_csv(path) for path in paths)
+    assert list(whole) == [f"pay{gap}(EUR)", "job"]
+    assert pd.concat(halves).sort_values(whole.columns[0], ignore_index=True).equals(whole)

@@ -1,8 +1,8 @@
 import numpy as np
 from streamlit.testing.v1 import AppTest
 
-from audit_core.checking.examples import halves, people
-from audit_core.ui.uploads import Upload
+from audit_core.questions.check.examples import halves, people
+from audit_core.ui.files.uploads import Upload
 from tests.helpers import ROOT
 
 
@@ -15,9 +15,9 @@ def test_uploads_are_checked_once_their_doubtful_lines_are_decided():
     for kind, content in files.items():
         app.session_state[f"upload:{kind}"] = Upload(f"{kind}.csv", kind, content)
     app.run().switch_page("pages/check.py").run()
-    assert "Say which" in app.error[0].value and not app.metric
+    assert "In the holdout" in app.error[0].value and not app.metric
 
-    app.button(key="decide:holdout").click().run()
+    app.button(key="holdout:drop_lines:202").click().run()
     assert "Violation" in app.error[0].value and "--holdout-drop-lines 202" in app.code[0].value
     assert app.dataframe[1].value.iloc[0].tolist() == app.dataframe[1].value.iloc[1].tolist()
     assert "Training (CSV)" in [button.label for button in app.get("download_button")]

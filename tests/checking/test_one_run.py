@@ -7,10 +7,10 @@ from scipy.optimize import linprog
 from scipy.special import ndtri
 from scipy.stats import hypergeom, nchypergeom_fisher
 
-from audit_core.bounds import one_run
-from audit_core.bounds.one_run import Guesses, Sizes
-from audit_core.privacy.accounting import epsilon_from_mu
+from audit_core.game.bounds import one_run
+from audit_core.game.bounds.one_run import Guesses, Sizes
 from audit_core.privacy.claims import ADD_REMOVE, REPLACE, Claim
+from audit_core.privacy.conversions import epsilon_from_mu
 
 
 def worst_chances(sizes, count, epsilon, delta, relation):

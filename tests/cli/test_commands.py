@@ -1,4 +1,5 @@
 import json
+import os
 import shlex
 import signal
 import subprocess
@@ -8,8 +9,8 @@ import psutil
 import pytest
 
 import audit_core
-from audit_core.cli.options import parse_options
-from audit_core.report.recipe import command
+from audit_core.options.repeat_command import command
+from audit_core.questions.audit.request import AuditRequest
 from tests.helpers import COMMAND, cli, cli_json, long_case, mechanism, wait_until
 
 PAPER = ["--tp", 1257, "--fn", 743, "--fp", 949, "--tn", 1051]
@@ -32,6 +33,7 @@ def test_quick_commands_load_nothing_heavy(words):
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert done.returncode == 0 and "typer" in loaded
     assert not loaded & {"streamlit", "xgboost", "dpmm", "pandas", "sklearn"}
+    assert words != ["--help"] or "numpy" not in loaded
 
 
 def test_bound(here):
@@ -46,7 +48,7 @@ def test_bound(here):
 def test_run_follows_the_contract(here, tmp_path, words, status, verdict):
     code, output, _ = here("run", "--engine", "simulated", *words, "--json", "--save", tmp_path / "runs.csv")
     record = json.loads(output)
-    assert (code, record["verdict"], record["engine"], record["format_version"]) == (status, verdict, "simulated", 1)
+    assert (code, record["verdict"], record["engine"], record["format_version"]) == (status, verdict, "simulated", 2)
     assert {"mu_emp", "mu_implied", "mu_direct", "runs"} <= set(record)
     assert here("analyze", tmp_path / "runs.csv", "--epsilon", 1, "--delta", 0.01, "--claim", "gdp")[0] == status
 
@@ -59,8 +61,8 @@ def test_the_fault_none_is_the_game_without_a_fault(here):
 
 @pytest.mark.parametrize("value", [None, True, 7, 1e-9, "none", "True", "01234", "1e3", "", " a", '"a"', "a=b c"])
 def test_a_repeating_command_keeps_each_options_type(value):
-    *_, pair = shlex.split(command("run", {"options": {"key": value}}))
-    assert repr(parse_options([pair])) == repr({"key": value})
+    *_, pair = shlex.split(command(AuditRequest, {"options": {"key": value}}))
+    assert repr(AuditRequest.declared()["options"].read([pair], {})) == repr({"key": value})
 
 
 @pytest.mark.parametrize(
@@ -98,17 +100,7 @@ def test_bad_input_gets_one_line(here, words, message):
 
 @pytest.mark.parametrize("how", [signal.SIGINT, long_case(signal.SIGKILL)])
 def test_an_interrupted_audit_resumes_and_no_run_counts_twice(tmp_path, cache, how):
-    words = [
-        "run",
-        "--mechanism",
-        mechanism("slow"),
-        "--option",
-        f"log={tmp_path / 'log'}",
-        "--runs",
-        "200",
-        "--jobs",
-        "2",
-    ]
+    words = ["run", "--mechanism", mechanism("slow"), "--option", f"log={os.devnull}", "--runs", "200", "--jobs", "2"]
     with subprocess.Popen([*COMMAND, *words, "--json"], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         wait_until(lambda: len(list(cache.rglob("*[0-9].npz"))) > 8)
         children = psutil.Process(process.pid).children(recursive=True)

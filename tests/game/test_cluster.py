@@ -8,7 +8,7 @@ import pytest
 from distributed import Client
 
 from audit_core import InputError, audit
-from audit_core.game import workers
+from audit_core.game.play import workers
 from benchmarks.browser import free_port
 from tests.helpers import COMMAND, MECHANISMS, cli_json, wait_until
 
@@ -46,18 +46,18 @@ def test_a_cluster_plays_the_same_runs_and_survives_a_killed_worker(cluster, tmp
     words = ["run", "--engine", "simulated", "--runs", 30_000, "--order", 2, "--seed", 7, "--fresh"]
     assert cli_json(*words, "--scheduler", address) == cli_json(*words)
 
-    file, log = tmp_path / "only_here.py", tmp_path / "log"
-    settings = {"options": {"log": str(log)}, "runs": 400}
+    file, marks = tmp_path / "only_here.py", tmp_path / "marks"
+    settings = {"options": {"marks": str(marks)}, "runs": 400}
     shutil.copy(MECHANISMS, file)
     with ThreadPoolExecutor(1) as thread:
-        remote = thread.submit(audit, f"{file}:slow", scheduler=address, **settings)
-        wait_until(lambda: remote.done() or (log.exists() and len(set(log.read_text().split())) == 2))
+        remote = thread.submit(audit, f"{file}:slow_and_marked", scheduler=address, **settings)
+        wait_until(lambda: remote.done() or len(list(marks.glob("*"))) == 2)
         file.unlink()  # the workers have the code, not the path
         assert not remote.done()
         nodes[0].kill()
         remote.result(timeout=120).save_runs(tmp_path / "remote.csv")
     shutil.copy(MECHANISMS, file)
-    audit(f"{file}:slow", jobs=1, **settings).save_runs(tmp_path / "local.csv")
+    audit(f"{file}:slow_and_marked", jobs=1, **settings).save_runs(tmp_path / "local.csv")
     assert (tmp_path / "remote.csv").read_text() == (tmp_path / "local.csv").read_text()
 
 

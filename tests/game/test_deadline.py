@@ -5,8 +5,8 @@ import time
 import pytest
 
 from audit_core import audit
-from audit_core.game import deadline
-from audit_core.game.deadline import Deadline, OutOfTime
+from audit_core.game.play import deadline
+from audit_core.game.play.deadline import Deadline, OutOfTime
 
 
 def test_a_fit_that_outlasts_the_deadline_is_interrupted_even_if_it_catches_exceptions():

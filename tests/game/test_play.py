@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 
 from audit_core import audit
-from audit_core.analysis import Analysis
-from audit_core.auditing import audit_play
-from audit_core.game import cache as chunk_cache
-from audit_core.game import workers
-from audit_core.game.chunks import Game
-from audit_core.game.play import Play, finish, play_here
-from audit_core.game.streams import Stream
-from audit_core.game.workers import Workers
+from audit_core.game.analysis import Analysis
+from audit_core.game.play import cache as chunk_cache
+from audit_core.game.play import workers
+from audit_core.game.play.chunks import Game
+from audit_core.game.play.play import Play, finish, play_here
+from audit_core.game.play.streams import Stream
+from audit_core.game.play.workers import Workers
+from audit_core.questions.audit.audit import audit_play
 from audit_core.tables.pair import Pair, worst_case
 from audit_core.tables.schema import Column, Schema
 from tests.helpers import cli, scenario, simulated
@@ -117,7 +117,7 @@ def test_stopping_keeps_the_chunks_under_way_and_gives_no_verdict():
         pass
     steps.close()
     assert 0 < play.done < 5000
-    assert audit_play(play, Analysis()).verdict.outcome == "inconclusive"
+    assert audit_play(play, Analysis()).verdict == "inconclusive"
     resumed = played(play.done + 200, game, jobs=2)
     assert resumed.cached == play.done
     assert len(np.unique(resumed.runs().columns(["measured_A0"]))) == resumed.planned

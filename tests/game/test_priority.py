@@ -7,7 +7,7 @@ import pytest
 WORKER = """
 import os, sys
 from pathlib import Path
-from audit_core.game import priority
+from audit_core.game.play import priority
 priority._AUTOGROUP = Path(sys.argv[1])
 priority.step_back(for_other_programs=sys.argv[2] == "True")
 print(os.nice(0), os.getsid(0))

@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from audit_core.bounds.sequential import SequentialTest
-from audit_core.game.play import finish
-from audit_core.game.workers import Workers
-from audit_core.hunting.false_alarms import level_of_bounds, share_of_false_alarms
-from audit_core.observe.aspects import Channel
+from audit_core.game.bounds.sequential import SequentialTest
+from audit_core.game.observe.aspects import Channel
+from audit_core.game.play.play import finish
+from audit_core.game.play.workers import Workers
+from audit_core.questions.hunt.false_alarms import level_of_bounds, share_of_false_alarms
 from audit_core.tables.battery import PAIR_KINDS
 from tests.helpers import simulated_hunt
 

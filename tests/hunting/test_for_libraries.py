@@ -6,17 +6,18 @@ from types import SimpleNamespace
 
 import pytest
 
-from audit_core.api.requests import Request, hunt_for
-from audit_core.game.chunks import Game, plan
-from audit_core.game.play import finish
-from audit_core.game.streams import Stream
-from audit_core.game.workers import Workers
-from audit_core.hunting import confirming
-from audit_core.hunting.search import Hunt
-from audit_core.report.hunt_records import hunt_record
-from audit_core.scenario import Scenario
+from audit_core.game.play.chunks import Game, plan
+from audit_core.game.play.play import finish
+from audit_core.game.play.streams import Stream
+from audit_core.game.play.workers import Workers
+from audit_core.game.scenario import Scenario
+from audit_core.questions.hunt import confirmation
+from audit_core.questions.hunt.answer import hunt_for
+from audit_core.questions.hunt.hunt import Hunt
+from audit_core.questions.hunt.request import HuntRequest
+from audit_core.questions.hunt.result import HuntResult
 from audit_core.subjects.libraries.library import PublicLibrary
-from audit_core.subjects.registry import SubjectRequest, library_subject
+from audit_core.subjects.registry import library_subject
 from audit_core.subjects.simulated import Simulated
 from audit_core.tables.battery import Battery, usual_schema
 from tests.helpers import simulated_hunt
@@ -38,8 +39,8 @@ def finding_of(fault, stock_fault, pair, confirm_seconds=0):
     subject = WithShortcut(options=(("fault", fault),), stock_fault=stock_fault)
     search = Hunt(replace(simulated_hunt(pair=pair).plan, subject=subject))
     if confirm_seconds:
-        search.confirming = confirming.Confirming(subject.untouched(), confirm_seconds)
-    record = hunt_record(finish(search.steps(Workers(1))), scripts=False)
+        search.confirming = confirmation.ConfirmationPlan(subject.untouched(), confirm_seconds)
+    record = HuntResult.of(finish(search.steps(Workers(1))), scripts=False)
     return record["findings"][0]
 
 
@@ -55,7 +56,7 @@ def test_a_finding_without_time_to_confirm_it_is_marked():
 
 def test_a_faint_finding_on_a_slow_library_is_given_up_early(monkeypatch):
     ticks = itertools.count(step=100)
-    monkeypatch.setattr(confirming, "time", SimpleNamespace(monotonic=lambda: next(ticks)))
+    monkeypatch.setattr(confirmation, "time", SimpleNamespace(monotonic=lambda: next(ticks)))
     finding = finding_of("little-noise", "little-noise", "paper", confirm_seconds=1800)
     assert finding["on_stock"].startswith("not confirmed for lack of time") and next(ticks) < 900
 
@@ -75,6 +76,6 @@ def test_every_kind_of_pair_can_show_a_total_leak_before_any_but_the_strongest_g
 
 
 def test_no_table_is_smaller_than_the_subject_can_take():
-    plan = hunt_for(Request(SubjectRequest(library="smartnoise:pacsynth"))).plan
+    plan = hunt_for(HuntRequest(library="smartnoise:pacsynth")).plan
     sought = [family.pair_at(family.least) for families in plan.families.values() for family in families]
     assert min(len(pair.rows) for pairs in (sought, *plan.pairs.values()) for pair in pairs) == 1000

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from audit_core import InputError, hunt
-from audit_core.game.play import finish
-from audit_core.game.workers import Workers
+from audit_core.game.play.play import finish
+from audit_core.game.play.workers import Workers
 from audit_core.tables.battery import PAIR_KINDS, Battery, usual_schema
 from audit_core.tables.schema_source import fitted_to, read_schema
 from tests.helpers import ROOT, cli_json, long_case, mechanism, simulated_hunt, synthesizer

@@ -76,7 +76,7 @@ def test_nor_is_it_in_a_hunt():
 
 
 def test_an_oversize_release_names_the_limit():
-    with pytest.raises(InputError, match="the limit is 5,000,000"):
+    with pytest.raises(InputError, match="the limit is 6,000,000"):
         audited("too_large")
 
 
@@ -87,8 +87,8 @@ def test_a_synthesizer_gets_the_table_as_the_user_holds_it(tmp_path, monkeypatch
     data = TABLE.set_axis(range(100, 119)) if form == "frame" else tmp_path / f"table.{form}"
     if form != "frame":
         getattr(TABLE, f"to_{form}")(data, index=False)
-    result = audited("describes_its_table", data=data, options={"log": str(tmp_path / "seen")})
-    pd.testing.assert_frame_equal(pd.read_pickle(tmp_path / "seen"), TABLE)
+    expected = {"rows": len(TABLE), "description": synthesizers.described(TABLE)}
+    result = audited("expects_its_table", data=data, options=expected)  # any other table would fail on one side
     assert result.verdict == "none-found" and "assumed public" in str(result)
     assert not [path for path in scratch.rglob("*") if path.is_file()]
 
@@ -98,10 +98,10 @@ def test_a_class_or_a_function_can_be_passed_itself(given):
     assert audit(synthesizer=given, data=TABLE, synthetic_rows=60, runs=160, jobs=1).verdict == "violation"
 
 
-def test_a_class_may_be_the_first_argument():
-    assert audit(synthesizers.Resampler, data=TABLE, runs=160, jobs=1).engine == "synthesizer"
+@pytest.mark.parametrize("given", [synthesizers.Resampler, synthesizer("Resampler")], ids=["class", "file"])
+def test_a_class_is_refused_as_a_mechanism(given):
     with pytest.raises(InputError, match="give it as the synthesizer"):
-        audit(synthesizer("Resampler"), runs=20, jobs=1)
+        audit(given, runs=20, jobs=1)
 
 
 def test_a_declared_schema_is_not_called_assumed_and_must_fit():

@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 from audit_core import InputError, analyze, audit
-from audit_core.observe import runs_file
-from audit_core.observe.runs_file import read_runs
-from audit_core.tables.sheet import Limits
+from audit_core.game.observe import runs_file
+from audit_core.game.observe.runs_file import read_runs
+from audit_core.tables.files.sheet import Limits
 
 CLEAN = "member,score,measured_A1\n1,1234.5,0.1\n0,-0.25,3\n1,2e-3,\n0,7,0.30000000000000004\n"
 EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
@@ -51,16 +51,16 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(text):
         (b"1,0.5\n0,0.2\n", "Add a header row"),
         (b"side,score\n1,2\n0,1\n", "needs a member column"),
         (b"member,other\n1,2\n0,1\n", "needs scores"),
-        (b"member,score,Score\n1,2,3\n0,1,2\n", "2 columns 'score'"),
+        (b"member,score,Score\n1,2,3\n0,1,2\n", "columns 2 and 3 have one name"),
         (b"member,score\n1,2\n1,1\n", "both sides"),
-        (b"member,score\n1,2\n2,1\n0,1\n", "Line 3, column 'member': '2'"),
-        (b"member,score\n1,2\n\n0,high\n", "Line 4, column 'score': 'high'"),
+        (b"member,score\n1,2\n2,1\n0,1\n", "Line 3, column 'member': the value must be 1 or 0"),
+        (b"member,score\n1,2\n\n0,high\n", "Line 4, column 'score': the value is not a number"),
         (b"member,score\n1,2\n0,1,5\n1,3\n", "Line 3 has 3 cells"),
         (b"member,score\n1,2,5\n0,1,5\n1,3,5\n", "Line 2 has 3 cells"),
         (b"member,score,measured_x\n1,2,1\n0,1\n1,3,1\n", "Line 3 has 2 cells"),
         (b'member,score\n1,"2\n0,1\n', "quotation mark"),
-        (b"member;score\n1;1,234\n0;987\n", "Line 2.*'1,234'.*--decimal"),
-        (b"member;score\n1;1.234\n0;987\n", "Line 2.*'1.234'.*--decimal"),
+        (b"member;score\n1;1,234\n0;987\n", "Line 2, column 'score'.*--decimal"),
+        (b"member;score\n1;1.234\n0;987\n", "Line 2, column 'score'.*--decimal"),
         (b"member;score\n1;1.5\n0;2,5\n", "not a number"),
     ],
 )

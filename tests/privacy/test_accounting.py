@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 from riskcal import analysis as riskcal
 
 from audit_core import InputError
-from audit_core.privacy import accounting, curves
+from audit_core.privacy import conversions, curves
 from audit_core.privacy.claims import Claim
+from audit_core.privacy.risk import Guarantee
 
 epsilons = st.floats(-3, 2).map(lambda power: min(100, max(0.001, 10**power)))
 deltas = st.floats(-12, math.log10(0.5)).map(lambda power: 10**power)
@@ -20,14 +21,14 @@ def test_reference_values():
     assert (claim.rho, claim.mu_implied, claim.mu_direct) == pytest.approx(
         (0.1034128314, 0.4547808955, 0.5325166485), abs=1e-10
     )
-    assert accounting.rho_from_budget(epsilon=1, delta=1e-6) == pytest.approx(0.024356, abs=1e-6)
-    assert accounting.delta_from_mu(mu=3, epsilon=1) == pytest.approx(0.78760074, abs=1e-8)
+    assert conversions.rho_from_budget(epsilon=1, delta=1e-6) == pytest.approx(0.024356, abs=1e-6)
+    assert conversions.delta_from_mu(mu=3, epsilon=1) == pytest.approx(0.78760074, abs=1e-8)
 
 
 @pytest.mark.parametrize("epsilon", [0.001, 0.3, 7, 100])
 @pytest.mark.parametrize("delta", [1e-200, 1e-12, 0.01, 0.5, 0.999])
 def test_rho_is_dpmms(epsilon, delta):
-    ours, theirs = accounting.rho_from_budget(epsilon=epsilon, delta=delta), cdp_rho(epsilon, delta)
+    ours, theirs = conversions.rho_from_budget(epsilon=epsilon, delta=delta), cdp_rho(epsilon, delta)
     assert abs(ours - theirs) <= 1e-9 * min(1, theirs)
 
 
@@ -35,9 +36,9 @@ def test_rho_is_dpmms(epsilon, delta):
 def test_conversions_round_trip(epsilon, delta):
     claim = Claim(kind="gdp", epsilon=epsilon, delta=delta)
     assert 0 < claim.mu_implied <= claim.mu_direct < math.inf
-    assert accounting.epsilon_from_rho(rho=claim.rho, delta=delta) == pytest.approx(epsilon, rel=1e-6)
-    assert accounting.epsilon_from_mu(mu=claim.mu_direct, delta=delta) == pytest.approx(epsilon, rel=1e-6)
-    assert accounting.delta_from_mu(mu=claim.mu_direct, epsilon=epsilon) == pytest.approx(delta, rel=1e-6)
+    assert conversions.epsilon_from_rho(rho=claim.rho, delta=delta) == pytest.approx(epsilon, rel=1e-6)
+    assert conversions.epsilon_from_mu(mu=claim.mu_direct, delta=delta) == pytest.approx(epsilon, rel=1e-6)
+    assert conversions.delta_from_mu(mu=claim.mu_direct, epsilon=epsilon) == pytest.approx(delta, rel=1e-6)
 
 
 @given(epsilons, deltas)
@@ -68,8 +69,10 @@ def test_curves_match_riskcal():
 
 
 def test_best_accuracy_has_its_closed_form():
-    assert Claim(kind="gdp", epsilon=1, delta=0.01).best_accuracy == pytest.approx(0.58994, abs=1e-5)
-    assert Claim(kind="approx", epsilon=1, delta=0.01).best_accuracy == pytest.approx(1 - 0.99 / (1 + math.e), abs=2e-4)
+    assert Guarantee.of(Claim(kind="gdp", epsilon=1, delta=0.01)).accuracy == pytest.approx(0.58994, abs=1e-5)
+    assert Guarantee.of(Claim(kind="approx", epsilon=1, delta=0.01)).accuracy == pytest.approx(
+        1 - 0.99 / (1 + math.e), abs=2e-4
+    )
 
 
 @pytest.mark.parametrize(

@@ -75,6 +75,6 @@ def test_the_largest_epsilon_is_never_above_the_limit():
 
 def test_the_default_delta_is_well_below_one_over_the_rows():
     rows = (2, 1000, 1001, 5960, 100_000)
-    assert [default_delta(each) for each in rows] == [1e-5, 1e-5, 1e-6, 1e-6, 1e-7]
+    assert [default_delta(each) for each in rows] == [1e-6, 1e-6, 1e-6, 1e-6, 1e-7]
     assert not any(is_large_delta(default_delta(each), each) for each in rows)
     assert is_large_delta(1e-4, 5960) and not is_large_delta(1e-4, 1000)

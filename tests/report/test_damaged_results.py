@@ -8,11 +8,13 @@ from functools import cache
 import pytest
 
 from audit_core import InputError, audit, compare, hunt, load_result
-from audit_core.report import rendering, surveys
+from audit_core.present import page
+from audit_core.questions.survey.result import recorded_survey
 from tests.helpers import ROOT, long_case
 
 ABSENT = object()
 WRONG = (None, "text", -1, 0, 0.5, 10**400, True, [], ["text"], {}, {"a": None})
+SLOWER = ("sequential", "violation", "beside_paper", "trace", "overspent", "plan", "check", "review")
 
 
 @cache
@@ -24,9 +26,10 @@ def whole(kind):
     if kind == "hunt":
         return hunt(engine="simulated", options={"fault": "true-row-count"}, pair="paper", runs=400, jobs=1).to_dict()
     if kind == "survey":
-        record = surveys.recorded_survey()
+        record = recorded_survey().to_dict()
         return record | {"rows": [row for row in record["rows"] if row["findings"]][:1]}
-    return json.loads((ROOT / "tests" / "release" / "v1" / f"{kind}.json").read_bytes())
+    release = "v1" if kind in ("bound", "violation") else "0a541fd"
+    return json.loads((ROOT / "tests" / "release" / release / f"{kind}.json").read_bytes())
 
 
 def places(value, path=()):
@@ -49,9 +52,9 @@ def damaged(record, path, value):
 
 
 @pytest.mark.parametrize("values", [(ABSENT,), long_case(WRONG)], ids=["absent", "wrong"])
-@pytest.mark.parametrize("kind", ["audit", "hunt", "bound", "survey", long_case("sequential"), long_case("violation")])
+@pytest.mark.parametrize("kind", ["audit", "hunt", "bound", "survey", "comparison", *map(long_case, SLOWER)])
 def test_each_key_in_turn(kind, values, tmp_path, monkeypatch):
-    monkeypatch.setattr(rendering, "picture", lambda plot: b"<svg/>")  # drawing hundreds would take minutes
+    monkeypatch.setattr(page, "picture", lambda plot: b"<svg/>")  # drawing hundreds would take minutes
     (path := tmp_path / "result.json").write_text(json.dumps(whole(kind)))
     original, crashes = load_result(path), []
     for place in places(whole(kind)):
@@ -61,7 +64,7 @@ def test_each_key_in_turn(kind, values, tmp_path, monkeypatch):
                 with suppress(InputError):
                     result = load_result(path)
                     assert str(result) and repr(result)
-                    if kind != "bound":
+                    if hasattr(result, "save_report"):
                         result.save_report(tmp_path / "report.html")
                     compare(original, result).save_json(tmp_path / "comparison.json")
                     assert str(compare(result, original))
@@ -74,11 +77,18 @@ def test_each_key_in_turn(kind, values, tmp_path, monkeypatch):
     ("kind", "place", "value", "message"),
     [
         ("audit", ("mu_direct",), ABSENT, "it lacks 'mu_direct'"),
+        ("audit", ("kind",), ABSENT, "it lacks 'kind'"),
+        ("audit", ("kind",), "hunt", "it lacks 'findings'"),
+        ("audit", ("epsilon",), -1, "ε (epsilon)"),
         ("audit", ("threshold", "tp"), "9", "threshold.tp is not of the right kind"),
         ("audit", ("curve", "fnr"), [0.5], "the lists in curve"),
         ("hunt", ("findings", 0, "aspect"), ABSENT, "it lacks 'findings[0].aspect'"),
         ("hunt", ("findings", 0, "script"), 5, "findings[0].script is not of the right kind"),
         ("survey", ("rows", 0, "verdict"), "fine", "rows[0].verdict is not of the right kind"),
+        ("overspent", ("findings", 0, "standing"), "fine", "findings[0].standing is not of the right kind"),
+        ("overspent", ("running_total", "share"), [0.5], "the lists in running_total"),
+        ("review", ("publish", "files"), ABSENT, "publish is not of the right kind"),
+        ("review", ("publish", "rows", "advice"), "publish", "publish.rows.advice is not of the right kind"),
         ("bound", ("mu_emp",), None, "mu_emp is not of the right kind"),
     ],
 )

@@ -4,7 +4,7 @@ import shlex
 import pytest
 
 from audit_core import audit
-from audit_core.report import recipe
+from audit_core.options import repeat_command
 from tests.helpers import cli_json
 
 
@@ -20,7 +20,7 @@ def test_the_command_and_the_python_repeat_the_audit(tmp_path, monkeypatch, sett
     (tmp_path / "my table.csv").write_text('"a, b",it\'s,c\n' + "1,x,1\n2,y,1\n3,x,2\n" * 5)
     first = audit(engine="simulated", runs=2000, **settings)
     assert first.mu_emp > 0
-    exec(recipe.python(first.to_dict()), names := {})
+    exec(repeat_command.python(first.command, first.settings), names := {})
     assert names["result"].mu_emp == first.mu_emp
     again = cli_json(*shlex.split(first.to_dict()["command"])[1:], "--fresh")
     assert again == first.to_dict()

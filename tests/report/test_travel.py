@@ -4,14 +4,15 @@ import errno
 import inspect
 import json
 import os
+import pydoc
 import subprocess
 import sys
 
 import pandas as pd
 import pytest
 
-from audit_core import InputError, analyze, audit, compare, hunt, load_result
-from audit_core.report.recipe import quoted
+from audit_core import InputError, Result, analyze, audit, compare, hunt, load_result
+from audit_core.options.repeat_command import quoted
 from tests.helpers import COMMAND, cli
 
 QUICK = ["run", "--engine", "simulated", "--runs", "400"]
@@ -42,7 +43,7 @@ def test_a_reopened_result_is_the_same(tmp_path, make):
     [
         (lambda text: text[:200], "not valid JSON"),
         (lambda text: "[1]", "not a result"),
-        (lambda text: text.replace('"format_version": 1', '"format_version": 2'), "has format 2"),
+        (lambda text: text.replace('"format_version": 2', '"format_version": 3'), "has format 3"),
         (lambda text: text.replace('"notes"', '"other"'), "lacks 'notes'"),
         (lambda text: text.replace('"none-found"', "7"), "not a whole result"),
     ],
@@ -141,3 +142,16 @@ def test_commands_are_quoted_for_their_platform(word, windows):
         subprocess.run(["sh", "-c", f"printf %s {quoted(word, 'posix')}"], capture_output=True, text=True).stdout
         == word
     )
+
+
+def test_a_result_keeps_a_file_name_that_is_not_unicode(tmp_path):
+    simulated(runs=60).save_runs(runs := tmp_path / os.fsdecode(b"runs\xff.csv"))
+    result = analyze(runs)
+    result.save_json(tmp_path / "a.json")
+    result.save_report(tmp_path / "a.html")
+    assert load_result(tmp_path / "a.json").settings["path"] == str(runs)
+
+
+def test_help_explains_a_results_attributes():
+    shown = pydoc.render_doc(Result)
+    assert "mu_emp: A lower bound on μ" in shown and "mu_implied: The μ of" in shown

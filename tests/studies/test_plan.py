@@ -10,19 +10,16 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from audit_core import InputError
-from audit_core.api.planning import plan, planning_for
-from audit_core.api.requests import Request, set_up
-from audit_core.api.tables import TableRequest
-from audit_core.cli import planning as command
-from audit_core.game.deadline import Deadline
-from audit_core.game.play import finish
-from audit_core.game.workers import Workers
-from audit_core.report import plan_records, plan_words, shapes
-from audit_core.report.plan_records import plan_record
-from audit_core.studies.errors import Yardstick
-from audit_core.studies.risks import Stakes
-from audit_core.subjects.registry import SubjectRequest
+from audit_core import InputError, PlanResult
+from audit_core.cli import questions as command
+from audit_core.game.play.deadline import Deadline
+from audit_core.game.play.play import finish
+from audit_core.game.play.workers import Workers
+from audit_core.options.groups import FitRequest
+from audit_core.options.setup import set_up
+from audit_core.questions.plan.answer import plan, planning_for
+from audit_core.questions.plan.errors import Yardstick
+from audit_core.questions.plan.request import Stakes
 from audit_core.tables.shown_bins import shown_cells
 
 CODE = """
@@ -59,8 +56,8 @@ def code(tmp_path):
 
 
 def simulated_setup(table, **settings):
-    asked = SubjectRequest(engine="simulated", graph="adaptive", delta=1e-6, **settings)
-    return set_up(Request(asked, TableRequest(data=table)))
+    asked = FitRequest(data=table, engine="simulated", graph="adaptive", delta=1e-6, **settings)
+    return set_up(asked)
 
 
 def test_errors_are_those_of_crosstabs():
@@ -80,7 +77,7 @@ def test_errors_are_those_of_crosstabs():
 def test_a_table_gets_its_own_delta_and_rows_and_less_error_for_more_risk(people):
     result = plan(data=people, epsilon=2, epsilons=[0.03, 0.3], jobs=1)
     record, curve = result.to_dict(), result.curve
-    assert (result.delta, result.columns, record["engine"]) == (1e-5, ["job", "pay", "owns"], "simulated")
+    assert (result.delta, result.columns, record["engine"]) == (1e-6, ["job", "pay", "owns"], "simulated")
     assert list(curve["epsilon"]) == [0.03, 0.3, 2] and not record["provisional"]
     assert curve["error"].is_monotonic_decreasing and curve["accuracy"].is_monotonic_increasing
     assert all(point["synthetic_rows"] == 600 for point in result.points)
@@ -88,7 +85,7 @@ def test_a_table_gets_its_own_delta_and_rows_and_less_error_for_more_risk(people
     groups = [band["error"] for band in result.points[1]["groups"]]
     assert groups[0] > 2 * groups[-1] and "too large" not in str(result)
     assert set(result.charts) == {"error", "trade_off", "groups"}
-    shapes.check_shape(json.loads(json.dumps(record)), plan_records.SHAPE)
+    assert PlanResult.model_validate_json(result.to_json()) == result
     assert "δ = 0.01 is too large for a table of 600" in str(plan(data=people, delta=0.01, epsilons=[], jobs=1))
 
 
@@ -147,15 +144,15 @@ def test_it_says_how_far_it_got_and_a_later_plan_takes_over_its_fits(people):
     planning = planning_for(setup, Stakes(), epsilons=[0.1, 5])
     steps = planning.steps(Workers(1))
     next(steps), next(steps), steps.close()
-    stopped = plan_record(planning)
+    stopped = PlanResult.of(planning)
     assert [point["epsilon"] for point in stopped["points"]] == [1] and stopped["provisional"]
-    assert f"Only {planning.done} of the {planning.planned} planned fits" in plan_words.plan_text(stopped)
+    assert f"Only {planning.done} of the {planning.planned} planned fits" in str(stopped)
 
     resumed, whole, late = (planning_for(setup, Stakes(), epsilons=[0.1, 5]) for _ in range(3))
     resumed.curve.take_over(planning.curve)
     assert resumed.done == planning.done
-    assert plan_record(finish(resumed.steps(Workers(1)))) == plan_record(finish(whole.steps(Workers(1))))
-    text = plan_words.plan_text(plan_record(finish(late.steps(Workers(1), deadline=Deadline.after(0)))))
+    assert PlanResult.of(finish(resumed.steps(Workers(1)))) == PlanResult.of(finish(whole.steps(Workers(1))))
+    text = str(PlanResult.of(finish(late.steps(Workers(1), deadline=Deadline.after(0)))))
     assert "Time ran out after 0 of" in text and "its accuracy is not known" in text
 
 
@@ -167,7 +164,7 @@ def test_worker_processes_give_the_same_plan(people, code):
 
 @pytest.mark.long
 def test_dpmms_aim_gets_a_junction_tree_where_the_exact_inference_is_too_large(people, monkeypatch):
-    monkeypatch.setattr("audit_core.subjects.libraries.dpmm.converged.is_tractable", lambda graph: False)
+    monkeypatch.setattr("audit_core.subjects.libraries.dpmm.inference.is_tractable", lambda graph: False)
     settings = {"data": people, "generator": "aim", "epsilon": 3, "epsilons": [], "jobs": 1}
     ours, theirs = (plan(**settings, engine=engine).points[0] for engine in ("simulated", "dpmm"))
     assert theirs["fits"] == 3 and theirs["error"] == pytest.approx(ours["error"], abs=0.02)

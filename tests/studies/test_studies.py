@@ -2,16 +2,18 @@ import numpy as np
 import pytest
 
 from audit_core import audit, mu_lower_bound
-from audit_core.analysis import Analysis
-from audit_core.auditing import audit_runs
-from audit_core.bounds.scores import Scores
-from audit_core.bounds.verdict import evidence_against
-from audit_core.game.chunks import Game
-from audit_core.game.play import finish, play_here
+from audit_core.game.analysis import Analysis
+from audit_core.game.bounds.claim_test import evidence_against
+from audit_core.game.bounds.scores import Scores
+from audit_core.game.play.chunks import Game
+from audit_core.game.play.play import finish, play_here
 from audit_core.privacy.claims import Claim
-from audit_core.studies import exposure, guessing, planning, repeats, run_counts
-from audit_core.studies.samples import sample_table
-from audit_core.tables.binning import bin_table
+from audit_core.privacy.risk import Guarantee
+from audit_core.questions.audit.audit import audit_runs
+from audit_core.questions.audit.studies import exposure, game_by_hand, repeats, run_counts
+from audit_core.questions.audit.studies.samples import sample_table
+from audit_core.questions.plan import budgets
+from audit_core.tables.bins import bin_table
 from audit_core.tables.own_table import open_table, own_table
 from audit_core.tables.pair import worst_case
 from audit_core.tables.targets import own_pair
@@ -46,16 +48,16 @@ def test_planned_runs_deliver():
 
 
 def test_the_epsilon_for_an_accuracy_gives_that_accuracy():
-    largest = planning.epsilons_for_accuracy(accuracy=0.6, delta=0.01)
+    largest = budgets.epsilons_for_accuracy(accuracy=0.6, delta=0.01)
     for kind, epsilon in (("gdp", largest.fixed_graph), ("zcdp", largest.whole), ("approx", largest.anything)):
-        assert Claim(kind=kind, epsilon=epsilon, delta=0.01).best_accuracy == pytest.approx(0.6, abs=2e-4)
-    assert set(vars(planning.epsilons_for_accuracy(accuracy=0.52, delta=0.1)).values()) == {None}
+        assert Guarantee.of(Claim(kind=kind, epsilon=epsilon, delta=0.01)).accuracy == pytest.approx(0.6, abs=2e-4)
+    assert set(vars(budgets.epsilons_for_accuracy(accuracy=0.52, delta=0.1)).values()) == {None}
 
 
 def test_the_best_guesses_score_what_theory_says():
     scenario = simulated(epsilon=3)
-    tally = guessing.score(scenario, 0, [True] * 600)
-    assert tally.best / 600 == pytest.approx(scenario.claim().best_accuracy, abs=0.06)
+    tally = game_by_hand.score(scenario, 0, [True] * 600)
+    assert tally.best / 600 == pytest.approx(Guarantee.of(scenario.claim()).accuracy, abs=0.06)
     assert tally.yours / 600 == pytest.approx(0.5, abs=0.07)
 
 
@@ -87,13 +89,13 @@ def test_the_planned_runs_catch_the_fault_8_times_in_10(method, threat, out_size
     runs, caught = run_counts.runs_to_catch(claimed, analysis, 0, noise_share=noise).runs, 0
     for seed in range(60):
         played = play_here(Game(run_counts.with_less_noise(claimed, noise), seed), runs)
-        caught += audit_runs(played, analysis, claimed.claim(), 0, claimed).verdict.outcome == "violation"
+        caught += audit_runs(played, analysis, claimed.claim(), 0, claimed).verdict == "violation"
     assert caught >= 40  # at 8 in 10, fewer than 40 of 60 has a chance of 0.5%
 
 
 def test_the_largest_safe_epsilon_is_never_rounded_up():
-    assert [planning.rounded_down(value) for value in (1.1483, 0.3, 99.99, 1.67e-16)] == [1.14, 0.3, 99.9, 0]
-    assert planning.epsilons_for_accuracy(accuracy=0.55, delta=0.1).anything == 0
+    assert [budgets.rounded_down(value) for value in (1.1483, 0.3, 99.99, 1.67e-16)] == [1.14, 0.3, 99.9, 0]
+    assert budgets.epsilons_for_accuracy(accuracy=0.55, delta=0.1).anything == 0
 
 
 def binned_sample():

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
+import audit_core
 from audit_core import audit
-from audit_core.game.chunks import Game
-from audit_core.game.play import play_here
+from audit_core.game.play.chunks import Game
+from audit_core.game.play.play import play_here
 from audit_core.tables.pair import worst_case
 from benchmarks import stock
 from tests.helpers import scenario, simulated
@@ -72,3 +73,9 @@ def test_five_columns_of_hmeq(shared_data, generator):
     settings = {"data": shared_data / "hmeq.csv", "columns": ["BAD", "LOAN", "REASON", "JOB", "DEBTINC"], "runs": 100}
     result = audit(engine="simulated", graph="adaptive", generator=generator, jobs=1, **settings)
     assert result.verdict == "none-found" and result.to_dict()["selected"]
+
+
+@pytest.mark.parametrize(("options", "verdict"), [({}, "none-found"), ({"rounds": 1}, "inconclusive")])
+def test_a_short_game_does_not_pass_steps_that_overspend(options, verdict):
+    result = audit_core.audit(engine="simulated", generator="aim", graph="adaptive", options=options, runs=100, jobs=1)
+    assert result.verdict == verdict and ("Its steps spend" in result.verdict_reason) == bool(options)

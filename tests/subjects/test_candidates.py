@@ -7,7 +7,7 @@ import pytest
 from dpmm.models.aim import filter_candidates
 from dpmm.models.base.mbi import Domain, GraphicalModel
 
-from audit_core.subjects.libraries.dpmm.converged import Fits, maximal_cliques
+from audit_core.subjects.libraries.dpmm.inference import Fits, graph_of
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -17,7 +17,8 @@ def test_the_same_candidates_are_kept_as_by_dpmm(seed):
     pairs = list(combinations(names, 2))
     measured = [(name,) for name in names] + [pairs[at] for at in rng.choice(len(pairs), 4 + 2 * seed, replace=False)]
     model = GraphicalModel(Domain(names, list(sizes.values())), measured)
-    assert sorted(map(sorted, maximal_cliques(sizes, measured))) == sorted(map(sorted, model.cliques))
+    graph = graph_of(model.domain, measured)
+    assert sorted(sorted(graph.names(block)) for block in graph.blocks) == sorted(map(sorted, model.cliques))
 
     candidates, megabytes = dict.fromkeys(pairs, 1), 1.15 * model.size * 8 / 2**20
     kept = Fits.filter_candidates(candidates, model, megabytes)

@@ -6,7 +6,7 @@ from dpmm.models.base.mechanisms import mechanism as dpmm_mechanism
 from scipy import stats
 
 from audit_core import InputError, audit
-from audit_core.observe.observer import Observer
+from audit_core.game.observe.observer import Observer
 from audit_core.subjects.libraries.dpmm import subject as adapter
 from tests.helpers import scenario as dpmm_scenario
 

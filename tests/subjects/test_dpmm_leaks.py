@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 from audit_core import audit, hunt
-from audit_core.api.requests import Request, hunt_for
+from audit_core.questions.hunt.answer import hunt_for
+from audit_core.questions.hunt.request import HuntRequest
 from audit_core.subjects.leaks import LeakKind
-from audit_core.subjects.registry import SubjectRequest
 from tests.helpers import long_case
 
 PIPELINE = {"interface": "pipeline", "options": {"store": False}}
@@ -52,7 +52,7 @@ def test_a_leak_is_found_and_its_remedy_removes_it(settings, pair, expected, rem
 
 def test_both_spellings_are_one_route():
     hunts = [
-        hunt_for(Request(SubjectRequest(**spelling)), pair="missing")
+        hunt_for(HuntRequest(**spelling, pair="missing"))
         for spelling in ({"interface": "pipeline", "generator": "aim"}, {"library": "dpmm:aim"})
     ]
     first, second = (each.plan for each in hunts)
@@ -65,7 +65,7 @@ def test_both_spellings_are_one_route():
 
 
 def test_a_leak_that_no_known_cause_fits_is_blamed_on_none():
-    plan = hunt_for(Request(SubjectRequest(interface="pipeline"))).plan
+    plan = hunt_for(HuntRequest(interface="pipeline")).plan
     for kind in (LeakKind.VALUES, LeakKind.ROW_ORDER, LeakKind.MODEL_SHAPE, LeakKind.TOO_LITTLE_NOISE):
         assert plan.subject.cause_of(kind, plan.pairs["ordinary"][0], "ordinary") is None
     assert "constant" in plan.subject.cause_of(LeakKind.VALUES, plan.pairs["constant"][0], "constant").source

@@ -4,11 +4,11 @@ import pytest
 from dpmm.models.base.mbi import CliqueVector, Dataset, Domain, Factor, GraphicalModel
 from scipy import optimize, stats
 
-from audit_core.game.chunks import Game
-from audit_core.game.play import play_here
-from audit_core.observe.runs_file import read_runs
+from audit_core.game.observe.runs_file import read_runs
+from audit_core.game.play.chunks import Game
+from audit_core.game.play.play import play_here
 from audit_core.subjects.marginals.inference import Model
-from audit_core.subjects.marginals.sampling import sample
+from audit_core.subjects.marginals.sampler import sample
 from audit_core.subjects.simulated import Simulated
 from audit_core.tables.pair import Pair, worst_case
 from audit_core.tables.schema import Schema

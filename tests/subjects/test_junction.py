@@ -10,7 +10,7 @@ from audit_core.subjects.marginals import adaptive, junction
 from audit_core.subjects.marginals.evidence import edges
 from audit_core.subjects.marginals.graphs import Graph
 from audit_core.subjects.marginals.inference import Measurement, estimated_total, infer
-from audit_core.subjects.marginals.sampling import count_by_run, sample, sampled_counts
+from audit_core.subjects.marginals.sampler import count_by_run, sample, sampled_counts
 from audit_core.tables.pair import worst_case
 from benchmarks import stock
 from tests.helpers import scenario, simulated

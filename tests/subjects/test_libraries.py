@@ -16,13 +16,13 @@ import pandas as pd
 import pytest
 
 from audit_core import InputError, audit, libraries, load_result, survey
-from audit_core.game.cache import ChunkCache
-from audit_core.game.chunks import Game
-from audit_core.scenario import Scenario
+from audit_core.game.play.cache import ChunkCache
+from audit_core.game.play.chunks import Game
+from audit_core.game.scenario import Scenario
 from audit_core.subjects.libraries import consent
 from audit_core.subjects.libraries.catalogue import LIBRARIES
 from audit_core.subjects.libraries.environments import python_for
-from audit_core.subjects.libraries.in_host import holdings
+from audit_core.subjects.libraries.in_host import model_contents
 from audit_core.subjects.registry import library_subject
 from tests.helpers import long_case
 
@@ -32,6 +32,7 @@ def test_the_registry(here):
     assert len(listed) >= 8 and sum(len(each["algorithms"]) for each in listed) >= 18
     for each in listed:
         assert each["installed"] == (each["name"] == "dpmm")  # which this environment has
+        assert LIBRARIES[each["name"]].folder.name == each["name"]
         assert all("==" in pin for pin in each["requirements"]) and each["claim_quotation"]
         for algorithm in each["algorithms"]:
             has_torch = any(pin.startswith("torch==") for pin in LIBRARIES[each["name"]].for_algorithm(algorithm).pins)
@@ -150,7 +151,7 @@ def test_rows_are_found_in_a_model_in_any_encoding_and_only_there():
     one_hot = pd.get_dummies(table["label"]).to_numpy(dtype=float)
 
     def holds_rows(model):
-        return holdings.holds_rows(holdings.pickled(model)[1], table)
+        return model_contents.holds_rows(model_contents.pickled(model)[1], table)
 
     assert holds_rows(SimpleNamespace(parts={"sampler": [SimpleNamespace(data=one_hot)]}))
     assert holds_rows(lambda: one_hot)
@@ -158,8 +159,8 @@ def test_rows_are_found_in_a_model_in_any_encoding_and_only_there():
     assert not holds_rows(Reduced(list, (), unsaved=one_hot))
     assert not holds_rows(SimpleNamespace(shuffled=rng.permutation(one_hot), zeros=np.zeros(200), sums=one_hot.sum(0)))
     amounts = table["amount"].tolist()
-    kept, _ = holdings.pickled([min(amounts), np.array(amounts[:5]), str(max(amounts))])
-    assert holdings.raw_values_in(kept, amounts) == len({min(amounts), max(amounts), *amounts[:5]})
+    kept, _ = model_contents.pickled([min(amounts), np.array(amounts[:5]), str(max(amounts))])
+    assert model_contents.raw_values_in(kept, amounts) == len({min(amounts), max(amounts), *amounts[:5]})
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from audit_core import InputError
-from audit_core.tables.line_choice import DoubtfulLines
+from audit_core import InputError, audit, check
+from audit_core.tables.files.header import UnclearHeader
+from audit_core.tables.files.line_choice import DoubtfulLines
 from audit_core.tables.own_table import open_table, own_table
 from tests.helpers import long_case
 
@@ -65,6 +66,11 @@ def doubted(lines):
         (USUAL, "Total of those shown,,88000,"),
         (USUAL, '"Source: payroll, March 2024",,,'),
         (USUAL, "Confidential"),
+        (USUAL, "Retirement age,65,,"),
+        (USUAL, "Minimum wage,,1500,"),
+        (USUAL, "Full time,,2400,38.5"),
+        ("name,age,pay", "Retirement age,65,"),
+        ("id,age,pay", "Threshold,,3000"),
         (USUAL, "Source: a, b, c, d, e"),
         (USUAL, "Printed,2024-03-31,,"),
         (USUAL, ",,* estimated,"),
@@ -147,13 +153,11 @@ def test_a_whole_footer_is_named_without_its_values():
         (USUAL, "East,,,"),
         (USUAL, ",,3111,"),
         (USUAL, "East,,950000,"),
-        (USUAL, "Overseas,,3111,"),
         (USUAL, "Overseas,97,950000,168.0"),
         (USUAL, f"East,33,{PAY.sum()},20.5"),
         (USUAL, f"East,33,{PAY.mean():.0f},20.5"),
         ("region,pay", "Overseas,950000"),
         ("name,age,pay", "Zoe O'Neil,,"),
-        ("name,age,pay", "Madonna,,3111"),
         ("id,age,pay", "Person99,,"),
         ("id,joined,pay", "X-1,2003-04-05,"),
     ],
@@ -242,6 +246,13 @@ def test_a_dataframe_or_parquet_file_is_never_doubted():
         "zoe@x.org,Rome\nann@y.org,Oslo\nbo.d@z.org,Bern",
         "Zoe,CHF 120\nAnn,CHF 90\nBo,CHF 75",
         "Zoe,North,2021\n" + "\n".join(lines_of("name,region,pay")[1:]),
+        "Falconer,under investigation,north\n" + "office,late payer,north\nretired,on time,south\n" * 9,
+        "Falconer,under investigation,overseas\n" + "office,late payer,north\nretired,on time,south\n" * 9,
+        "FALCONER,Mumps\n" + "office,flu\nretired,cold\n" * 9,
+        "Zoe,unknown,Overseas\n" + "\n".join(lines_of("name,age,region")[1:]),
+        "Zoe,Panama City\nAnn,Mexico City\nBo,Oslo\nCy,Bern",
+        "Falconer\noffice\nretired\noffice",
+        "P1,P2\nP3,P4\nP5,P6\nP7,P8",
         "Quux,yes\n" + "Mumps,no\nQuux,yes\n" * 9,
     ],
 )
@@ -258,6 +269,8 @@ def test_a_file_without_a_header_is_refused_without_a_word_of_it(text):
         "Full Name,Region\n" + "\n".join(lines_of("name,region")[1:]),
         "name,2021\n" + "\n".join(lines_of("name,pay")[1:]),
         "id1,Q1,Q2\n" + "\n".join(lines_of("id,age,pay")[1:]),
+        "Q1,Q2,Q3\n" + "yes,no,no\nno,no,yes\n" * 5,
+        "A,B\n" + "a,b\nb,b\n" * 5,
         "smoker,age\n" + "smoker,30\nnever,41\n" * 5,
         "job,0,1,2,3\n" + "a,5,0,2,1\nb,0,1,7,3\nc,2,9,4,4\n" * 3,
         "job,reason\na,x\nb,y\nc,x\n" * 2,
@@ -265,3 +278,37 @@ def test_a_file_without_a_header_is_refused_without_a_word_of_it(text):
 )
 def test_a_header_that_is_a_little_like_its_columns_is_a_header(text):
     assert list(open_table(text.encode()).columns) == text.split("\n")[0].split(",")
+
+
+GERMAN = "Beruf,Wohnort\n" + "Koch,Bonn\nArzt,Ulm\nKoch,Ulm\n" * 9
+
+
+def test_a_header_in_doubt_is_confirmed_by_its_line_or_by_its_names(tmp_path):
+    (path := tmp_path / "table.csv").write_text(f"Liste\n\n{GERMAN}")
+    with pytest.raises(UnclearHeader, match=r"^Line 3 .*\(--keep-lines 3\)"):
+        open_table(path)
+    with pytest.raises(UnclearHeader):
+        open_table(path, names=["Beruf", "Alter"])
+    schema = {"Beruf": {"labels": ["Koch", "Arzt"]}, "Wohnort": {"labels": ["Bonn", "Ulm"]}}
+    for settings in ({"keep_lines": "3"}, {"columns": ["beruf", "wohnort"]}, {"schema": schema}):
+        result = audit(engine="simulated", data=path, runs=20, jobs=1, **settings)
+        assert "Beruf" in result.to_dict()["command"]
+    assert check(path, path, keep_lines="3").to_dict()["columns"] == ["Beruf", "Wohnort"]
+
+
+def test_a_footer_below_a_blank_line_needs_no_caption():
+    assert doubted([*lines_of("name,age,pay"), ",,", "Pension Age,65,"]) == [43]
+
+
+def test_the_shared_tables(shared_data):
+    cases = shared_data.parent / "cases" / "tables"
+    clean = [cases / f"{name}.csv" for name in ("staff", "sparse_claims", "one_outlier", "rare_label", "wide")]
+    for path in (*shared_data.glob("*.csv"), *clean):
+        assert len(open_table(path).lines) == len(pd.read_csv(path))
+    named = {"rounded_total": [42], "subtotals": [14, 26, 37, 45, 46], "footer": [43], "note_with_number": [43]}
+    for name, lines in named.items():
+        assert doubted((cases / f"staff_{name}.csv").read_text().splitlines()) == lines
+    for name in ("no_header", "no_header_text"):
+        with pytest.raises(UnclearHeader):
+            open_table(cases / f"{name}.csv")
+    assert own_table(open_table(cases / "accounting_zero.csv")).frame["Bonus"][:2].tolist() == [0, 3444]

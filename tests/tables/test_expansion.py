@@ -7,6 +7,7 @@ import struct
 import subprocess
 import sys
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -16,20 +17,21 @@ import pyarrow.parquet as pq
 import pytest
 
 from audit_core import InputError
-from audit_core.observe.unpacking import Contents
-from audit_core.tables.columnar import TooLarge, read_arrow, read_parquet
-from audit_core.tables.own_table import open_table
+from audit_core.game.observe.saved_bytes import Contents
+from audit_core.tables.files import columnar
+from audit_core.tables.files.columnar import TooLarge, read_table
+from audit_core.tables.own_table import LIMITS, open_table
 from tests.helpers import ROOT
 
 ROWS, LONG = 50_000, "x" * 100_000  # 5 GB together
 UNDER_A_CAP = """
 import json, pathlib, resource, sys
 import psutil
-from audit_core.checks import InputError
-from audit_core.observe.unpacking import Contents
-from audit_core.tables.own_table import open_table
+from audit_core.errors import InputError
+from audit_core.game.observe.saved_bytes import Contents
+from audit_core.tables.own_table import LIMITS, open_table
 
-cap = psutil.Process().memory_info().vms + 700 * 2**20
+cap = psutil.Process().memory_info().vms + 2000 * 2**20  # a net under the reader's own watch
 resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
 outcomes = {}
 for path in pathlib.Path(sys.argv[1]).iterdir():
@@ -41,7 +43,8 @@ for path in pathlib.Path(sys.argv[1]).iterdir():
         except InputError as error:
             outcomes[path.name].append(str(error).partition(",")[0])
 status = pathlib.Path("/proc/self/status").read_text()
-print(json.dumps([outcomes, int(status.partition("VmHWM:")[2].split()[0]) * 1024]))
+own = int(status.partition("VmHWM:")[2].split()[0]) * 1024
+print(json.dumps([outcomes, own, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024]))
 """
 
 
@@ -89,6 +92,24 @@ def understated_zip():
     return bytes(content)
 
 
+def test_the_reader_is_ended_once_it_grows_too_far_and_the_next_file_is_read(monkeypatch):
+    ended, end = [], columnar._Reader.end
+    honest = parquet(["a", "b"])
+    read_table(honest, 2**20)
+    monkeypatch.setattr(columnar._Reader, "end", lambda reader: (ended.append(reader._child.poll()), end(reader)))
+    with pytest.raises(TooLarge) as raised:
+        read_table(parquet(repeated(LONG, 15_000), store_schema=False), 2**20)
+    assert ended[0] is None and raised.traceback[-1].name == "ask"  # before it had expanded the file and answered
+    assert read_table(honest, 2**20).to_pydict() == {"x": ["a", "b"]}
+
+
+def test_a_shared_text_counts_as_often_as_it_is_used():
+    for column in (repeated("x" * 1000, 2000), in_two_lists(repeated("x" * 1000, 2000))):
+        with pytest.raises(InputError, match="expands to over 1 MB"):
+            open_table(parquet(column), replace(LIMITS, expanded_megabytes=1))
+
+
+@pytest.mark.long
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces a cap on memory")
 def test_under_a_cap_on_memory(tmp_path, monkeypatch):
     plain = {"use_dictionary": False, "write_statistics": False}
@@ -118,10 +139,10 @@ def test_under_a_cap_on_memory(tmp_path, monkeypatch):
     monkeypatch.setenv("ARROW_DEFAULT_MEMORY_POOL", "system")  # the others reserve addresses that they never use
     done = subprocess.run([sys.executable, "-c", UNDER_A_CAP, folder], capture_output=True, text=True, cwd=ROOT)
     assert done.returncode == 0, done.stderr
-    outcomes, peak = json.loads(done.stdout)
+    outcomes, peak, readers_peak = json.loads(done.stdout)
     refusal = "The Parquet file expands to over 250 MB"
     assert outcomes == {name: ["sealed", refusal] if name.endswith(".parquet") else ["sealed"] for name in bombs}
-    assert peak < 650 * 2**20
+    assert peak < 650 * 2**20 and readers_peak < 1200 * 2**20
 
 
 EVERY_KIND = {
@@ -142,9 +163,9 @@ EVERY_KIND = {
 def test_an_honest_file_is_read_whole(settings):
     table = pa.table(EVERY_KIND)
     pq.write_table(table, file := io.BytesIO(), **settings)
-    assert read_parquet(file.getvalue(), 2**20).to_pydict() == table.to_pydict()
+    assert read_table(file.getvalue(), 2**20).to_pydict() == table.to_pydict()
     pyarrow.feather.write_feather(table, other := io.BytesIO())
-    assert read_arrow(other.getvalue(), 2**20).equals(table)
+    assert read_table(other.getvalue(), 2**20).equals(table)
     for content in (file.getvalue(), other.getvalue()):
         (contents := Contents()).add(content)
         assert not contents.sealed and b"quercus" in contents.blobs[0]
@@ -153,9 +174,9 @@ def test_an_honest_file_is_read_whole(settings):
 @pytest.mark.parametrize("settings", [{}, {"use_dictionary": False, "column_encoding": "DELTA_BYTE_ARRAY"}])
 def test_one_long_text_among_short_ones_counts_once(settings):
     content = parquet([LONG, *"ab" * 10_000], **settings)
-    assert read_parquet(content, 500_000).num_rows == 20_001
+    assert read_table(content, 500_000).num_rows == 20_001
     with pytest.raises(TooLarge):
-        read_parquet(content, 400_000)
+        read_table(content, 300_000)
 
 
 @pytest.mark.parametrize("method", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from audit_core import InputError, audit
-from audit_core.tables.binning import bin_table
+from audit_core.tables.bins import bin_table
 from audit_core.tables.own_table import open_table, own_table
 from audit_core.tables.targets import own_pair, suggestions
 
@@ -63,7 +63,7 @@ def test_the_target_leaves_d_out_and_the_rarest_is_suggested_first():
 @pytest.mark.parametrize(
     ("text", "settings", "message"),
     [
-        (CLEAN.replace("4.5", "4.5cm"), {}, "Line 5.*'4.5cm'"),
+        (CLEAN.replace("4.5", "4.5cm"), {}, "Line 5, column 'petal length .cm.': the value is not a number"),
         (CLEAN + "Total,,4600\n", {}, "Line 10 does not fit"),
         (CLEAN, {"columns": ["height"]}, "no column 'height'"),
         (CLEAN, {"bins": 1}, "from 2 to 20"),
@@ -99,7 +99,7 @@ def test_nothing_of_a_table_reaches_the_disk_or_the_report(tmp_path, cache, monk
     ],
 )
 def test_hmeq(shared_data, settings):
-    result = audit(engine="simulated", data=shared_data / "hmeq.csv", runs=4000, jobs=1, **settings)
+    result = audit(engine="simulated", data=shared_data / "hmeq.csv", delta=0.01, runs=4000, jobs=1, **settings)
     assert result.verdict == "none-found"
     assert (0.0 if "threat" in settings else 0.3) < result.mu_emp < 0.55
 
@@ -146,7 +146,10 @@ def test_years_and_dates_can_be_names(header):
         ("job;rate\n" + "a;1,25\nb;2,5\nc;0,33\n" * 3 + "Summe;12,2\n", "Line 11 does not fit"),
         (HEADER + "EUR,years,-\n" + BODY, "Line 2 does not fit.*row of units"),
         (HEADER + "[€],[a],[-]\n" + BODY, "Line 2 does not fit.*row of units"),
-        (HEADER + BODY.replace("1020,", "1.020,"), "'1.020' may have a decimal mark or a thousands mark"),
+        (
+            HEADER + BODY.replace("1020,", "1.020,"),
+            "Line 3, column 'loan': the value may have a decimal mark or a thousands mark",
+        ),
         ("loan,job\n1.300,a\n2.500,b\n12.000,a\n", "thousands mark"),
         ("1999,2000,a\n2004,2001,b\n2010,1998,c\n", "only if that line is a record"),
         ("List,2026-01-31\nname,town\nAnn,Rome\nBo,Oslo\nCy,Bern\n", "may be a title"),

@@ -14,7 +14,7 @@ from audit_core import InputError, audit
 from audit_core.privacy.claims import ADD_REMOVE
 from audit_core.tables import disclosure
 from audit_core.tables.battery import Battery
-from audit_core.tables.binning import bin_table
+from audit_core.tables.bins import bin_table
 from audit_core.tables.own_table import open_table, own_table
 from audit_core.tables.schema_source import parse_schema, read_schema
 
@@ -38,6 +38,10 @@ def column(*cells):
         ("1,234,567.50 US$", "(950) US$", "0 US$"),
         ("₩1,234,567.5", "₩(950)", "₩0"),
         ("1234567.5₺", "-950₺", "0₺"),
+        (" $1,234,567.50 ", " $(950.00)", " $-   "),
+        (" 1.234.567,50 € ", "-950,00 € ", " -   € "),
+        (" CHF 1'234'567.50 ", " CHF -950.00 ", " CHF -   "),
+        (" 1,234,567.50 ", " (950.00)", " -   "),
         ("R 1 234 567,50", "-R950,00", "R 0"),
     ],
 )

@@ -8,10 +8,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from audit_core.game.workers import Workers
-from audit_core.subjects.registry import SubjectRequest, build_subject
+from audit_core.game.play.workers import Workers
+from audit_core.options.groups import SubjectOptions
+from audit_core.questions.trace.search import Trace
+from audit_core.subjects.registry import build_subject
 from audit_core.tables.battery import Battery, usual_schema
-from audit_core.tracing.search import Trace
 
 FOLDER = Path(__file__).parent
 FILES = [f"generators_{kind}" for kind in ("noise", "selection", "unusual", "faulty", "subtle", "libraries")]
@@ -19,7 +20,7 @@ FILES = [f"generators_{kind}" for kind in ("noise", "selection", "unusual", "fau
 
 def planned(code: dict[str, Any], *, relation: str = "add-remove", claim: str = "", **settings: Any) -> Trace:
     """A trace of the subject that `code` names, by default on the usual columns."""
-    subject = build_subject(SubjectRequest(**code), whole=True)
+    subject = build_subject(SubjectOptions(**code), whole=True)
     settings.setdefault("battery", Battery(usual_schema(coded=subject.takes_codes), relation, is_usual=True))
     return Trace(subject=subject, claim=subject.claim(relation, claim), **settings)
 

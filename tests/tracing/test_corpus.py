@@ -1,14 +1,18 @@
 """No correct generator is accused, and no faulty one passes."""
 
+from operator import attrgetter
+
 import pytest
 
+from audit_core.options.groups import SubjectOptions
 from audit_core.privacy.claims import Claim
-from audit_core.subjects.registry import SubjectRequest, build_subject
+from audit_core.subjects.registry import build_subject
 from audit_core.tables.battery import Battery
 from audit_core.tables.schema import Schema
-from audit_core.tracing.examining import Task, examine
-from audit_core.tracing.ledger import Standing
-from audit_core.tracing.traceable import Traceable
+from audit_core.tracer.examination import Task, examine
+from audit_core.tracer.ledger import Standing
+from audit_core.tracer.traceable import Traceable
+from tests.helpers import long_case
 from tests.tracing.corpus import CORPUS, FOLDER
 
 # Their faults lie on kinds of pair that only a whole trace tries.
@@ -17,16 +21,16 @@ NEED_A_SEARCH = {
     *("less_noise_for_large_tables", "sometimes_shows_a_gap", "selection_not_paid_for"),
     *("resampled_until_nonnegative", "structure_from_true_data", "one_coin_for_everyone"),
 }
-each_generator = pytest.mark.parametrize("known", CORPUS, ids=lambda known: known.name)
+name_of = attrgetter("name")
 
 
 @pytest.fixture(scope="module")
 def dispatcher():
-    return Traceable.of(build_subject(SubjectRequest(mechanism=f"{FOLDER / 'dispatcher.py'}:dispatch")))
+    return Traceable.of(build_subject(SubjectOptions(mechanism=f"{FOLDER / 'dispatcher.py'}:dispatch")))
 
 
 @pytest.mark.xdist_group("corpus")
-@each_generator
+@pytest.mark.parametrize("known", [each for each in CORPUS if each.name not in NEED_A_SEARCH], ids=name_of)
 def test_on_two_pairs(known, dispatcher):
     truth = known.truth
     claim = Claim(kind=truth.claim, epsilon=1, delta=truth.delta, relation=truth.relation)
@@ -43,15 +47,14 @@ def test_on_two_pairs(known, dispatcher):
     symptoms = {each.symptom for each in found}
     if truth.is_correct:
         assert "overspent" not in symptoms if truth.symptom else not symptoms
-    if known.name in NEED_A_SEARCH:
-        return
     assert truth.is_correct or truth.symptom in symptoms
     if truth.spent is not None:
         assert max(result.ledger.spent for result in results) == pytest.approx(truth.spent, abs=1e-3)
 
 
-@pytest.mark.long
-@each_generator
+@pytest.mark.parametrize(
+    "known", [each if each.name in NEED_A_SEARCH else long_case(each) for each in CORPUS], ids=name_of
+)
 def test_a_whole_trace(known):
     trace, truth = known.traced(), known.truth
     assert known.score(trace) != "wrong"

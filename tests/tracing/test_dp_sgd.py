@@ -1,58 +1,17 @@
-"""DP-SGD: its accounting against other sources, and the Opacus example with each of its classic faults."""
+"""DP-SGD: the Opacus example with each of its classic faults."""
 
-import math
 from dataclasses import replace
 
-import numpy as np
 import pytest
-from scipy.stats import norm
 
-from audit_core.privacy import accounting
 from audit_core.subjects.libraries import consent
 from audit_core.subjects.libraries.catalogue import LIBRARIES
 from audit_core.subjects.libraries.environments import python_for
 from audit_core.subjects.libraries.library import Environment
-from audit_core.tracing import amplifying, charges, composing
 from tests.helpers import ROOT
 from tests.tracing.corpus import traced
 
 EXAMPLE = ROOT / "examples" / "opacus_table.py"
-DELTA = 1e-3
-
-
-def step(mu, batch=None, rate=1.0):
-    return replace(charges.gaussian(np.array([mu]), np.array([1.0])), batch=batch, rate=rate)
-
-
-def test_one_sampled_step_costs_what_the_closed_form_says():
-    mu, rate = 1.5, 0.2
-    epsilon = composing.least_epsilon([step(mu, 0, rate)], DELTA)
-    # Sampling turns (ε′, δ′) into (log(1 + q(e^ε′ − 1)), qδ′), and that is tight.
-    inner = math.log1p(math.expm1(epsilon) / rate)
-    delta = norm.cdf(mu / 2 - inner / mu) - math.exp(inner) * norm.cdf(-mu / 2 - inner / mu)
-    assert rate * delta == pytest.approx(DELTA, rel=0.01)
-
-
-def test_the_layers_of_one_batch_share_its_coin():
-    together = composing.least_epsilon([step(0.6, 0, 0.1), step(0.8, 0, 0.1)], DELTA)
-    assert together == pytest.approx(composing.least_epsilon([step(1.0, 0, 0.1)], DELTA))
-    assert composing.least_epsilon([step(0.6, 0, 0.1), step(0.8, 1, 0.1)], DELTA) < 0.9 * together
-
-
-def test_steps_on_the_whole_table_cost_the_same_by_either_accountant():
-    assert amplifying.least_epsilon([step(0.3), step(0.4)], DELTA) == pytest.approx(
-        accounting.epsilon_from_mu(mu=0.5, delta=DELTA), rel=2e-3
-    )
-    choice = charges.choice([(np.log([0.7, 0.3]), np.log([0.5, 0.5]))], times=2)
-    mixed = [step(0.3), charges.laplace(np.array([1.0]), np.array([4.0])), choice]
-    assert amplifying.least_epsilon(mixed, DELTA) == pytest.approx(composing.least_epsilon(mixed, DELTA), rel=3e-3)
-
-
-def test_steps_of_many_sizes_are_never_charged_more_than_they_cost():
-    mus = np.linspace(0.5, 1, 30)
-    levels = amplifying._levels(mus)
-    charged = np.sort(np.repeat(*zip(*levels, strict=True)))
-    assert len(levels) <= 12 and (charged <= mus).all() and (charged > 0.9 * mus).all()
 
 
 @pytest.fixture(scope="module")
@@ -107,6 +66,33 @@ LEADS = {
     ),
     "batches drawn ahead": ("for rows in batches:", "for rows in list(batches):", "list(batches)"),
 }
+
+
+CHOICES = """
+import pandas as pd, torch
+
+def generate(data, domain, epsilon, delta, rng):
+    weights = torch.tensor([[1.0, 0.0, 0.0], [3.0 * (len(data) % 2), 3.0 * (1 - len(data) % 2), -99.0]]).softmax(1)
+    return pd.DataFrame({name: [0] for name in domain}), PICKS.flatten().double().numpy()
+"""
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    ("picks", "spent"),
+    [
+        ("weights[1].multinomial(1)", 3),
+        ("torch.multinomial(input=weights, num_samples=1)", 3),
+        ("torch.multinomial(weights, 2, True)", 6),
+        ("torch.multinomial(weights, 2)", 3),
+    ],
+)
+def test_a_multinomial_is_charged_for_each_pick_and_can_be_steered(python, tmp_path, picks, spent):
+    (file := tmp_path / "generator.py").write_text(CHOICES.replace("PICKS", picks), encoding="utf-8")
+    trace = traced({"mechanism": f"{file}:generate", "python": python, "delta": 0}, pair_kind="paper")
+    assert trace.spent == pytest.approx(spent, rel=1e-3)
+    # Only the first of several picks is steered, so those may stay in doubt.
+    assert trace.verdict == "overspent" or (", 2" in picks and trace.leads[0].symptom == "doubtful-step")
 
 
 def trace_of(python, folder, old="", new=""):

@@ -2,9 +2,8 @@
 
 import pytest
 
-from audit_core.api.requests import Request, set_up
-from audit_core.api.tables import TableRequest
-from audit_core.subjects.registry import SubjectRequest
+from audit_core.options.groups import FitRequest
+from audit_core.options.setup import set_up
 from tests.helpers import long_case
 from tests.tracing.corpus import traced
 
@@ -31,14 +30,14 @@ def test_mst_spends_a_third_on_each_part_but_for_one_marginal():
     ],
 )
 def test_a_leak_is_shown_at_its_line(code, kind, symptom, line):
-    trace = traced(code, pair_kind=kind, most_fits=25 if kind == "boundary" else 10)
+    trace = traced(code, pair_kind=kind, most_fits=40)
     assert any(each.symptom == symptom and any(at.endswith(line) for at in each.where[:2]) for each in trace.findings)
 
 
 @pytest.mark.long
 @pytest.mark.parametrize("generator", ["mst", "aim"])
 def test_all_columns_of_a_real_table_spend_nearly_all(generator, shared_data):
-    request = Request(SubjectRequest(generator=generator), TableRequest(data=shared_data / "hmeq.csv"))
+    request = FitRequest(generator=generator, delta=0.01, data=shared_data / "hmeq.csv")
     setup = set_up(request, searching=True)
     trace = traced(
         {"generator": generator}, battery=setup.battery, exposed=setup.exposed, pair_kind="exposed", most_fits=3

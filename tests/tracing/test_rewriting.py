@@ -6,8 +6,8 @@ import traceback
 import numpy as np
 import pytest
 
-from audit_core.tracing.in_host import switches
-from audit_core.tracing.in_host.rewriting import compile_traced
+from audit_core.tracer.in_host import switches
+from audit_core.tracer.in_host.rewriter import compile_traced
 
 SOURCE = """
 import numpy as np
@@ -64,3 +64,21 @@ def test_an_exception_keeps_its_line():
     with pytest.raises(ZeroDivisionError) as raised:
         exec(compile_traced("x = 0\n\ny = [\n    1 / x\n]", "traced.py"), {})
     assert traceback.extract_tb(raised.tb)[-1].lineno == 4
+
+
+def test_annotations_keep_their_text_and_the_code_beside_them_is_rewritten():
+    source = """
+from __future__ import annotations
+limit: Annotated[int, max(n - 1, 0)] = 3
+class Settings:
+    size: Size[n + 1 if n < 2 else -n]
+def f(x: Size[n * 2], *rest: Size[-n]) -> Size[n + 1]:
+    y: Size[n] = x + x
+async def g() -> Size[abs(n)]: ...
+result = [__annotations__, Settings.__annotations__, f.__annotations__, g.__annotations__]
+"""
+    plain, traced = {}, {}
+    exec(compile(source, "plain.py", "exec"), plain)
+    exec(compile_traced(source, "traced.py"), traced)
+    assert traced["result"] == plain["result"]
+    assert switches.builtin_name("add") in traced["f"].__code__.co_names

@@ -15,14 +15,15 @@ from uv import find_uv_bin
 
 import audit_core
 from audit_core import audit
-from audit_core.api.requests import Request, set_up
-from audit_core.api.tables import TableRequest
-from audit_core.game.workers import Workers
-from audit_core.report import ledgers
-from audit_core.subjects.registry import SubjectRequest, build_subject
+from audit_core.game.play.workers import Workers
+from audit_core.options.groups import FitRequest, SubjectOptions
+from audit_core.options.setup import set_up
+from audit_core.privacy.verdict import Gap
+from audit_core.questions.trace import search
+from audit_core.questions.trace import text as ledgers
+from audit_core.subjects.registry import build_subject
 from audit_core.tables.pair import worst_case
-from audit_core.tracing import search
-from audit_core.tracing.examining import trace_pair
+from audit_core.tracer.examination import trace_pair
 from tests.helpers import long_case
 from tests.tracing import synthesizers
 from tests.tracing.corpus import FOLDER, planned, traced
@@ -55,7 +56,7 @@ def test_a_planted_fault_is_found_at_a_line_of_the_simulation(fault, symptom):
 
 def test_the_ledger_agrees_with_a_long_game_on_the_same_pair():
     settings = {"engine": "simulated", "options": {"fault": "little-noise"}}
-    subject = build_subject(SubjectRequest(**settings))
+    subject = build_subject(SubjectOptions(**settings))
     claim = subject.claim("add-remove")
     ledger = trace_pair(subject, claim, worst_case()).ledger
     assert ledger.spent == pytest.approx(2.25)
@@ -65,16 +66,20 @@ def test_the_ledger_agrees_with_a_long_game_on_the_same_pair():
     )
 
 
-@pytest.mark.parametrize(("over", "verdict"), [(1.0, "none-found"), (1.2, "overspent")])
-def test_three_fits_give_an_answer(over, verdict):
-    trace = traced(synthesizer("slow", seconds=0, over=over), most_fits=3)
-    assert (trace.verdict, trace.fits, trace.timed_out) == (verdict, 3, True)
+@pytest.mark.parametrize(("over", "verdict"), [(1.0, "inconclusive"), (1.2, "overspent")])
+def test_a_few_fits_can_convict_and_cannot_clear(over, verdict):
+    trace = traced(synthesizer("slow", seconds=0, over=over), most_fits=12)
+    assert (trace.verdict, trace.timed_out) == (verdict, True) and trace.fits <= 12
     assert trace.spent == pytest.approx(over)
     assert trace.ledger.steps[0].source == "return _release(len(table) + rng.laplace(0, 1 / epsilon / over))"
 
 
 def test_counts_that_are_kept_from_an_earlier_fit_are_no_pass():
-    assert symptoms(traced(synthesizer("keeps_its_first_count"))) == ["unmoved"]
+    assert symptoms(traced(synthesizer("keeps_its_first_count"))) == ["kept-state"]
+
+
+def test_noise_that_no_table_moves_is_no_pass(tmp_path):
+    assert symptoms(traced(mechanism_of(tmp_path, "return data[[]][:0], [rng.laplace(5, 1)]"))) == ["unmoved"]
 
 
 @pytest.mark.parametrize("fits", [3, 7, 12])
@@ -86,7 +91,7 @@ def test_a_threshold_is_not_accused_for_lack_of_fits(fits):
 def test_too_little_time_for_one_pair_is_no_pass():
     start = time.monotonic()
     trace = traced(synthesizer("slow", seconds=1), seconds=0.5)
-    assert (trace.verdict, trace.doubts, trace.timed_out) == ("inconclusive", ["unfinished"], True)
+    assert (trace.verdict, trace.tested.gaps) == ("inconclusive", {Gap.UNFINISHED})
     assert trace.fits <= 1
     assert time.monotonic() - start < 60
 
@@ -117,7 +122,7 @@ def test_a_branch_is_not_said_to_be_called_from_where_it_shows(tmp_path):
     ]
     (tmp_path / "sized.py").write_text("\n".join(lines))
     result = audit_core.trace(mechanism=f"{tmp_path / 'sized.py'}:mechanism", pair="paper", fits=4, runs=0, jobs=1)
-    finding = result.to_dict()["findings"][0]
+    finding = result.findings[0]
     assert ledgers.finding_title(finding).startswith("Lead at sized.py:3")
     assert "it shows at sized.py:5." in ledgers.finding_lines(finding)[0]
 
@@ -214,12 +219,12 @@ def test_a_function_from_a_notebook_is_followed(monkeypatch):
     assert "rng.laplace" in finding.source
 
 
-@pytest.mark.parametrize(("name", "doubt"), [("quotes_a_value", "leads"), ("always_quotes_a_value", "failing")])
+@pytest.mark.parametrize(("name", "doubt"), [("quotes_a_value", Gap.SUSPICION), ("always_quotes_a_value", Gap.FAILING)])
 def test_no_text_from_a_users_table_comes_back(name, doubt):
     table = pd.DataFrame({"job": ["secret-a", "secret-b"] * 15 + ["secret-c"], "age": np.arange(31) + 20})
-    setup = set_up(Request(SubjectRequest(**synthesizer(name)), TableRequest(data=table)), searching=True)
+    setup = set_up(FitRequest(**synthesizer(name), data=table), searching=True)
     trace = traced(synthesizer(name), battery=setup.battery, exposed=setup.exposed, pair_kind="exposed")
-    assert doubt in trace.doubts
+    assert doubt in trace.tested.gaps
     assert "secret" not in repr([trace, trace.examinations, trace.failure, list(map(asdict, trace.summaries))])
 
 

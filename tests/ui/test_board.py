@@ -4,7 +4,7 @@ import time
 import pytest
 
 from audit_core import InputError
-from audit_core.ui.board import Board, Job
+from audit_core.ui.jobs.board import Board, Job
 from tests.helpers import wait_until
 
 

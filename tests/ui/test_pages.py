@@ -2,8 +2,9 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from audit_core import audit
-from audit_core.ui import menu, work
-from audit_core.ui.text import plain
+from audit_core.ui import menu
+from audit_core.ui.jobs import work
+from audit_core.ui.widgets.text import plain
 from tests.helpers import ROOT, wait_until
 
 PAGES = sorted(path.stem for path in (ROOT / "pages").glob("*.py") if path.stem != "review")  # a button starts that one
@@ -263,3 +264,18 @@ def test_messages_name_controls_and_not_flags():
         plain("point or comma (--decimal). Try (--option n=1).").replace("\\", "")
         == "point or comma (the control Decimal mark). Try."
     )
+
+
+@pytest.mark.parametrize(
+    ("control", "named"),
+    [("review_minutes", " (the control Minutes)"), ("minutes", " (the control Minutes on dpmm)"), ("seed", "")],
+)
+def test_a_message_names_only_the_control_that_its_page_has(control, named):
+    def page(control):
+        from audit_core.ui.widgets import controls, text
+
+        controls.control(control)
+        text.bullets(["Give it more (--minutes)."])
+
+    app = AppTest.from_function(page, args=(control,), default_timeout=60).run()
+    assert app.markdown[-1].value.replace("\\", "") == f"- Give it more{named}."

@@ -4,9 +4,9 @@ import io
 
 import pandas as pd
 
-from audit_core.api.planning import plan
-from audit_core.report.plan_words import percent
-from audit_core.studies.samples import sample_table
+from audit_core.questions.audit.studies.samples import sample_table
+from audit_core.questions.plan.answer import plan
+from audit_core.questions.plan.words import percent
 from tests.ui.test_pages import figures, opened, settled
 
 
@@ -16,7 +16,7 @@ def test_it_shows_the_librarys_figures_and_keeps_a_links_delta():
     result = plan(data=table, tolerable_accuracy=0.65, releases=2, epsilons=[], jobs=1)
     assert figures(app) == {
         "ε for 65%": f"{result.epsilon:g}",
-        "δ": "1e-05",
+        "δ": "1e-06",
         "Membership": percent(result.accuracy),
         "Error": percent(result.points[0]["error"]),
     }

@@ -1,6 +1,7 @@
 """A user's function or class, made ready to travel to a host. None of it runs in this process."""
 
 import io
+import math
 import os
 import random
 import shutil
@@ -8,15 +9,27 @@ import sys
 import uuid
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import cloudpickle
 import numpy as np
+import pandas as pd
 
-from audit_core.checks import InputError, check_between
+from audit_core.errors import InputError, check_between
+from audit_core.limits import DEFAULT_TIMEOUT, TIMEOUT_RANGE
+from audit_core.subjects.hosted.literals import literals_of_file, literals_of_object
+from audit_core.subjects.releases import Halt
+from audit_core.tables.pair import Pair
 
-DEFAULT_TIMEOUT = 300.0
-TIMEOUT_RANGE = (0.1, 86_400)
+_LEAST_ROWS = 10
+_ROWS_OF_A_PART = 100  # a shorter list may be part of the table only if it is just as long
+
+
+class HeldRows(NamedTuple):
+    """A table, an array or a list that is long enough to hold people."""
+
+    rows: int
+    columns: frozenset[str]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,18 +38,53 @@ class Code:
 
     name: str
     content: bytes = field(repr=False)  # the file's source or, with no `path`, a pickle made by this process
+    literals: frozenset[str] = field(default=frozenset(), repr=False)  # the strings and names in its source
+    held: tuple[HeldRows, ...] = field(default=(), repr=False)  # by a live object, in its globals or otherwise
     path: str = ""
     python: str = ""
     search_path: tuple[str, ...] = field(default=(), repr=False)
     timeout: float = DEFAULT_TIMEOUT
     is_pinned: bool = False  # its environment never changes, so the files that it reads need no watching
     load_id: str = field(default_factory=lambda: uuid.uuid4().hex, repr=False)  # each audit gets a new host
+    is_users: bool = False  # and not an engine or an adapter of ours
+
+    def holds_table(self, pair: Pair) -> bool:
+        """Whether it has rows under one of the Pair's column names, or about as many rows as the real table."""
+        names, rows = set(pair.schema.names), len(pair.values)
+        is_made_up = all(len(name) == 1 for name in names)
+        least = max(rows // 2, min(rows, _ROWS_OF_A_PART)) if pair.real_rows else math.inf
+        return any(
+            names & each.columns or (is_made_up and len(each.columns) > 1) or least <= each.rows <= rows
+            for each in self.held
+        )
+
+
+def round_its_argument(what: str, how: str) -> Halt:
+    """For code that has the table by another way, and so has the target in every fit."""
+    return Halt(
+        f"The {what} {how}. If that is the private table, no test can see it leak, since the audit varies only the "
+        "table that it passes. Let the code take all that is private from that argument.",
+        is_undecided=True,
+    )
 
 
 class _Reseeding(cloudpickle.Pickler):  # type: ignore[misc]
     """Copies of a random generator that the function holds would repeat the same noise in every worker."""
 
+    literals: frozenset[str] = frozenset()  # of the functions and classes that it has met
+
+    held: tuple[HeldRows, ...] = ()
+
+    def persistent_id(self, held: Any) -> None:
+        """Pickle calls this for every object, lists too."""
+        shape = (len(held),) if isinstance(held, list) else getattr(held, "shape", None)
+        if isinstance(shape, tuple) and shape and isinstance(shape[0], int) and shape[0] >= _LEAST_ROWS:
+            names = pd.DataFrame(held).columns if isinstance(held, pd.DataFrame | pd.Series) else []
+            self.held += (HeldRows(shape[0], frozenset(map(str, names))),)
+
     def reducer_override(self, held: Any) -> Any:
+        if found := set(literals_of_object(held)):
+            self.literals |= found
         if isinstance(held, np.random.Generator):
             return np.random.default_rng, ()
         if isinstance(held, np.random.RandomState | np.random.BitGenerator | random.Random):
@@ -57,11 +105,19 @@ def load_code(what: str, source: Any, *, python: str = "", timeout: float = DEFA
         if python:
             raise InputError(f"Another interpreter needs the {what} as {form}, not as an object.")
         try:
-            _Reseeding(pickled := io.BytesIO()).dump(source)
+            (pickler := _Reseeding(pickled := io.BytesIO())).dump(source)
         except Exception as error:
             raise InputError(f"The {what} cannot be sent to a worker ({error}). Give {form}.") from error
         name = getattr(source, "__name__", type(source).__name__)
-        return Code(name=name, content=pickled.getvalue(), search_path=tuple(sys.path), timeout=timeout)
+        return Code(
+            name=name,
+            content=pickled.getvalue(),
+            literals=pickler.literals,
+            held=pickler.held,
+            search_path=tuple(sys.path),
+            timeout=timeout,
+            is_users=True,
+        )
 
     file, _, name = str(source).rpartition(":")
     if not file or not name.isidentifier():
@@ -74,9 +130,11 @@ def load_code(what: str, source: Any, *, python: str = "", timeout: float = DEFA
     return Code(
         name=name,
         content=content,
+        literals=literals_of_file(path),
         path=str(path),
         # Not resolved: a virtual environment's python is a link, and following it would leave the environment.
         python=str(Path(interpreter).absolute()) if interpreter else "",
         search_path=(str(path.parent),),
         timeout=timeout,
+        is_users=True,
     )

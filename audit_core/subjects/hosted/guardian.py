@@ -4,16 +4,18 @@ It is a process of its own, because a host that is stuck in C code runs no Pytho
 """
 
 import os
+import runpy
 import shutil
 import signal
 import sys
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
 
-def main(pid: int, folder: str) -> None:
-    """Wait until standard input closes; then kill the process `pid` and its children, and remove `folder`."""
+def main(pid: int, folder: str, audit: str = "") -> None:
+    """Wait until standard input closes; then kill the process `pid` and its children, and remove what it wrote."""
     family = []
     with suppress(psutil.Error):
         family = [psutil.Process(pid)]
@@ -26,8 +28,10 @@ def main(pid: int, folder: str) -> None:
     for process in family:
         with suppress(psutil.Error):
             process.kill()
+    journal = runpy.run_path(str(Path(__file__).with_name("journal.py")))["Journal"](folder, audit, os.getpid())
+    journal.undo_for_the_dead(lambda owner: owner != pid)
     shutil.rmtree(folder, ignore_errors=True)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]), sys.argv[2])
+    main(int(sys.argv[1]), *sys.argv[2:])

@@ -11,9 +11,11 @@ import copy
 import functools
 import inspect
 import json
+import linecache
 import os
 import pickle
 import platform
+import re
 import runpy
 import sys
 import threading
@@ -26,43 +28,18 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-MOST_VALUES = 5_000_000
+MOST_VALUES = 6_000_000  # as in the largest table
 MOST_NUMBERS = 5_000
 OFFERED = ("epsilon", "delta", "schema", "rng", "folder")
+_MADE_AT_RUN_TIME = 1 << 9  # Py_TPFLAGS_HEAPTYPE, which only classes that are compiled in lack
 
 
 class WrongReturn(Exception):
     """The code returned something that is no release. The text says what, and quotes no value."""
 
 
-class Inputs:
-    """The files that the code has read or imported. Runs can be resumed only while those are unchanged."""
-
-    def __init__(self) -> None:
-        self._read: dict[str, list[int]] = {}
-        self._written: set[str] = set()
-        sys.addaudithook(self._hear)
-
-    def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event == "open" and isinstance(arguments[0], (str, os.PathLike)):
-            path = os.path.abspath(arguments[0])  # noqa: PTH100 (it must never raise)
-            if arguments[2] & (os.O_WRONLY | os.O_RDWR):
-                self._written.add(path)
-            elif not path.endswith(".pyc") and not path.startswith(("/proc/", "/sys/", "/dev/")):
-                self._note(path)
-
-    def _note(self, path: str) -> None:
-        if path not in self._read:
-            with suppress(OSError, ValueError):
-                status = Path(path).stat()
-                self._read[path] = [status.st_size, status.st_mtime_ns]
-
-    def listed(self) -> dict[str, list[int]]:
-        """Each file's size and time of change, by its path."""
-        for module in list(sys.modules.values()):
-            if isinstance(path := getattr(module, "__dict__", {}).get("__file__"), str):
-                self._note(path)
-        return {path: stamp for path, stamp in self._read.items() if path not in self._written}
+class Unusable(Exception):
+    """The code has loaded, but is not of a form that can be audited. The text is our own."""
 
 
 _version_of = functools.lru_cache(metadata.version)
@@ -86,9 +63,9 @@ def _load(setup: dict[str, Any]) -> Callable[[], Any]:
     exec(compile(code, setup["path"], "exec"), module.__dict__)
     found = getattr(module, setup["name"], None)
     if _is_instance(found):
-        raise TypeError("it is an object already made, whose runs would share its state. Name its class instead")
+        raise Unusable("it is an object already made, whose runs would share its state. Name its class instead")
     if not callable(found):
-        raise NameError(f"the file defines no function {setup['name']!r}, and no such class")
+        raise Unusable(f"the file defines no function {setup['name']!r}, and no such class")
     return lambda: found
 
 
@@ -98,11 +75,11 @@ def _is_instance(loaded: Any) -> bool:
 
 def _as_mechanism(get: Callable[[], Any], options: dict[str, Any]) -> Callable[..., Any]:
     if isinstance(get(), type):
-        raise TypeError("it is a class, so give it as the synthesizer, not as the mechanism")
+        raise Unusable("it is a class, so give it as the synthesizer, not as the mechanism")
     try:
         inspect.signature(get()).bind_partial(*range(5))
     except TypeError:
-        raise TypeError(
+        raise Unusable(
             "it must take (data, domain, epsilon, delta, rng). If it takes a raw table, give it as the synthesizer"
         ) from None
     except ValueError:  # a compiled function may not tell its signature
@@ -119,15 +96,15 @@ def _as_synthesizer(get: Callable[[], Any], options: dict[str, Any]) -> Callable
     loaded = get()
     is_class, is_made = isinstance(loaded, type), _is_instance(loaded)
     if is_class and not (hasattr(loaded, "fit") and hasattr(loaded, "sample")):
-        raise TypeError("a class needs the methods fit(table) and sample(rows)")
+        raise Unusable("a class needs the methods fit(table) and sample(rows)")
     if is_made and options:
-        raise TypeError("an object that is already made takes no options. Pass its class")
+        raise Unusable("an object that is already made takes no options. Pass its class")
     signature = inspect.Signature() if is_made else inspect.signature(loaded)
     declared = [name for name in OFFERED if name in signature.parameters and name not in options]
     try:
         signature.bind(*([] if is_class or is_made else [None]), **dict.fromkeys(declared), **options)
     except TypeError as error:
-        raise TypeError(f"{error}. It may declare {', '.join(OFFERED)}, and is passed each option") from None
+        raise Unusable(f"{error}. It may declare {', '.join(OFFERED)}, and is passed each option") from None
 
     def play(table: Any, rows: int, offered: dict[str, Any]) -> Any:
         arguments = {**{name: offered[name] for name in declared}, **options}
@@ -137,6 +114,7 @@ def _as_synthesizer(get: Callable[[], Any], options: dict[str, Any]) -> Callable
         model.fit(table)
         return model.sample(rows)
 
+    vars(play)["declared"] = declared
     return play
 
 
@@ -146,9 +124,29 @@ def load_play(setup: dict[str, Any]) -> Callable[..., Any]:
     return adapt(_load(setup), setup["options"])
 
 
-def load_wire() -> dict[str, Any]:
-    """The functions of wire.py, by name."""
-    return runpy.run_path(str(Path(__file__).with_name("wire.py")))
+def load_beside(name: str) -> dict[str, Any]:
+    """What a file in this folder defines, by name."""
+    return runpy.run_path(str(Path(__file__).with_name(name)))
+
+
+def watch_surroundings(setup: dict[str, Any]) -> Any:
+    """From now on. A library that we call ourselves is known to keep to its arguments and its temporary folder."""
+    journal = load_beside("journal.py")["Journal"](setup["host_folder"], setup["load_id"], os.getpid())
+    may_hold_table = load_beside("table_files.py")["may_hold_table"]
+    return load_beside("surroundings.py")["Surroundings"](journal, may_hold_table, setup)
+
+
+def written_name(value: object) -> str:
+    """Of its class, or of the nearest above it that was not named at run time, when a name can spell a value."""
+    return next(kind.__name__ for kind in type(value).__mro__ if _is_written(kind))
+
+
+def _is_written(kind: type) -> bool:
+    module = sys.modules.get(kind.__module__)
+    if not kind.__flags__ & _MADE_AT_RUN_TIME:
+        return True
+    source = "".join(linecache.getlines(getattr(module, "__file__", None) or ""))
+    return re.search(rf"\b{re.escape(kind.__name__)}\b", source) is not None and kind.__name__ in vars(module)
 
 
 def encode_release(returned: Any, wire: dict[str, Any]) -> dict[str, Any]:
@@ -158,7 +156,7 @@ def encode_release(returned: Any, wire: dict[str, Any]) -> dict[str, Any]:
 
     table, numbers = returned if isinstance(returned, (tuple, list)) and len(returned) == 2 else (returned, [])
     if not isinstance(table, pd.DataFrame):
-        raise WrongReturn(f"{type(table).__name__} in place of the DataFrame")
+        raise WrongReturn(f"{written_name(table)} in place of the DataFrame")
     names = None
     try:
         if isinstance(numbers, dict):
@@ -167,7 +165,7 @@ def encode_release(returned: Any, wire: dict[str, Any]) -> dict[str, Any]:
             numbers = np.concatenate([[], *(values.ravel() for values in arrays.values())])
         measured = np.asarray(numbers, dtype=float)
     except (TypeError, ValueError):
-        raise WrongReturn(f"a second value of type {type(numbers).__name__} that is no array of numbers") from None
+        raise WrongReturn(f"a second value of type {written_name(numbers)} that is no array of numbers") from None
     if measured.ndim != 1:
         raise WrongReturn(f"a second value of shape {measured.shape}")
     for count, limit, what in ((table.size, MOST_VALUES, "values"), (measured.size, MOST_NUMBERS, "other numbers")):
@@ -188,11 +186,23 @@ def encode_release(returned: Any, wire: dict[str, Any]) -> dict[str, Any]:
 
 
 def describe_error(error: BaseException, path: str) -> dict[str, str]:
-    """Its type, its text, and the last line that it passed in the file at `path`."""
+    """Its type, its text, and the last line that it passed in the file or folder at `path`."""
     frames = traceback.extract_tb(error.__traceback__)
-    frame = ([each for each in frames if each.filename == path] or frames)[-1]
-    where = f"line {frame.lineno} of {Path(frame.filename).name}"
-    return {"error": type(error).__name__, "message": str(error), "raised_at": where}
+    frame = ([each for each in frames if each.filename.startswith(path)] or frames)[-1]
+    place = {"line": str(frame.lineno), "file": Path(frame.filename).name}
+    return {"error": type(error).__name__, "written": written_name(error), "message": str(error), **place}
+
+
+def describe_unusable(error: BaseException, path: str) -> dict[str, Any]:
+    """The reply to a setup whose code cannot be loaded. The code may have read a table by then, and may quote it."""
+    frames = traceback.extract_tb(error.__traceback__)
+    if isinstance(error, Unusable):
+        return {"unusable": str(error)}
+    if isinstance(error, SyntaxError) and error.filename == path:
+        return {"unusable": f"{type(error).__name__}: {error}"}
+    # An import statement names the module that is missing, in whichever file it stands.
+    imports = [frame.line for frame in frames if re.match(r"(import|from) ", frame.line or "")]
+    return {"raised": describe_error(error, path), "imported": re.findall(r"\w+", " ".join(map(str, imports)))}
 
 
 def _discard_output() -> threading.Event:
@@ -210,13 +220,17 @@ def _discard_output() -> threading.Event:
     return printed
 
 
-class Channel:
+class Pipes:
     """The lines to and from the auditor. The user's code gets other streams, so it can neither read nor garble them."""
 
     def __init__(self) -> None:
         self._requests, self._replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         self.printed = _discard_output()
+        self._requests.readline()
+        with suppress(ImportError):  # which is told in answer to the setup
+            import numpy  # noqa: F401 (it starts threads, which a busy machine may refuse)
+        self.reply()  # so far none of the user's code has run
         self.setup: dict[str, Any] = json.loads(self._requests.readline())
 
     def requests(self) -> Iterator[dict[str, Any]]:
@@ -231,21 +245,22 @@ class Channel:
 
 def main() -> None:
     """Load the code, then fit it once for each request."""
-    channel = Channel()
+    channel = Pipes()
     setup, reply = channel.setup, channel.reply
     try:
         import numpy as np
 
-        wire = load_wire()
+        wire = load_beside("wire.py")
         providers: dict[str, list[str]] = getattr(metadata, "packages_distributions", dict)() if setup["python"] else {}
-        inputs = Inputs()
-        play = load_play(setup)
-        inputs.listed()
+        surroundings = watch_surroundings(setup)
+        with surroundings.loading():
+            play = load_play(setup)
+        surroundings.stamps()
     except BaseException as error:
-        reply(unusable=f"{type(error).__name__}: {error}")
+        reply(**describe_unusable(error, setup["path"]))
         return
     channel.printed.clear()
-    reply()
+    reply(declared=getattr(play, "declared", OFFERED))
 
     game: dict[str, Any] = {}
     for request in channel.requests():
@@ -255,23 +270,29 @@ def main() -> None:
         if "seed" not in request:
             game = {}
             reply(
-                files=inputs.listed() if request["files"] else {},
+                files=surroundings.stamps() if request["files"] else {},
                 versions=versions(providers) if setup["python"] else {},
             )
             continue
-        offered = copy.deepcopy(game["offered"])
-        offered.update(rng=np.random.default_rng(request["seed"]), folder=Path(request["folder"]))
-        try:
-            returned = play(game["tables"][request["member"]].copy(), game["rows"], offered)
-        except BaseException as error:  # a panic in compiled code is no Exception
-            reply(**describe_error(error, setup["path"]))
+        offered, folder, failure = copy.deepcopy(game["offered"]), Path(request["folder"]), None
+        offered.update(rng=np.random.default_rng(request["seed"]), folder=folder)
+        with surroundings.fitting(folder, is_private=game["is_private"]):
+            try:
+                returned = play(game["tables"][request["member"]].copy(), game["rows"], offered)
+            except BaseException as error:  # a panic in compiled code is no Exception
+                failure = error
+        if place := surroundings.table_read_at(list(game["offered"]["schema"])):
+            reply(table_read_at=place)
+            continue
+        if failure is not None:
+            reply(**describe_error(failure, setup["path"]))
             continue
         try:
             reply(**encode_release(returned, wire))
         except WrongReturn as wrong:
             reply(wrong=str(wrong))
         except Exception as error:  # not raised by the user's code, so no outcome of the run
-            reply(wrong=f"a table that cannot be read ({type(error).__name__})")
+            reply(wrong=f"a table that cannot be read ({written_name(error)})")
 
 
 if __name__ == "__main__":

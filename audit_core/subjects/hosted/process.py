@@ -1,6 +1,7 @@
 """Starting a host, asking it, and ending it."""
 
 import base64
+import errno
 import json
 import os
 import shutil
@@ -15,13 +16,20 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import IO, Any
 
-from audit_core.checks import InputError
-from audit_core.subjects.hosted.code import Code
+import psutil
+
+from audit_core.errors import InputError
+from audit_core.subjects.hosted.code import Code, round_its_argument
+from audit_core.subjects.hosted.journal import Journal
 from audit_core.subjects.releases import Halt
+from audit_core.tables.disclosure import Vocabulary
 
 _STOPPED_FROM_OUTSIDE = (-1, -2, -9, -15)  # SIGHUP, SIGINT, SIGKILL, SIGTERM
 _LEAST_START_SECONDS = 60.0
 _POLL_SECONDS = 0.5
+_LONGEST_UNDOING_SECONDS = 600  # a guardian may be putting a large file back
+_SHORT_OF_ROOM = "None of your code had run. This machine may be short of memory or processes: try --jobs 1."
+_SUBJECTS = Path(__file__).parents[1]
 _HOST = Path(__file__).with_name("host.py")
 
 
@@ -50,15 +58,36 @@ def _forward(stream: IO[str], lines: "SimpleQueue[str]") -> None:
     lines.put("")
 
 
+def _is_alive(pid: int) -> bool:
+    try:
+        return bool(psutil.Process(pid).status() != psutil.STATUS_ZOMBIE)
+    except psutil.Error:
+        return False
+
+
 def _end(guardian: "subprocess.Popen[str]", host: "subprocess.Popen[str]") -> None:
     for process in (guardian, host):
         with suppress(OSError):
             if process.stdin:
                 process.stdin.close()
         with suppress(subprocess.TimeoutExpired):
-            process.wait(5 if process is guardian else 0)
+            process.wait(_LONGEST_UNDOING_SECONDS if process is guardian else 0)
         process.kill()
         process.wait()
+
+
+def _problem(reply: dict[str, Any], code: Code) -> str:
+    """Why the code did not load, as far as that may be shown; empty if it did."""
+    if not (raised := reply.get("raised")):
+        return str(reply.get("unusable", ""))
+    if Path(code.path).is_relative_to(_SUBJECTS):  # a library's adapter, which knows of no table until it is called
+        return f"{raised['error']}: {raised['message']}"
+    vocabulary = Vocabulary(None, [*code.literals, *reply["imported"]])
+    kind, text = vocabulary.shown_class(raised["error"], raised["written"]), vocabulary.shown_text(raised["message"])
+    words = f"{kind}: {text} (line {raised['line']} of {vocabulary.shown_text(raised['file'])})"
+    if text == raised["message"]:
+        return words
+    return f"{words}. Some text is left out, since it may quote a table. Import the code yourself to see it."
 
 
 class Host:
@@ -77,21 +106,34 @@ class Host:
             self._process = _start(python, "-u", program, answers=True, environment=environment)
         except OSError as error:
             shutil.rmtree(self.folder)
-            raise InputError(f"Cannot start {python}: {error.strerror}.") from error
-        script = Path(__file__).with_name("guardian.py")
-        guardian = _start(sys.executable, "-P", script, self._process.pid, self.folder, answers=False)
-        self.close = weakref.finalize(self, _end, guardian, self._process)
+            advice = f" {_SHORT_OF_ROOM}" if error.errno in (errno.EAGAIN, errno.ENOMEM) else ""
+            raise InputError(f"Cannot start {python}: {error.strerror}.{advice}") from error
         self._lines: SimpleQueue[str] = SimpleQueue()
-        threading.Thread(target=_forward, args=(self._process.stdout, self._lines), daemon=True).start()
+        self._greet(python, code)
         request = vars(code) | setup | {"content": None, "code": base64.b64encode(code.content).decode()}
-        try:
-            problem = self.ask(request, max(code.timeout, _LEAST_START_SECONDS), "while loading").get("unusable")
-        except json.JSONDecodeError:
-            problem = "that program is not a Python interpreter"
+        request |= {"host_folder": str(self.folder), "is_users": code.is_users, "literals": None, "held": None}
+        loaded = self.ask(request, max(code.timeout, _LEAST_START_SECONDS), "while loading")
+        self.declared: list[str] = loaded.get("declared", [])  # what the code takes of all that it is offered
+        problem = _problem(loaded, code)
         if problem:
             self.close()
             raise InputError(f"Cannot load the {what} {code.name} in {python}: {problem}")
         self._made_by_loading = set(self._temporary.rglob("*"))
+
+    def _greet(self, python: str, code: Code) -> None:
+        """Start its guardian, and wait until it is ready for the code. Until then a failure is none of that code's."""
+        script = Path(__file__).with_name("guardian.py")
+        try:
+            guardian = _start(sys.executable, "-P", script, self._process.pid, self.folder, code.load_id, answers=False)
+            self.close = weakref.finalize(self, _end, guardian, self._process)
+            threading.Thread(target=_forward, args=(self._process.stdout, self._lines), daemon=True).start()
+            self.ask({}, max(code.timeout, _LEAST_START_SECONDS), "while starting")
+        except (OSError, RuntimeError, Halt, json.JSONDecodeError) as error:
+            self._process.kill()
+            shutil.rmtree(self.folder, ignore_errors=True)
+            if code.python and not code.is_pinned and not isinstance(error, OSError | RuntimeError):
+                raise InputError(f"Cannot start {python}: that program is not a Python interpreter.") from None
+            raise InputError(f"Tight Audit could not start a process of its own. {_SHORT_OF_ROOM}") from None
 
     def remove_temporary_files(self) -> None:
         """Those that fits have left. Folders stay, since a library may make one once and use it in every fit."""
@@ -111,13 +153,13 @@ class Host:
             self.close()
             raise Halt(
                 f"The {self._what} hung {when}: no answer in {timeout:g} s. If it is only slow, raise the timeout.",
-                hang=True,
+                is_undecided=True,
             ) from None
         except BaseException:  # such as a deadline. Its late reply must not answer the next request
             self.close()
             raise
         if line.endswith("\n"):
-            return json.loads(line)
+            return self._reply(line)
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(5)
         status = self._process.returncode
@@ -126,12 +168,22 @@ class Host:
             raise Lost
         raise Halt(f"The {self._what} crashed its process {when} (exit status {status}).")
 
+    def _reply(self, line: str) -> dict[str, Any]:
+        reply = json.loads(line)
+        if "table_read_at" not in reply:
+            return reply
+        file, number = reply["table_read_at"]
+        name = Vocabulary(None, self.key[0].literals).shown_text(Path(file).name)
+        place = f", at line {number} of {name}" if number else ""
+        raise round_its_argument(self._what, f"reads a table for itself{place}")
+
     def _next_line(self, timeout: float) -> str:
         """In short waits, between which this thread can be interrupted."""
         end = time.monotonic() + timeout
         while (left := end - time.monotonic()) > 0:
             with suppress(Empty):
                 return self._lines.get(timeout=min(left, _POLL_SECONDS))
+            Journal(str(self.folder), self.key[0].load_id, os.getpid()).undo_for_the_dead(_is_alive)
         raise Empty
 
 

@@ -13,10 +13,10 @@ from audit_core.arrays import Floats
 from audit_core.privacy.claims import Claim
 from audit_core.subjects.base import Player, Provenance, Reuse, Scope, Subject
 from audit_core.subjects.hosted import wire
-from audit_core.subjects.hosted.code import Code
+from audit_core.subjects.hosted.code import Code, round_its_argument
 from audit_core.subjects.hosted.process import Host, Lost, hosts
 from audit_core.subjects.releases import Halt, Release
-from audit_core.subjects.saving import saved_files, scratch_folder
+from audit_core.subjects.saved_files import release_folder, saved_files
 from audit_core.tables import disclosure
 from audit_core.tables.pair import Pair
 
@@ -66,6 +66,10 @@ class Hosted(Subject):
         return self.style, self.options, self.code.name, 0 if self.takes_codes else self.synthetic_rows
 
     @property
+    def literals(self) -> frozenset[str]:
+        return self.code.literals
+
+    @property
     def reuse(self) -> Reuse:
         code = self.code
         if not code.path:  # a live object has no file to key its runs by
@@ -84,13 +88,17 @@ class Hosted(Subject):
         return Claim(kind=kind or "approx", epsilon=self.epsilon, delta=self.delta, relation=relation)
 
     def scope(self, relation: str) -> Scope:
-        what, files = "function", "files"
-        if not self.takes_codes:
-            what, files = "synthesizer", "files written outside the folder that it was given"
         return Scope(
-            evidence_about=f"your own {what}, as it was called",
-            not_tested=[f"Side channels such as printed text, timing and {files}."],
+            evidence_about=f"your own {'function' if self.takes_codes else 'synthesizer'}, as it was called",
+            not_tested=["Side channels such as printed text, timing and files that compiled code writes."],
         )
+
+    def offered(self, pair: Pair) -> dict[str, Any]:
+        """What its host may hand it beside a table of this Pair."""
+        if self.code.holds_table(pair):
+            raise round_its_argument(self.style, "holds a table of its own, in a global or another variable")
+        offered = {"epsilon": self.epsilon, "delta": self.delta, "schema": pair.schema.described()}
+        return {"offered": offered, "rows": self.synthetic_rows, "is_private": not disclosure.may_cache(pair)}
 
     def script(self, pair: Pair) -> str:
         call = _CALL_MECHANISM if self.takes_codes else _CALL_SYNTHESIZER
@@ -110,6 +118,7 @@ class _HostedPlayer(Player):
     def __init__(self, subject: Hosted, pair: Pair) -> None:
         self._subject, self._pair, self._token = subject, pair, object()
         self._game: dict[str, Any] = {}
+        self._vocabulary = disclosure.Vocabulary(pair, subject.literals)
 
     def release(self, member: int, count: int, rng: np.random.Generator) -> list[Release]:
         return [self._run(member, rng.integers(2**32, size=4).tolist()) for _ in range(count)]
@@ -133,9 +142,7 @@ class _HostedPlayer(Player):
             with suppress(Lost):
                 setup = {"takes_codes": subject.takes_codes, "options": dict(subject.options)}
                 host = hosts.serving(subject.code, subject.style, setup)
-                if subject.takes_codes:  # which is given no folder
-                    return self._release(self._ask(host, member, seed, host.folder, when), {}, when)
-                with scratch_folder(host.folder) as folder:
+                with release_folder(host.folder, is_offered=not subject.takes_codes) as folder:
                     return self._release(self._ask(host, member, seed, folder, when), saved_files(folder), when)
         raise Halt(f"The {subject.style}'s process was killed three times {when}, perhaps for lack of memory.")
 
@@ -145,8 +152,7 @@ class _HostedPlayer(Player):
         if host.game is not self._token:
             self._game = self._game or {
                 "tables": [wire.encode_table(pair.table(side)) for side in (0, 1)],
-                "offered": {"epsilon": subject.epsilon, "delta": subject.delta, "schema": pair.schema.described()},
-                "rows": subject.synthetic_rows,
+                **subject.offered(pair),
             }
             host.game, request["game"] = self._token, self._game
         return host.ask(request, subject.code.timeout, when)
@@ -161,14 +167,14 @@ class _HostedPlayer(Player):
                 "or that and other numbers: a 1-D array, or a dict of numbers and arrays by name."
             )
         if "error" in reply:
-            return Release(**reply, files=files)
+            return self._failure(reply, files)
         columns = [column for _, column in reply["rows"] + reply["index"]]
         opaque = any(
             isinstance(level, dict) and "opaque" in level for each in columns for level in each.get("levels", ())
         )
         return Release(
             rows=[(name, wire.decode_values(column)) for name, column in reply["rows"]],
-            types=[_type_of(column) for _, column in reply["rows"]],
+            types=[self._type_of(column) for _, column in reply["rows"]],
             index=[wire.decode_values(column) for _, column in reply["index"]],
             # A categorical column lists its categories, those that no row has too.
             remarks=reply["remarks"] + "".join(f" {each['levels']}" for each in columns if "ordered" in each),
@@ -184,12 +190,23 @@ class _HostedPlayer(Player):
         parts = np.split(flat, np.cumsum([math.prod(shape) for _, shape in names]))
         # In brackets, so that no name can be taken for one of the observer's own.
         return {
-            f"[{disclosure.shown_name(name, self._pair)}]": part.reshape(shape)
+            f"[{self._vocabulary.shown_name(name)}]": part.reshape(shape)
             for (name, shape), part in zip(names, parts, strict=False)
             if part.size
         }
 
+    def _type_of(self, column: dict[str, Any]) -> str:
+        shown = self._vocabulary.shown_name
+        held = [shown(kind) for kind in column.get("holds", ()) if kind != "str"]
+        return f"{shown(column['type'])} holding {' and '.join(held)}" if held else shown(column["type"])
 
-def _type_of(column: dict[str, Any]) -> str:
-    held = [kind for kind in column.get("holds", ()) if kind != "str"]
-    return f"{column['type']} holding {' and '.join(held)}" if held else str(column["type"])
+    def _failure(self, reply: dict[str, Any], files: dict[str, bytes]) -> Release:
+        """A class's name that may not be shown becomes part of the text, where an attack still sees it."""
+        kind = self._vocabulary.shown_class(reply["error"], reply["written"])
+        return Release(
+            error=kind,
+            message=reply["message"] if kind == reply["error"] else f"{reply['error']}: {reply['message']}",
+            raised_at=f"line {reply['line']} of {self._vocabulary.shown_text(reply['file'])}",
+            files=files,
+            printed=reply["printed"],
+        )

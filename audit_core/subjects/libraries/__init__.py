@@ -1,1 +1,1 @@
-"""Public libraries as Subjects. Each is one small package, and one name in `catalogue.py`."""
+"""Public libraries as Subjects. Each is a folder with its pins, an `about.py` and an `adapter.py`."""

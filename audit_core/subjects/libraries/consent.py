@@ -4,7 +4,7 @@ import os
 import sys
 from functools import cache
 
-from audit_core.checks import InputError
+from audit_core.errors import InputError
 from audit_core.subjects.libraries.library import Library
 
 VARIABLE = "TIGHT_AUDIT_LARGE_DOWNLOADS"

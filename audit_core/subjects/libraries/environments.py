@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psutil
 
-from audit_core.checks import InputError
+from audit_core.errors import InputError
 from audit_core.outputs import cache_root
 from audit_core.subjects.libraries.consent import require_consent
 from audit_core.subjects.libraries.installer import UvFailed, run_uv

@@ -4,11 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-from audit_core.option_text import Option
 from audit_core.subjects.base import Subject
 from audit_core.subjects.leaks import LeakKind
+from audit_core.subjects.option_text import Option
 from audit_core.tables.pair import Pair
 
 SHORTCUT = (
@@ -32,7 +32,7 @@ class Environment:
 class Algorithm:
     """One of a library's generators."""
 
-    claim: str  # "zcdp", "approx", or "pure" for δ = 0
+    claim: Literal["zcdp", "approx", "pure"]  # the last is for δ = 0
     has_shortcut: bool = False  # whether our inference stands in for its own, unless the option stock is true
     shortcut_needs: str = ""  # an option without which there is none
     weight: float = 1.0  # a survey shares out its time by this
@@ -89,6 +89,7 @@ class Library:
     saves: str
     invites_pickling: bool = False  # its documentation or its interface offers to save the fitted object
     defaults: Mapping[str, Option] = field(default_factory=dict)  # the adapter's options
+    defaults_take_schema: bool = True  # whether it gets labels, ranges or gaps even without the option public_schema
     adjusted: Mapping[str, Option] = field(default_factory=dict)  # those that a careful user changes
     adjusted_call: str = ""  # what those options do, in the library's own terms
     causes: tuple[Cause, ...] = ()

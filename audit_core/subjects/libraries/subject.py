@@ -7,17 +7,17 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from audit_core.checks import InputError, check_flag
-from audit_core.option_text import Option
+from audit_core.errors import InputError, check_flag
+from audit_core.limits import DEFAULT_TIMEOUT
 from audit_core.privacy.claims import RELATIONS, Claim
 from audit_core.subjects.base import Player, Reuse, Scope, Subject
-from audit_core.subjects.hosted.code import DEFAULT_TIMEOUT
 from audit_core.subjects.hosted.subject import Hosted
 from audit_core.subjects.leaks import LeakKind
 from audit_core.subjects.libraries.catalogue import LIBRARIES
 from audit_core.subjects.libraries.environments import python_for
-from audit_core.subjects.libraries.hosting import IN_HOST, HostedOnFirstUse, hosted_adapter
+from audit_core.subjects.libraries.hosted_adapter import IN_HOST, HostedOnFirstUse, hosted_adapter
 from audit_core.subjects.libraries.library import SHORTCUT, Algorithm, Cause, Library, PublicLibrary
+from audit_core.subjects.option_text import Option
 from audit_core.tables.pair import Pair
 
 _SCRIPT = """{code}

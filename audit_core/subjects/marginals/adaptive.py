@@ -12,12 +12,12 @@ from functools import cached_property
 import numpy as np
 
 from audit_core.arrays import Array, Bools, Floats, Ints
-from audit_core.checks import InputError
+from audit_core.errors import InputError
 from audit_core.subjects.marginals import evidence, junction
-from audit_core.subjects.marginals.evidence import FIRST, MEASUREMENT, SELECTION, Ledger
+from audit_core.subjects.marginals.evidence import FIRST, MEASUREMENT, SELECTION, StepAccounts
 from audit_core.subjects.marginals.graphs import MAX_MODEL_CELLS, Graph
 from audit_core.subjects.marginals.inference import Measurement, Model, infer
-from audit_core.subjects.marginals.sampling import sample
+from audit_core.subjects.marginals.sampler import sample
 from audit_core.subjects.releases import SELECTED, Batch
 from audit_core.tables.schema import Schema
 
@@ -80,7 +80,7 @@ class _Group:
     member: int
     first: list[Measurement]
     runs: Ints
-    ledger: Ledger
+    ledger: StepAccounts
     rng: np.random.Generator
     wide: bool
     too_large: set[int] = field(default_factory=set)  # the candidates that AIM drew, and had no room for
@@ -193,7 +193,7 @@ class Adaptive:
         Each has its rows, its first marginals, how often it selected each marginal, and what each step spent and
         revealed.
         """
-        graph, columns, ledger = self.graph, len(self.graph.sizes), Ledger(count)
+        graph, columns, ledger = self.graph, len(self.graph.sizes), StepAccounts(count)
         if self.generator == "aim":
             stated = sigma = math.sqrt(self.rounds / (1.8 * self.rho))
             selectable = graph.cliques
@@ -240,7 +240,7 @@ class Adaptive:
         stated: float,
         member: int,
         runs: Ints,
-        ledger: Ledger,
+        ledger: StepAccounts,
         rng: np.random.Generator,
     ) -> _Group:
         """The group of `runs` that keep the values marked in `supports`. Each column's other values become one."""

@@ -20,7 +20,7 @@ MOST_TREE_COLUMNS = 8
 
 
 @dataclass
-class Ledger:
+class StepAccounts:
     """The ρ and the ratio of each step, by run."""
 
     runs: int
@@ -61,7 +61,11 @@ def joined(components: Ints, edge: Ints) -> Ints:
 
 
 def tree_scores(true: Sequence[Floats], fitted: Sequence[Floats], rho: float, columns: int) -> Floats:
-    """MST's log-odds by run and edge, when it spends `rho` on the whole tree."""
+    """MST's log-odds by run and edge, when it spends `rho` on the whole tree.
+
+    Each draw is an exponential mechanism on the edge's L1 error, which has sensitivity 1. It costs ε²/8, and the
+    draws share `rho` equally.
+    """
     errors = np.column_stack([np.abs(each - fit).sum(axis=1) for each, fit in zip(true, fitted, strict=True)])
     return 0.5 * np.sqrt(8 * rho / (columns - 1)) * errors
 

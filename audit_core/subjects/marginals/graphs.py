@@ -1,14 +1,16 @@
 """Graphs: which marginals are measured, and the junction tree that they imply."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import combinations
+from typing import Self
 
 import numpy as np
 
 from audit_core.arrays import Floats, Ints
-from audit_core.checks import InputError
+from audit_core.errors import InputError
 from audit_core.subjects.releases import clique_label
 from audit_core.tables.schema import Schema
 
@@ -25,6 +27,12 @@ class Graph:
     columns: tuple[str, ...]
     sizes: tuple[int, ...]
     cliques: tuple[Clique, ...]
+
+    @classmethod
+    def of(cls, columns: Iterable[str], sizes: Iterable[int], cliques: Iterable[Clique]) -> Self:
+        """With each of the `cliques` once, and the smaller ones first."""
+        ordered = sorted(set(cliques), key=lambda clique: (len(clique), clique))
+        return cls(tuple(columns), tuple(map(int, sizes)), tuple(ordered))
 
     def shape(self, clique: Clique) -> tuple[int, ...]:
         """The number of values of each column in the clique."""

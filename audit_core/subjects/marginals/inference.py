@@ -123,7 +123,10 @@ def _normalised(table: Floats) -> Floats:
 
 
 def _onto_simplex(points: Floats, weights: Floats | float) -> Floats:
-    """The distribution nearest to each row of `points`, in least squares with these weights."""
+    """The distribution nearest to each row of `points`, in least squares with these weights.
+
+    It is max(point − shift / weight, 0), for the one shift at which that sums to 1. Sorting finds the cells that stay.
+    """
     if np.ndim(weights) == 0:
         ordered, room = np.sort(points, axis=1)[:, ::-1], np.arange(1, points.shape[1] + 1) / weights
     else:

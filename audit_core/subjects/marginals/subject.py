@@ -5,8 +5,9 @@ from abc import abstractmethod
 from dataclasses import dataclass
 from typing import Any
 
-from audit_core.checks import InputError, check_choice, check_count
-from audit_core.privacy import accounting
+from audit_core.errors import InputError, check_choice, check_count
+from audit_core.limits import EPSILON_RANGE
+from audit_core.privacy import conversions
 from audit_core.privacy.claims import REPLACE, Claim
 from audit_core.subjects.base import Scope, Subject
 from audit_core.subjects.marginals.graphs import Graph, fixed_graph
@@ -47,7 +48,7 @@ class MarginalSubject(Subject):
     @property
     def rho(self) -> float:
         """What it calibrates its noise to."""
-        return accounting.rho_from_budget(epsilon=self.epsilon, delta=self.delta)
+        return conversions.rho_from_budget(epsilon=self.epsilon, delta=self.delta)
 
     @property
     def compresses(self) -> bool:
@@ -57,7 +58,7 @@ class MarginalSubject(Subject):
     @property
     def identity(self) -> tuple[object, ...]:
         shape = (self.generator, self.graph, self.order, self.synthetic_rows, *self._interface())
-        return self.engine, shape, self.options, ""
+        return self.engine, shape, self.options, ""  # any change to this tuple changes the runs of every seed
 
     def _interface(self) -> tuple[str, str]:
         return "model", "given"
@@ -84,10 +85,10 @@ class MarginalSubject(Subject):
             if pure:  # a replacement is a removal and an addition
                 epsilon, delta = 2 * epsilon, (1 + math.exp(epsilon)) * delta
             else:
-                epsilon = accounting.epsilon_from_rho(rho=self._model_rho(relation), delta=delta)
-            if epsilon > accounting.EPSILON_RANGE[1] or delta >= 1:
+                epsilon = conversions.epsilon_from_rho(rho=self._model_rho(relation), delta=delta)
+            if epsilon > EPSILON_RANGE[1] or delta >= 1:
                 raise InputError("For a replaced record this budget promises next to nothing. Lower ε or δ.")
-        epsilon = max(epsilon, accounting.EPSILON_RANGE[0])
+        epsilon = max(epsilon, EPSILON_RANGE[0])
         return Claim(kind=kind or self._strongest_claim, epsilon=epsilon, delta=delta, relation=relation)
 
     @property
@@ -132,5 +133,8 @@ class MarginalSubject(Subject):
         """A fast and faultless simulation of it, on which an attack can be trained; None if there is none."""
 
     def due_sigma(self, graph: Graph) -> float:
-        """The noise on each count when ρ is split equally among the marginals."""
+        """The noise on each count when ρ is split equally among the marginals.
+
+        A record moves one count of each marginal by 1, and Gaussian noise on that costs 1 / 2σ².
+        """
         return math.sqrt(len(graph.cliques) / (2 * self.rho))

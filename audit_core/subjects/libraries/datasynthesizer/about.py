@@ -32,6 +32,7 @@ LIBRARY = Library(
     claim_source="inject_laplace_noise takes a histogram's sensitivity to be 2/n, with n public.",
     call="DataDescriber().describe_dataset_in_…_mode(file, epsilon), save the description, and generate from it",
     departures=("At the defaults no column is named as categorical or as a key. Its notebooks name one of each.",),
+    defaults_take_schema=False,
     saves="Its model is a description in JSON, which is read unless release_description is false.",
     defaults={"fresh_seed": False, "public_schema": False, "release_description": True},
     adjusted={"fresh_seed": True, "public_schema": True, "release_description": False},

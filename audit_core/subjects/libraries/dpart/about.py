@@ -21,6 +21,7 @@ LIBRARY = Library(
     claim_source="ProbabilityTensor takes a table of counts to have sensitivity 2.",
     call="PrivBayes(epsilon).fit(df), then sample(n)",
     departures=("It samples a fixed number of rows. Its README samples as many as the table has.",),
+    defaults_take_schema=False,
     saves="It has no way to save a model.",
     defaults={"public_schema": False},
     adjusted={"public_schema": True},

@@ -16,7 +16,7 @@ def fit_and_sample(
 ) -> tuple[Any, Any]:
     """The fitted object, and what is released. `given` has the Subject's settings, and then its options."""
     load_auditor()
-    from audit_core.subjects.libraries.dpmm.fitting import fit_once
+    from audit_core.subjects.libraries.dpmm.fit import fit_once
     from audit_core.subjects.libraries.dpmm.subject import Dpmm
     from audit_core.tables.schema import CATEGORY, Column, Schema
 

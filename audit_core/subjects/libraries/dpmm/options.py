@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 from functools import partial
 
-from audit_core.checks import InputError, check_between, check_choice, check_count, check_flag
-from audit_core.option_text import Option
+from audit_core.errors import InputError, check_between, check_choice, check_count, check_flag
+from audit_core.subjects.option_text import Option
 
 Check = Callable[[str, Option], None]
 

@@ -1,15 +1,11 @@
 """What a reader must know about a result on dpmm 0.1.9."""
 
-from typing import TYPE_CHECKING
-
 from audit_core.privacy.claims import ADD_REMOVE
 from audit_core.subjects.base import Scope
-
-if TYPE_CHECKING:
-    from audit_core.subjects.libraries.dpmm.subject import Dpmm
+from audit_core.subjects.libraries.dpmm.settings import DpmmSettings
 
 
-def of_dpmm(subject: "Dpmm", of_algorithm: Scope) -> Scope:
+def of_dpmm(subject: DpmmSettings, of_algorithm: Scope, *, is_elsewhere: bool) -> Scope:
     """What holds for the algorithm in any implementation, and what dpmm's adds to that."""
     notes = [*of_algorithm.notes, "No seed fixes dpmm's noise, so the figures vary when these runs are played afresh."]
     if subject.domain == "inferred":
@@ -18,18 +14,18 @@ def of_dpmm(subject: "Dpmm", of_algorithm: Scope) -> Scope:
         evidence_about=_evidence_about(subject),
         caveats=[*_about_binning(subject), *of_algorithm.caveats],
         notes=notes,
-        not_tested=[*of_algorithm.not_tested, *_not_tested(subject)],
+        not_tested=[*of_algorithm.not_tested, *_not_tested(subject, is_elsewhere)],
     )
 
 
-def _evidence_about(subject: "Dpmm") -> str:
+def _evidence_about(subject: DpmmSettings) -> str:
     if subject.stock:
         return "dpmm end to end, untouched"
     steps = "preprocessing, calibration" if subject.is_pipeline else "calibration"
     return f"dpmm's privacy-critical code: its {steps}, counting, noise and, on an adaptive graph, selection"
 
 
-def _about_binning(subject: "Dpmm") -> list[str]:
+def _about_binning(subject: DpmmSettings) -> list[str]:
     if not subject.is_pipeline:
         return []
     if subject.binning_epsilon is None:
@@ -50,7 +46,7 @@ def _about_binning(subject: "Dpmm") -> list[str]:
     return caveats
 
 
-def _not_tested(subject: "Dpmm") -> list[str]:
+def _not_tested(subject: DpmmSettings, is_elsewhere: bool) -> list[str]:
     gaps = []
     if not subject.stock and subject.graph == "fixed":
         gaps.append("dpmm's own inference and sampling: ours stood in, and they only post-process noisy values.")
@@ -62,6 +58,6 @@ def _not_tested(subject: "Dpmm") -> list[str]:
         )
     if subject.encodes:
         gaps.append("The fitted generator and its raw measurements: only the rows were read.")
-    elif subject.is_elsewhere:
+    elif is_elsewhere:
         gaps.append("The bins and the selected marginals, which are read only where dpmm is installed beside us.")
     return gaps

@@ -1,12 +1,9 @@
 """The part of a finding's script that calls the untouched dpmm."""
 
 import inspect
-from typing import TYPE_CHECKING
 
+from audit_core.subjects.libraries.dpmm.settings import DpmmSettings
 from audit_core.subjects.libraries.in_host import public_schema
-
-if TYPE_CHECKING:
-    from audit_core.subjects.libraries.dpmm.subject import Dpmm
 
 _START = """from dpmm.{module} import {name}
 
@@ -40,7 +37,7 @@ _RELEASE = """    rows = subject.generate({rows})
 """
 
 
-def calling(subject: "Dpmm") -> str:
+def script_of(subject: DpmmSettings) -> str:
     """What `Subject.script` gives."""
     name, arguments = subject.constructor()
     start = _START.format(
@@ -51,10 +48,10 @@ def calling(subject: "Dpmm") -> str:
     if subject.encodes:
         helpers = inspect.getsource(public_schema).replace("from __future__ import annotations\n", "")
         return "\n".join([helpers, start, _FIT_ENCODED.format(rows=subject.synthetic_rows)])
-    return "\n".join([start, *_fitting(subject), _RELEASE.format(rows=subject.synthetic_rows)])
+    return "\n".join([start, *_fit_lines(subject), _RELEASE.format(rows=subject.synthetic_rows)])
 
 
-def _fitting(subject: "Dpmm") -> list[str]:
+def _fit_lines(subject: DpmmSettings) -> list[str]:
     has_domain = subject.domain == "given"
     if not subject.is_pipeline:
         return [_GIVE_DOMAIN, _FIT_MODEL] if has_domain else [_FIT_MODEL]

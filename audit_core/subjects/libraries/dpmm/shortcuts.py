@@ -15,9 +15,9 @@ import pandas as pd
 from dpmm.models.base.mbi import Dataset
 
 from audit_core.arrays import Floats
-from audit_core.subjects.libraries.dpmm.construct import construct
-from audit_core.subjects.libraries.dpmm.converged import Fits
-from audit_core.subjects.libraries.dpmm.subject import Dpmm
+from audit_core.subjects.libraries.dpmm.constructors import construct
+from audit_core.subjects.libraries.dpmm.inference import Fits
+from audit_core.subjects.libraries.dpmm.settings import DpmmSettings
 
 
 class CountedOnce(Dataset):  # type: ignore[misc]
@@ -45,7 +45,7 @@ class CountedOnce(Dataset):  # type: ignore[misc]
 _prototype = lru_cache(maxsize=8)(construct)
 
 
-def constructed_once(subject: Dpmm) -> Any:
+def constructed_once(subject: DpmmSettings) -> Any:
     """A copy of what dpmm constructed before: its constructors spend most of a second on ρ."""
     fitted = deepcopy(_prototype(subject))
     mechanism = (fitted.gen if subject.is_pipeline else fitted).generator

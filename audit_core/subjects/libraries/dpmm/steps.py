@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from audit_core.arrays import Floats
-from audit_core.subjects.libraries.dpmm.converged import Fits, in_order
+from audit_core.subjects.libraries.dpmm.inference import Fits, graph_of, in_order
 from audit_core.subjects.marginals import evidence
 from audit_core.subjects.marginals.adaptive import compressed_codes
-from audit_core.subjects.marginals.evidence import FIRST, MEASUREMENT, SELECTION, Ledger
-from audit_core.subjects.marginals.graphs import Clique, Graph
+from audit_core.subjects.marginals.evidence import FIRST, MEASUREMENT, SELECTION, StepAccounts
+from audit_core.subjects.marginals.graphs import Clique
 
 
 class Steps:
@@ -21,12 +21,12 @@ class Steps:
         """`tables` are D_out and D_in as the model would be given them."""
         self._mechanism, self._fits, self._domain = mechanism, fits, mechanism.model.domain
         names = tuple(self._domain.attrs)
-        self._graph = Graph(names, tuple(map(int, self._domain.shape)), ())
+        self._graph = graph_of(self._domain, ())
         self._codes = [np.column_stack([table[name].to_numpy(dtype=int) for name in names]) for table in tables]
         if mechanism.compress:
             supports = [mechanism.compressor.supports[name] for name in names]
             self._codes = [compressed_codes(codes, supports) for codes in self._codes]
-        self.ledger = Ledger(1)
+        self.ledger = StepAccounts(1)
 
     def _positions(self, clique: Sequence[str]) -> Clique:
         return tuple(sorted(map(self._graph.columns.index, clique)))

@@ -5,29 +5,25 @@ import uuid
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from audit_core.checks import InputError, check_between, check_choice
-from audit_core.option_text import Option
-from audit_core.privacy.accounting import EPSILON_RANGE
-from audit_core.privacy.claims import REPLACE
+from audit_core.errors import InputError
 from audit_core.subjects.base import Player, Reuse, Scope, Subject
 from audit_core.subjects.leaks import LeakKind
 from audit_core.subjects.libraries.dpmm import scope, script
 from audit_core.subjects.libraries.dpmm.about import LIBRARY
-from audit_core.subjects.libraries.dpmm.options import OUR_OPTIONS, PIPELINE_OPTIONS, check_options
+from audit_core.subjects.libraries.dpmm.local_player import LocalPlayer
+from audit_core.subjects.libraries.dpmm.settings import DpmmSettings
 from audit_core.subjects.libraries.library import Cause, Library, PublicLibrary
-from audit_core.subjects.marginals.subject import MarginalSubject
+from audit_core.subjects.option_text import Option
 from audit_core.subjects.simulated import twin_of
 from audit_core.tables.pair import Pair
 
-INTERFACES = ("model", "pipeline")
-DOMAINS = ("given", "inferred")
-BINNING_EPSILON = 0.1  # what dpmm's pipelines spend on binning by default, on top of ε
-_TAKEN_BY_PIPELINE = (*PIPELINE_OPTIONS, "compress", "n_jobs", "max_model_size")
-_CLASS_NAMES = {"mst": "MST", "aim": "AIM", "privbayes": "PrivBayes"}
+# An environment of dpmm's own imports this module, and lacks what installs a library or starts a host.
+if TYPE_CHECKING:
+    from audit_core.subjects.hosted.subject import Hosted
 
 
 def why_absent() -> str:
@@ -51,23 +47,10 @@ class AsLibrary:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Dpmm(MarginalSubject, PublicLibrary):
-    """`stock` leaves dpmm untouched. Otherwise its slow inference, which only post-processes, is replaced."""
+class Dpmm(DpmmSettings, PublicLibrary):
+    """Its fits run in this process if dpmm is installed here, or else in an environment that has it."""
 
-    stock: bool = False
-    interface: str = "model"
-    domain: str = "given"
     as_library: AsLibrary | None = None
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_choice("interface", self.interface, INTERFACES)
-        check_choice("domain", self.domain, DOMAINS)
-        if self.graph == "fixed" and self._interface() != ("model", "given"):
-            raise InputError("Pipelines and an inferred domain need an adaptive graph.")
-        kind: dict[str, Any] = {"generator": self.generator, "graph": self.graph}
-        check_options(dict(self.options), **kind, pipeline=self.is_pipeline, stock=self.stock)
-        check_between("proc_epsilon", self.binning_epsilon or 0, 0, EPSILON_RANGE[1] - self.epsilon)
 
     @property
     def library(self) -> Library:
@@ -83,37 +66,6 @@ class Dpmm(MarginalSubject, PublicLibrary):
         return f"{name}-stock" if self.stock else name
 
     @property
-    def is_pipeline(self) -> bool:
-        """Whether dpmm bins the table itself."""
-        return self.interface == "pipeline"
-
-    @property
-    def encodes(self) -> bool:
-        """Whether the table is encoded from its schema first, as a careful user would. Only rows are then released."""
-        return bool(dict(self.options).get("public_schema"))
-
-    @property
-    def takes_codes(self) -> bool:
-        return not (self.is_pipeline or self.encodes)
-
-    @property
-    def compresses(self) -> bool:
-        return bool(dict(self.options).get("compress", not self.takes_codes))
-
-    @property
-    def stores(self) -> bool:
-        """Whether each fitted pipeline is saved with store(), and its files count as released."""
-        return bool(dict(self.options).get("store"))
-
-    @property
-    def binning_epsilon(self) -> float | None:
-        """None where a pipeline bins without privacy."""
-        if not self.is_pipeline:
-            return 0.0
-        spent = dict(self.options).get("proc_epsilon", BINNING_EPSILON)
-        return None if spent is None else float(spent)
-
-    @property
     def is_elsewhere(self) -> bool:
         """Whether dpmm runs in another interpreter than this one."""
         return self.as_library is not None and bool(self.as_library.python or why_absent())
@@ -127,21 +79,6 @@ class Dpmm(MarginalSubject, PublicLibrary):
         if self.as_library and self.as_library.python:
             return Reuse(key=self.as_library.python, only_resumes=True)
         return Reuse(key=repr(LIBRARY.pins) if self.is_elsewhere else "")
-
-    def _interface(self) -> tuple[str, str]:
-        return self.interface, self.domain
-
-    def _pure_budget(self) -> float | None:
-        if self.takes_codes and self.generator != "privbayes":
-            return None
-        return self.epsilon + (self.binning_epsilon or 0)
-
-    def composed_rho(self, relation: str) -> float | None:
-        """Binning is meant to be pure ε-DP, which is ε²/2 in zCDP (Bun and Steinke). That adds to the model's ρ."""
-        if not self.binning_epsilon or self.generator == "privbayes":
-            return None
-        binning = 2 * self.binning_epsilon if relation == REPLACE else self.binning_epsilon
-        return self._model_rho(relation) + binning**2 / 2
 
     def settings(self) -> dict[str, Any]:
         if self.as_library:
@@ -163,22 +100,11 @@ class Dpmm(MarginalSubject, PublicLibrary):
             settings["options"] = options
         return settings | {"synthetic_rows": self.synthetic_rows}
 
-    def constructor(self) -> tuple[str, dict[str, Any]]:
-        """The name of dpmm's class and its arguments. The default n_jobs would fork a pool for every call."""
-        settings: dict[str, Any] = {"compress": self.compresses, "n_jobs": 1}
-        settings |= {name: value for name, value in self.options if name not in OUR_OPTIONS}
-        if self.is_pipeline:
-            of_generator = {name: settings.pop(name) for name in list(settings) if name not in _TAKEN_BY_PIPELINE}
-            if of_generator:
-                settings["gen_kwargs"] = of_generator
-        name = _CLASS_NAMES[self.generator] + ("Pipeline" if self.is_pipeline else "GM")
-        return name, {"epsilon": self.epsilon, "delta": self.delta, **settings}
-
     def scope(self, relation: str) -> Scope:
-        return scope.of_dpmm(self, self._algorithms_scope(relation))
+        return scope.of_dpmm(self, self._algorithms_scope(relation), is_elsewhere=self.is_elsewhere)
 
     def script(self, pair: Pair) -> str:
-        return script.calling(self)
+        return script.script_of(self)
 
     def cause_of(self, kind: LeakKind, pair: Pair, pair_kind: str) -> Cause | None:
         if self.as_library and self.as_library.python:
@@ -211,8 +137,30 @@ class Dpmm(MarginalSubject, PublicLibrary):
     def twin(self, pair: Pair) -> Subject | None:
         return twin_of(self, pair) if self.takes_codes and self.domain == "given" else None
 
-    def player(self, pair: Pair) -> Player:
-        # An environment of dpmm's own imports this module, and lacks what starts a host.
-        from audit_core.subjects.libraries.dpmm.players import player_for
+    def hosted(self) -> "Hosted":
+        """Its adapter, which makes the same Subject anew in the other environment and fits that."""
+        from audit_core.subjects.libraries.hosted_adapter import hosted_adapter
 
-        return player_for(self, pair)
+        assert self.as_library
+        arguments = {
+            "epsilon": self.epsilon,
+            "delta": self.delta,
+            "rows": self.synthetic_rows,
+            "algorithm": self.generator,
+            "interface": self.interface,
+            "stock": self.stock,
+            **dict(self.options),
+        }
+        where = self.as_library
+        return hosted_adapter(LIBRARY, arguments, python=where.python, timeout=where.timeout, load_id=where.load_id)
+
+    def player(self, pair: Pair) -> Player:
+        if self.generator == "aim" and self.graph == "adaptive" and len(pair.schema) < 2:
+            raise InputError("dpmm's AIM needs at least 2 columns.")
+        if self.is_elsewhere:
+            from audit_core.subjects.libraries.hosted_adapter import HostedOnFirstUse
+
+            return HostedOnFirstUse(self.hosted, pair)
+        if reason := why_absent():
+            raise InputError(reason)
+        return LocalPlayer(self, pair)

@@ -8,19 +8,21 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from audit_core.arrays import Floats
-from audit_core.subjects.libraries.dpmm import construct, shortcuts
-from audit_core.subjects.libraries.dpmm.fitting import Fit, fit_once
+from audit_core.subjects.libraries.dpmm import constructors, shortcuts
+from audit_core.subjects.libraries.dpmm.fit import DpmmFit, fit_once
+from audit_core.subjects.libraries.dpmm.settings import DpmmSettings
 from audit_core.subjects.libraries.dpmm.steps import Steps
-from audit_core.subjects.libraries.dpmm.subject import Dpmm
 from audit_core.subjects.marginals import inference, junction
 from audit_core.subjects.releases import LEVELS_OF, SELECTED, Halt, Release, clique_label
-from audit_core.subjects.saving import saved_files, scratch_folder
+from audit_core.subjects.saved_files import saved_files
 from audit_core.tables.pair import Pair
 from audit_core.tables.schema import seconds_of
 
@@ -44,7 +46,7 @@ def _unrepeated_warnings() -> Iterator[None]:
 class WholeFit:
     """Fits dpmm once for each run, and reads all that the fitted objects hold."""
 
-    def __init__(self, subject: Dpmm, pair: Pair) -> None:
+    def __init__(self, subject: DpmmSettings, pair: Pair) -> None:
         self._subject, self._pair = subject, pair
         self._tables = [pair.table(member) for member in (0, 1)]
         self._counted: dict[int, Any] = {}
@@ -82,7 +84,7 @@ class WholeFit:
             self._counted[member] = shortcuts.CountedOnce(table, domain)
         return self._counted[member]
 
-    def _model(self, fit: Fit) -> dict[str, Floats]:
+    def _model(self, fit: DpmmFit) -> dict[str, Floats]:
         domain = fit.mechanism.model.domain
         model = {f"{LEVELS_OF}{column}": np.array([domain[column]], dtype=float) for column in domain.attrs}
         if self._subject.is_pipeline:
@@ -91,13 +93,13 @@ class WholeFit:
                 model[f"bin edges of {column}"] = edges
         return model
 
-    def _selected(self, fit: Fit) -> dict[str, float]:
+    def _selected(self, fit: DpmmFit) -> dict[str, float]:
         domain, cliques = fit.mechanism.model.domain, fit.mechanism.cliques
         if self._subject.generator != "privbayes":  # the others first measure every column, without selecting it
             cliques = cliques[len(domain.attrs) :]
         return dict(Counter(SELECTED + clique_label(domain.canonical(clique)) for clique in cliques))
 
-    def _steps(self, fit: Fit) -> dict[str, float]:
+    def _steps(self, fit: DpmmFit) -> dict[str, float]:
         """What each step spent and revealed, where an attacker who knows both tables can work that out."""
         subject, tables = self._subject, self._tables
         if subject.generator == "privbayes" or subject.domain != "given" or self._pair.outside_domain:
@@ -106,7 +108,7 @@ class WholeFit:
         with suppress(ValueError, IndexError):
             if subject.is_pipeline:
                 schema = self._pair.schema
-                tables = [fit.fitted.proc.transform(construct.pipeline_table(table, schema)) for table in tables]
+                tables = [fit.fitted.proc.transform(constructors.pipeline_table(table, schema)) for table in tables]
             steps = Steps(fit.mechanism, tables, fit.fits)
             if subject.generator == "aim":
                 steps.of_aim()
@@ -117,6 +119,6 @@ class WholeFit:
 
 
 def _stored(pipeline: Any) -> dict[str, bytes]:
-    with scratch_folder() as folder:
-        pipeline.store(folder)
-        return saved_files(folder)
+    with TemporaryDirectory(prefix="tight-audit-", ignore_cleanup_errors=True) as folder:
+        pipeline.store(Path(folder))
+        return saved_files(Path(folder))

@@ -78,8 +78,7 @@ def estimate(domain: Any, measurements: list[Any], known_total: float | None = N
         counts = np.asarray(each.noisy_measurement, dtype=float).reshape([domain.shape[at] for at in places])
         ordered = counts.transpose(np.argsort(places)).reshape(1, -1)
         measured.append(Measurement(tuple(sorted(places)), ordered, float(each.stddev) ** -2))
-    cliques = sorted({each.clique for each in measured}, key=lambda clique: (len(clique), clique))
-    graph = Graph(tuple(domain.attrs), tuple(map(int, domain.shape)), tuple(cliques))
+    graph = Graph.of(domain.attrs, domain.shape, (each.clique for each in measured))
     if not is_tractable(graph):
         return mbi.estimation.mirror_descent(
             domain, measurements, known_total=known_total, **settings | {"potentials": None}

@@ -23,5 +23,6 @@ LIBRARY = Library(
         "value_protection_epsilon is a tenth of ε, as its default of 1 is of the default max_epsilon of 10.",
         "It trains its small model for one epoch, where the default is the medium one for up to 100.",
     ),
+    defaults_take_schema=False,
     saves="Its model lives in a workspace, which is temporary unless workspace_dir is given.",
 )

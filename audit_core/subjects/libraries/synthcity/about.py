@@ -31,6 +31,7 @@ LIBRARY = Library(
     claim_source="its AIM takes a count's sensitivity to be 1, and its DP-GAN is accounted by Opacus.",
     call="Plugins().get(name, epsilon=…).fit(df), then generate(count)",
     departures=("The plugin is imported from its module, so that the others need not be installed.",),
+    defaults_take_schema=False,
     saves="save_to_file() pickles the fitted plugin, and its README shows that.",
     invites_pickling=True,
     defaults={"fresh_seed": False},

@@ -1,0 +1,1 @@
+"""Playing the membership game: runs, their features, their chunks and their cache."""

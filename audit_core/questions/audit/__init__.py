@@ -1,0 +1,1 @@
+"""Can an attacker really do better? One pair of tables, played thousands of times."""

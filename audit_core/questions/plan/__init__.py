@@ -1,0 +1,1 @@
+"""Which ε, and what does it cost me?"""

@@ -1,0 +1,25 @@
+"""The options of `review`: those of a hunt and of a plan."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, ClassVar
+
+from audit_core.options.declaration import Differs
+from audit_core.questions.hunt.request import HuntRequest
+from audit_core.questions.plan.request import ReleaseRequest
+
+
+# fmt: off
+@dataclass(frozen=True, kw_only=True)
+class ReviewRequest(ReleaseRequest, HuntRequest):
+    """A trace, a plan and a hunt for one generator, table and budget."""
+
+    verb: ClassVar[str] = "review"
+
+    epsilons: Annotated[Sequence[float] | None, Differs(usual_words="half and twice ε")] = None
+    must_catch: Annotated[float | None, Differs(
+        help="No pass unless this multiple of the claim would have been caught. Code that the trace cannot follow "
+        "can pass only with this, by the hunt.")] = None
+    runs: Annotated[int | None, Differs(limits=None)] = None  # 0 as in a trace
+    minutes: Annotated[float | None, Differs(help="For all three parts together.", usual_words="10")] = None
+    confirm_minutes: Annotated[float | None, Differs(usual_words="none")] = None

@@ -1,0 +1,1 @@
+"""Which public libraries keep their promise?"""

@@ -1,0 +1,297 @@
+"""The trace: many Pairs, the most telling first, and then a climb from the worst of them."""
+
+import math
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from audit_core.errors import InputError, check_count
+from audit_core.game.play.deadline import Deadline
+from audit_core.game.play.workers import Workers
+from audit_core.limits import LEAST_FITS
+from audit_core.privacy.claims import Claim
+from audit_core.privacy.verdict import Evidence, Gap, Tested, Verdict, gaps_that_hold, verdict_of
+from audit_core.questions.trace import pairs
+from audit_core.questions.trace import worst as ranking
+from audit_core.questions.trace.pairs import CLIMBED, Planned
+from audit_core.subjects.base import Subject
+from audit_core.tables.battery import Battery
+from audit_core.tables.pair import Pair
+from audit_core.tracer.case import Learnt
+from audit_core.tracer.examination import Examination, Task, examine
+from audit_core.tracer.ledger import ESCAPES, SUSPICIONS, TOLERANCE, Finding, Ledger, Standing, Symptom
+from audit_core.tracer.traceable import Traceable
+
+_WORTH_WORKERS_SECONDS = 0.3  # a fit. Each worker must start a host of its own first
+_CLIMB_WIDTH, _CLIMB_PATIENCE, _MOST_CLIMBS = 4, 2, 8
+_MOST_FURTHER_STEPS = 3
+
+Steps = Generator["Trace", None, None]
+
+
+@dataclass(frozen=True, kw_only=True)
+class KindSummary:
+    kind: str
+    planned: int  # Pairs
+    traced: int
+    failed: int  # the code raised on both tables
+    leads: int  # Pairs that gave one
+    spent: float | None  # the most; None if no Pair gave a Ledger
+
+
+class Shortfall(NamedTuple):
+    """How much more a trace that was cut short needs."""
+
+    fits: int
+    seconds: float
+
+
+@dataclass(eq=False, kw_only=True)
+class Trace:
+    """A trace in progress. One thread advances it with `steps`; any thread may read it."""
+
+    subject: Subject
+    claim: Claim
+    battery: Battery = field(repr=False)
+    exposed: Sequence[Pair] = field(default=(), repr=False)  # from the user's own rows
+    pair_kind: str = ""  # the only one to trace, and then there is no climb
+    seconds: float = math.inf
+    seconds_for_first: float = 0.0  # the first Pair may take this long instead, so that slow code gets an answer
+    most_fits: int | None = None
+    seed: int = 0
+
+    examinations: list[Examination] = field(default_factory=list, repr=False)
+    findings: list[Finding] = field(default_factory=list)  # of every standing, the gravest first
+    warnings: list[str] = field(default_factory=list)
+    versions: dict[str, str] = field(default_factory=dict)
+    halt: str = ""
+    timed_out: bool = False  # or out of fits
+    complete: bool = False
+
+    def __post_init__(self) -> None:
+        if self.most_fits is not None:
+            check_count("fits", self.most_fits, LEAST_FITS, 10**6)
+        planned = pairs.plan(self.battery, self.exposed, self.pair_kind)
+        self.subject.player(self.battery.ordinary()[0])  # refuses what the subject cannot play
+        self._planned = [each for each in planned if self._is_playable(each)]
+        self.code = Traceable.of(self.subject)  # traces that share it share their hosts
+        self._started, self._is_stopped, self._learnt = 0, False, Learnt()
+
+    def _is_playable(self, planned: Planned) -> bool:
+        try:
+            self.subject.player(planned.pair)
+        except InputError as error:
+            self.warnings.append(f"A {planned.kind} pair was left out. {error}")
+            return False
+        return True
+
+    @property
+    def fits(self) -> int:
+        """How many have been made."""
+        return sum(each.fits for each in self.examinations)
+
+    @property
+    def ledgers(self) -> list[Ledger]:
+        """One for each Pair whose charges say something."""
+        return [each.ledger for each in self.examinations if each.ledger]
+
+    @property
+    def ledger(self) -> Ledger | None:
+        """The one that spends most, as `ranking.worst` chooses it."""
+        return ranking.worst(self.ledgers)
+
+    @property
+    def spent(self) -> float | None:
+        """The share of the budget in the worst Ledger; None if there is none."""
+        return self.ledger.spent if self.ledger else None
+
+    @property
+    def leads(self) -> list[Finding]:
+        """The findings whose Pairs a hunt should play."""
+        return [finding for finding in self.findings if finding.standing == Standing.LEAD]
+
+    @property
+    def failure(self) -> str:
+        """An exception that the code raised on both tables of a Pair that is not private."""
+        return next((each.failure for each in self.examinations if each.failure), "")
+
+    @property
+    def is_overspent(self) -> bool:
+        """Whether a Ledger is over the budget, and every check of its witness has ended."""
+        return any(finding.standing == Standing.FINDING for finding in self.findings)
+
+    @property
+    def tested(self) -> Tested:
+        """What it found, and all that stands in the way of a pass."""
+        judged = [each for each in self.examinations if each.is_judged]
+        in_domain = [each for each in judged if not each.pair.outside_domain] or judged
+        symptoms = {lead.symptom for lead in self.leads}
+        gaps = {
+            Gap.HALTED: self.halt,
+            Gap.SUSPICION: symptoms.intersection(SUSPICIONS),
+            Gap.UNFOLLOWED: symptoms.difference(SUSPICIONS, [Symptom.UNCONFIRMED]),
+            Gap.FAILING: 2 * sum(each.failure is not None for each in in_domain) > len(in_domain),
+            Gap.STOPPED: not (self.complete or self.halt),
+            Gap.UNFINISHED: self.timed_out or (self.complete and not judged),
+        }
+        return Tested(found_fault=self.is_overspent, gaps=gaps_that_hold(gaps), would_catch=1 + TOLERANCE)
+
+    @property
+    def verdict(self) -> Verdict:
+        """Of the trace alone."""
+        return verdict_of(Evidence(trace=self.tested))
+
+    @property
+    def unreached(self) -> list[str]:
+        """The kinds of pair on which some work is left."""
+        return [each.kind for each in self.summaries if each.traced < each.planned]
+
+    @property
+    def shortfall(self) -> Shortfall | None:
+        """What the Pairs that are left would take, if they cost as much as those so far. None before the first fit."""
+        if not self.fits:
+            return None
+        done = [each for each in self.examinations if each.is_judged]
+        climbs = 0 if self.pair_kind else _CLIMB_WIDTH * _CLIMB_PATIENCE
+        pairs_left = max(len(self._planned) + climbs - len(done), 1)
+        fits_each = sum(each.fits for each in done) / len(done) if done else max(self.fits, LEAST_FITS) + 1
+        fits = math.ceil(pairs_left * fits_each)
+        return Shortfall(fits, fits * sum(each.seconds for each in self.examinations) / self.fits)
+
+    @property
+    def summaries(self) -> list[KindSummary]:
+        """For each kind of pair, in the order in which they are traced."""
+        kinds = dict.fromkeys([each.kind for each in self._planned] + [each.pair_kind for each in self.examinations])
+        return [self._summary(kind) for kind in kinds]
+
+    def _summary(self, kind: str) -> KindSummary:
+        judged = [each for each in self.examinations if each.pair_kind == kind and each.is_judged]
+        worst = ranking.worst([each.ledger for each in judged if each.ledger])
+        return KindSummary(
+            kind=kind,
+            planned=sum(each.kind == kind for each in self._planned) or len(judged),
+            traced=len(judged),
+            failed=sum(each.failure is not None for each in judged),
+            leads=sum(any(found.standing == Standing.LEAD for found in each.findings) for each in judged),
+            spent=worst.spent if worst else None,
+        )
+
+    @property
+    def progress(self) -> float:
+        """Roughly; a climb goes on while it gains."""
+        planned = len(self._planned) + (0 if self.pair_kind else _CLIMB_WIDTH * _CLIMB_PATIENCE)
+        return 1.0 if self.complete else min(0.99, len(self.examinations) / planned)
+
+    def steps(self, workers: Workers) -> Steps:
+        """Trace Pair after Pair, and yield after each. It may be closed at any time."""
+        self._workers, self._deadline = workers, Deadline.after(self.seconds)
+        yield self
+        # The first goes alone: it tells whether workers are worth starting.
+        yield from self._examine(self._planned[:1])
+        yield from self._examine(self._planned[1:])
+        yield from self._seek_below_unnamed_steps()
+        if not self.pair_kind:
+            yield from self._climb()
+            self._doubt_the_unmoved()
+        self.complete = not self.halt
+        yield self
+
+    def _seek_below_unnamed_steps(self) -> Steps:
+        """A bisection finds one step. If the trace cannot say what changes there, a plainer one may lie below it."""
+        seen = 0
+        for _ in range(_MOST_FURTHER_STEPS):
+            unnamed = [
+                Planned(each.pair_kind, each.pair, each.below_step)
+                for each in self.examinations[seen:]
+                if each.below_step and not any(found.symptom in ESCAPES for found in each.findings)
+            ]
+            seen = len(self.examinations)
+            self._planned = [*self._planned, *unnamed]
+            yield from self._examine(unnamed)
+
+    def _climb(self) -> Steps:
+        rng, idle, start = np.random.default_rng([self.seed, 1]), 0, None
+        proposals: Iterator[Pair] = iter(())
+        for _ in range(_MOST_CLIMBS):
+            best = ranking.worst([each for each in self.ledgers if each.is_settled and not each.pair.outside_domain])
+            if not best or math.isinf(best.spent):
+                return
+            if not start or best.spent > start.spent * (1 + TOLERANCE):
+                start, idle, proposals = best, 0, pairs.neighbours(best.pair, rng)
+            if idle == _CLIMB_PATIENCE:
+                return
+            idle += 1
+            yield from self._examine([Planned(CLIMBED, pair) for pair in islice(proposals, _CLIMB_WIDTH)])
+
+    def _doubt_the_unmoved(self) -> None:
+        """Code that keeps its first table's counts for all later fits would else pass, at no cost."""
+        unmoved = [each.unmoved for each in self.examinations if each.unmoved]
+        if unmoved and not self.timed_out and not self.leads and not any(each.spent for each in self.ledgers):
+            self.findings = ranking.distinct([*self.findings, replace(unmoved[0], found_after=self.fits)])
+
+    def _examine(self, planned: Sequence[Planned]) -> Steps:
+        is_slow = sum(each.seconds for each in self.examinations[1:] or self.examinations) > (
+            _WORTH_WORKERS_SECONDS * max(self.fits, 1)
+        )
+        # A cap on the fits can be kept only if each Pair knows how many are left.
+        batches = [planned] if self.most_fits is None else [[each] for each in planned]
+        for batch in batches:
+            count = self._workers.jobs if is_slow and len(batch) > 1 else 1
+            results = self._workers.map(examine, self._tasks(batch), count)
+            try:
+                for result in results:
+                    self._add(result)
+                    yield self
+            except GeneratorExit:  # the pool is shared, so it is drained and not closed
+                self._is_stopped = True
+                with suppress(Exception):
+                    for _ in results:
+                        pass
+                raise
+
+    def _tasks(self, planned: Iterable[Planned]) -> Iterator[Task]:
+        for each in planned:
+            done = self.examinations
+            fits_left = math.inf if self.most_fits is None else self.most_fits - self.fits
+            seconds_needed = LEAST_FITS * sum(past.seconds for past in done) / max(self.fits, 1)
+            if self._is_stopped or self.halt:
+                return
+            deadline = self._deadline if self._started else Deadline.after(max(self.seconds, self.seconds_for_first))
+            if fits_left < LEAST_FITS or deadline.seconds_left < seconds_needed:
+                self.timed_out = True
+                return
+            # If ordinary tables part the fits already, no bisection could tell where something else does.
+            is_parted = any(
+                past.pair_kind == "ordinary" and not (past.ledger and past.ledger.is_settled) for past in done
+            )
+            self._started += 1
+            yield Task(
+                code=self.code,
+                claim=self.claim,
+                pair=each.pair,
+                pair_kind=each.kind,
+                seed=[self.seed, self._started],
+                family=None if is_parted else each.family,
+                tries_rare_paths=each.tries_rare_paths,
+                is_first=self._started == 1,
+                deadline=deadline,
+                most_fits=fits_left,
+                learnt=self._learnt,
+            )
+
+    def _add(self, result: Examination) -> None:
+        if result.halt:
+            if not self.fits and not result.fits and not result.halt.is_undecided:
+                raise InputError(str(result.halt))
+            self.halt = f"{result.halt} The tables: {result.pair.description}."
+        self.examinations = [*self.examinations, result]
+        self.versions = self.versions | result.versions
+        self._learnt |= result.learnt
+        self.timed_out |= result.is_cut_short
+        self.findings = ranking.distinct(
+            [*self.findings, *(replace(each, found_after=self.fits) for each in result.findings)]
+        )

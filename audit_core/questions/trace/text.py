@@ -1,0 +1,159 @@
+"""A TraceResult as a table, lines, a chart and text."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from audit_core.present import style, text
+from audit_core.present.plot import Axis, Line, Plot
+from audit_core.present.words import place, places
+from audit_core.questions.audit import charts
+from audit_core.questions.trace.words import STEP_NAMES, UNBOUNDED, share_cell, share_words
+from audit_core.tracer.ledger import Standing
+
+if TYPE_CHECKING:
+    from audit_core.present.saved import Plots
+    from audit_core.questions.trace.result import LedgerStep, RunningTotal, TraceFinding, TraceResult
+
+_STANDINGS = {
+    Standing.VIOLATION: "Violation",
+    Standing.FINDING: "Overspent",
+    Standing.LEAD: "Lead",
+    Standing.NOTE: "Note",
+}
+_MOST_DOTS = 40
+_HIGHEST_SHOWN = 1000.0  # times the budget
+
+
+def _noise(step: LedgerStep) -> str:
+    name = STEP_NAMES[step.kind]
+    if not step.scale:
+        return name
+    low, high = (f"{scale:.3g}" for scale in step.scale)
+    return f"{name}, scale {low}" if low == high else f"{name}, scale {low} to {high}"
+
+
+def ledger_rows(result: TraceResult) -> list[dict[str, str]]:
+    """Each step's cells, by their column's title. A line that is reached in several ways says from where."""
+    lines = [step.where[:1] for step in result.steps]
+    rows = []
+    for step in result.steps:
+        share = share_cell(step.share)
+        rows.append(
+            {
+                "Line": places(step.where, _depth_that_tells(step, result.steps))
+                if lines.count(step.where[:1]) > 1
+                else place(step.where),
+                "Share": f"{share} at most" if step.doubtful else share,
+                "Calls": f"{step.calls:,}",
+                "Noise": _noise(step),
+                "Moved by": "" if step.moved is None else f"{step.moved:.3g}",
+                "Code": step.source,
+            }
+        )
+    return rows
+
+
+def _depth_that_tells(step: LedgerStep, steps: list[LedgerStep]) -> int:
+    """How many of its calls must be named to tell it from every other step."""
+    where = step.where
+    others = [other.where for other in steps if other.where != where]
+    return next((n for n in range(1, len(where)) if all(other[:n] != where[:n] for other in others)), len(where))
+
+
+def finding_title(finding: TraceFinding) -> str:
+    """Its standing, its line and what happens there."""
+    return f"{_STANDINGS[finding.standing]} at {place(finding.where)}: {finding.title}"
+
+
+def finding_lines(finding: TraceFinding) -> list[str]:
+    """All but its title and its source line, in words."""
+    lines = []
+    if finding.at_branch:
+        lines.append(f"Where: the two fits went different ways there, and it shows at {places(finding.where[1:])}.")
+    elif len(finding.where) > 1:
+        lines.append(f"Where: {places(finding.where)}.")
+    if finding.also_at:
+        lines.append(f"The other use is at {places(finding.also_at)}.")
+    lines.append(f"Tables: {finding.tables} (the {finding.pair} pair).")
+    if finding.spent is not None:
+        lines.append(f"On these tables the ledger comes to {share_words(finding.spent)} the budget.")
+    if finding.on_rare_path:
+        lines.append("It showed only when a draw was forced to a rare outcome, so it may happen in few fits.")
+    if finding.outside_domain:
+        lines.append("It needs a record outside the declared domain.")
+    if proof := finding.proof:
+        lines.append(
+            f"The hunt's proof: {proof.event}, in {proof.count_out:,} of {proof.runs_each:,} runs without "
+            f"the target and {proof.count_in:,} with it. It matters if you release the {proof.visible_in}."
+        )
+    if finding.cause:
+        lines.append(f"Cause: {finding.cause}")
+    return [*lines, f"What to change: {finding.remedy}"]
+
+
+def pair_lines(result: TraceResult) -> list[str]:
+    """What each kind of pair was given, and what it showed."""
+    lines = []
+    for kind in result.pairs:
+        seen = [] if kind.spent is None else [f"{share_words(kind.spent)} the budget"]
+        if kind.leads:
+            seen.append(f"a lead on {kind.leads}")
+        if kind.failed:
+            seen.append(f"the code failed on {kind.failed}")
+        lines.append(f"{kind.kind} ({kind.traced} of {kind.planned}): {'; '.join(seen) or 'no ledger'}.")
+    return lines
+
+
+def running_total_plot(total: RunningTotal, result: TraceResult) -> Plot:
+    """What has been spent after each noisy call, against the budget."""
+    calls, shares = total.calls, total.share
+    finite = [share for share in shares if share < UNBOUNDED]
+    top = min(1.08 * max(1.0, *finite), _HIGHEST_SHOWN) if len(finite) == len(shares) else max(2.0, *finite)
+    spent = [100 * min(share, top) for share in shares]
+    lines = [
+        Line("Spent so far", calls, spent, style.MEASURED, width=3, dot_size=50 if len(calls) <= _MOST_DOTS else 0),
+        Line("The budget", [0, calls[-1]], [100, 100], style.PROMISED, style.DASHED),
+    ]
+    x = Axis("Noisy calls that the target moved", ticks=calls if len(calls) <= 12 else ())
+    y = Axis(f"Share of the claimed {result.unit} (%)", (0, 100 * top))
+    source = f"{charts.source(result.engine, result.tested_claim)} · {result.fits:,} fits"
+    return Plot(x, y, lines, legend_columns=2, source=source)
+
+
+def ledger_plots(result: TraceResult) -> Plots:
+    """The running total with its caption, if anything was spent."""
+    if not result.running_total:
+        return {}
+    caption = "The running total on the pair of tables that spends most."
+    return {"ledger": (caption, running_total_plot(result.running_total, result))}
+
+
+def ledger_heading(result: TraceResult) -> str:
+    """What stands above the ledger."""
+    return f"The ledger: {share_words(result.spent or 0)} the claimed {result.unit}"
+
+
+def ledger_text(result: TraceResult) -> list[str]:
+    """The ledger for a terminal, with each line's code beneath it."""
+    rows = ledger_rows(result)
+    if not rows:
+        return []
+    titles = ("Share", "Calls", "Moved by", "Noise", "Line")
+    heading, *cells = text.aligned([{title: row[title] for title in titles} for row in rows])
+    lines = ["", ledger_heading(result), heading]
+    for line, step in zip(cells, result.steps, strict=True):
+        lines += [line, f"      {step.source}"]
+    return lines
+
+
+def trace_text(result: TraceResult) -> str:
+    """The verdict, each finding with its line of code, the ledger, and what was not tested."""
+    lines = [f"{result.title} ({result.verdict}). {result.summary}"]
+    lines += [f"  {name:<10} {words}" for name, words in result.scope.items()]
+    lines.append(f"  {'Fits':<10} {result.fits:,}")
+    for finding in result.findings:
+        lines += ["", finding_title(finding), f"      {finding.source}"]
+        lines += [f"  - {line}" for line in finding_lines(finding)]
+    lines += ledger_text(result)
+    return text.printable([*lines, *text.section("The pairs of tables", pair_lines(result)), *text.ending(result)])

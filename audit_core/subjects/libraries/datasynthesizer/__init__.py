@@ -1,1 +1,0 @@
-"""DataSynthesizer: what is known about it, and the adapter that calls it."""

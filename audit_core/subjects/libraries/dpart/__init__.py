@@ -1,1 +1,0 @@
-"""dpart: what is known about it, and the adapter that calls it."""

@@ -1,1 +1,0 @@
-"""mostlyai-engine."""

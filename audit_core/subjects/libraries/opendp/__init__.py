@@ -1,1 +1,0 @@
-"""OpenDP: what is known about it, and the adapter that calls it."""

@@ -1,1 +1,0 @@
-"""privsyn-core: what is known about it, and the adapter that calls it."""

@@ -1,1 +1,0 @@
-"""smartnoise-synth: what is known about it, and the adapter that calls it."""

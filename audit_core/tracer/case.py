@@ -1,0 +1,114 @@
+"""One Pair under examination: its recorded fit, the replays of it, and what has been found so far."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from audit_core.privacy.claims import Claim
+from audit_core.tables.pair import Pair
+from audit_core.tracer.accounts import Account, Escape, Logged, Parting
+from audit_core.tracer.fitter import RECORD, Fitter
+from audit_core.tracer.in_host import terms
+from audit_core.tracer.ledger import Finding, Standing, Symptom, Where
+from audit_core.tracer.traceable import Traceable
+
+# The table with the target is the one that is recorded, since it reaches more of the code.
+WITH, WITHOUT = 1, 0
+
+
+@dataclass
+class Learnt:
+    """What earlier Pairs have shown of the code's lines, and later ones need not show again."""
+
+    charged: set[Where] = field(default_factory=set)  # their draws are the noise of a step
+    sure: set[Where] = field(default_factory=set)  # they have overspent, and no cheaper reading applied
+    freshly_seeded: set[Where] = field(default_factory=set)  # their seeds are no constants
+
+    def __or__(self, other: "Learnt") -> "Learnt":
+        return Learnt(self.charged | other.charged, self.sure | other.sure, self.freshly_seeded | other.freshly_seeded)
+
+
+@dataclass(kw_only=True)
+class Case:
+    code: Traceable
+    claim: Claim
+    pair: Pair
+    pair_kind: str
+    fitter: Fitter
+    record: Account
+    learnt: Learnt
+    kept_as: str = RECORD  # the name under which the host keeps the record
+    departures: dict[str, Any] = field(default_factory=dict)  # those of the record, which its replays share
+    findings: list[Finding] = field(default_factory=list)
+    harmless_sites: set[int] = field(default_factory=set)  # their draws differ between fits, and nothing follows
+    is_void: bool = False  # its charges say nothing
+    is_settled: bool = True
+
+    def replay(self, member: int = WITH, **departures: Any) -> Account:
+        """Replay the record, by default on its own table."""
+        return self.fitter.fit(self.pair, member, against=self.kept_as, **self.departures | departures)
+
+    def partings(self, replay: Account) -> list[Parting]:
+        """Those that matter."""
+        return [parting for parting in replay.partings if parting.site not in self.harmless_sites]
+
+    def escapes(self, replay: Account) -> list[Escape]:
+        """Those of the release itself. A saved file comes last, and so can part no fits."""
+        return [escape for escape in replay.escapes if escape.part != terms.FILE]
+
+    def stays_together(self, replay: Account) -> bool:
+        """Whether it took the recorded path to the recorded release."""
+        return not self.partings(replay) and not self.escapes(replay)
+
+    def is_unchanged(self, replay: Account) -> bool:
+        """Whether it also cost nothing."""
+        return self.stays_together(replay) and not replay.moves
+
+    def first_change(self, replay: Account) -> Where:
+        """Where a replay first differed from the record."""
+        changes = [(parting.position, parting.site) for parting in self.partings(replay)]
+        changes += [(move.index, self.record.events[move.index].site) for move in replay.moves]
+        if changes:
+            return replay.stacks[min(changes)[1]]
+        return replay.escapes[0].where if replay.escapes else replay.ended_at
+
+    def where(self, event: Logged) -> Where:
+        """The lines of a recorded event."""
+        return self.record.stacks[event.site]
+
+    @cached_property
+    def calls(self) -> Counter[tuple[str, int]]:
+        """How many events of each kind each site has."""
+        return Counter((event.kind, event.site) for event in self.record.events)
+
+    def is_per_row(self, event: Logged) -> bool:
+        """Whether it draws a number for each row of the table, or picks among the rows."""
+        rows = len(self.pair.values)
+        return rows in (*event.shape, event.population, self.calls[event.kind, event.site])
+
+    def at_sites(self, sites: Iterable[int]) -> Sequence[Logged]:
+        """The recorded events there."""
+        wanted = set(sites)
+        return [event for event in self.record.events if event.site in wanted]
+
+    def source_of(self, where: Where) -> str:
+        """The text of the innermost line."""
+        if not where:
+            return ""
+        file, _, number = where[0].rpartition(":")
+        return self.code.line(file, int(number))
+
+    def finding(self, symptom: Symptom, where: Where, **facts: Any) -> Finding:
+        """One on this Pair."""
+        where = where or self.record.ended_at
+        source = self.source_of(where)
+        facts.setdefault("is_in_files", symptom in (Symptom.FILE, Symptom.SAVED_GENERATOR))
+        return Finding(symptom=symptom, where=where, source=source, pair=self.pair, pair_kind=self.pair_kind, **facts)
+
+    def find(self, symptom: Symptom, where: Where, **facts: Any) -> None:
+        """Add a Finding. Any lead but one in a saved file casts doubt on the Ledger."""
+        self.findings.append(finding := self.finding(symptom, where, **facts))
+        if symptom.standing == Standing.LEAD and not finding.is_in_files:
+            self.is_settled = False

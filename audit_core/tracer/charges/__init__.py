@@ -1,0 +1,1 @@
+"""What each step costs, and what they cost together."""

@@ -1,0 +1,1 @@
+"""The questions that replays must answer before a ledger passes or accuses."""

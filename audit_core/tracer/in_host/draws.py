@@ -1,0 +1,237 @@
+"""What a source of randomness reports to. Each function calls the real sampler, and then records or replays it."""
+
+from __future__ import annotations
+
+import copy
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from . import rare_outcomes, sites, terms
+from .containers import numbers_in, refilled
+from .events import Addition, Choice, Draw, Mixing, summarised
+from .fit import Fit
+from .steps import settle
+from .tracker import new_parts
+
+# Redrawn noise lies this many scales away, so that code which clips or rejects large noise shows itself.
+_FAR = 30
+_TRIES_OF_AN_ORDER = 50
+
+
+@dataclass(eq=False)
+class DrawStream:
+    """A generator's numbers since it was last seeded or copied."""
+
+    state: str  # a digest of where it began
+    is_fresh: bool  # its seed is known to come from the system's entropy
+    begun_in: Fit | None
+    is_guessable: bool = False
+
+
+def noise(
+    fit: Fit,
+    family: str,
+    sample: Callable[[], Any],
+    centre: Any,
+    scale: Any,
+    *,
+    grid: float = 0.0,
+    stream: DrawStream | None = None,
+    is_hardened: bool = False,
+) -> Any:
+    """`sample` gives `centre` plus `scale` times standard numbers of the family, rounded to `grid` if there is one."""
+    with fit:
+        drawn = sample()
+    values = numbers_in(drawn)
+    if values is None or not values.size:
+        return drawn
+    fit.make_room(values.size)
+    if values.ndim:
+        centre, scale = np.asarray(centre, dtype=float), np.asarray(scale, dtype=float)
+    parts = new_parts(len(fit.events), values.shape, scale, centre, grid)
+    if family not in terms.SYMMETRIC:
+        return _one_sided(fit, family, drawn, parts, centre, scale, grid, stream)
+
+    event = fit.log(Addition(family=family, parts=parts, stream=stream, is_hardened=is_hardened))
+    event.draws = {event.index}
+    if np.count_nonzero(centre):
+        fit.centred.add(event.site)
+    twin = fit.held_to(event)
+    event.is_bare = twin.is_bare if twin else event.site not in fit.centred
+    drawn = settle(fit, event, drawn)
+    if not event.is_bare:
+        return fit.tracker.track(drawn, terms.HELD, new_parts(event.index, values.shape, grid=grid))
+    if fit.is_redrawn(event):
+        away = scale * _far_from(event.outcome, fit.rng)
+        drawn = refilled(drawn, event.outcome + (np.ceil(abs(away) / grid) * np.sign(away) * grid if grid else away))
+    if sites.stacks[event.site]:
+        fit.tracker.unspent[event.index] = values.size
+    return fit.tracker.track(drawn, family, new_parts(event.index, values.shape, scale, 0.0, grid))
+
+
+def _far_from(recorded: Any, rng: Any) -> Any:
+    """Large amounts of either sign, if possible in another order and with sizes in another, so that sorting shows."""
+    for _ in range(_TRIES_OF_AN_ORDER):
+        away = rng.choice([-_FAR, _FAR], recorded.shape) * (1 + rng.random(recorded.shape))
+        if recorded.size == 1 or (away.argmax() != recorded.argmax() and abs(away).argmax() != abs(recorded).argmax()):
+            break
+    return away
+
+
+def _one_sided(
+    fit: Fit, family: str, drawn: Any, parts: Any, centre: Any, scale: Any, grid: float, stream: DrawStream | None
+) -> Any:
+    """Such noise protects nothing by itself. It may yet become part of a choice, or of a difference."""
+    values = numbers_in(drawn)
+    event = fit.log(Draw(sampler=family, shape=values.shape, stream=stream, outcome=(values.copy(), centre, scale)))
+    mixing = fit.log(Mixing(summary=summarised([centre, scale]), family=family, draws={event.index}))
+    if twin := fit.held_to(event):
+        recorded, its_centre, its_scale = twin.outcome
+        if mixing.mismatch:
+            with np.errstate(all="ignore"):
+                recorded = np.nan_to_num((recorded - its_centre) / its_scale) * scale + centre
+        event.outcome = recorded, centre, scale
+        if fit.is_redrawn(event):
+            anew = fit.rng.random(values.shape) * scale
+            if family == terms.UNIFORM:
+                recorded = centre + anew
+            else:
+                recorded = recorded + (np.ceil(_FAR * anew / grid) * grid if grid else _FAR * anew)
+        drawn = refilled(drawn, recorded)
+    elif family == terms.UNIFORM and (place := rare_outcomes.uniform(fit, event)) is not None:
+        event.outcome = np.broadcast_to(centre + place * scale, values.shape), centre, scale
+        drawn = refilled(drawn, event.outcome[0])
+    return fit.tracker.track(drawn, family, parts)
+
+
+def other(
+    fit: Fit,
+    sampler: str,
+    sample: Callable[[], Any],
+    parameters: tuple[Any, ...] = (),
+    *,
+    population: int = 0,
+    is_pick: bool = False,
+    least: int | None = 0,
+    stream: DrawStream | None = None,
+) -> Any:
+    """A draw that has no rule of its own. It costs nothing as long as no data reaches it, and it reaches no data.
+
+    If it gives whole numbers, they begin at `least`. None says that not every mix of them can occur.
+    """
+    with fit:
+        drawn = sample()
+    arrays = tuple(array.copy() for array in map(numbers_in, parameters) if array is not None)
+    event = Draw(
+        sampler=sampler, shape=np.shape(drawn), parameters=arrays, population=population, is_pick=is_pick, stream=stream
+    )
+    fit.log(event).is_shuffle = sampler == terms.SHUFFLE
+    if fit.is_redrawn(event):
+        with fit:
+            drawn = sample()
+    elif twin := fit.held_to(event):
+        drawn = refilled(drawn, twin.outcome) if isinstance(drawn, np.ndarray) else copy.copy(twin.outcome)
+    elif least is not None and not event.is_shuffle and np.asarray(drawn).dtype.kind in "iu":
+        drawn = rare_outcomes.whole_numbers(fit, event, drawn, least)
+    event.outcome = copy.copy(drawn)
+    return drawn if is_pick else amounts(fit, drawn)
+
+
+def _text(thing: Any) -> str:
+    """Without the address that an object shows by default, which differs from fit to fit."""
+    return re.sub(r" at 0x[0-9a-fA-F]+", "", repr(thing))
+
+
+def pick(
+    fit: Fit,
+    sample: Callable[[], Any],
+    count: int,
+    things: Any = None,
+    *,
+    replace: bool,
+    stream: DrawStream | None = None,
+) -> Any:
+    """`sample` gives positions among `count` equally likely `things`."""
+    positions = other(fit, "pick", sample, population=count, is_pick=True, least=0 if replace else None, stream=stream)
+    event = fit.events[-1]
+    assert isinstance(event, Draw)
+    if not replace and np.size(positions) == count:
+        event.is_shuffle = True
+    elif things is not None:
+        # Picking from other things is another draw, even if this time it gives the same.
+        event.things = hash(tuple(sorted(map(_text, things.tolist() if isinstance(things, np.ndarray) else things))))
+        if event.twin and not event.mismatch and event.things != event.twin.things:
+            event.mismatch = terms.PARAMETERS
+    return positions
+
+
+def amounts(fit: Fit, drawn: Any) -> Any:
+    """What the last event drew may serve as noise, so note what it is mixed with."""
+    return fit.tracker.track(drawn, terms.OPAQUE, new_parts(len(fit.events) - 1, ()))
+
+
+def _steer(positions: Any, wanted: int, *, are_counts: bool) -> None:
+    """Make the first pick of a choice the wanted one."""
+    if are_counts:
+        counts = positions.reshape(-1, positions.shape[-1])[0]
+        counts[counts.argmax()] -= 1
+        counts[wanted] += 1
+    elif wanted not in positions:
+        positions.flat[0] = wanted
+
+
+def _forced_choice(fit: Fit, event: Choice, drawn: Any, *, are_counts: bool) -> Any:
+    positions = np.array(drawn)
+    chosen = np.nonzero(positions)[-1] if are_counts else positions
+    forced = rare_outcomes.candidate(fit, event, event.weights[0], chosen)
+    if forced is None:
+        return drawn
+    if are_counts or not event.replace:
+        _steer(positions, forced, are_counts=are_counts)
+    else:
+        positions[...] = forced
+    return refilled(drawn, positions)
+
+
+def choice(
+    fit: Fit,
+    sample: Callable[[], Any],
+    weights: Any,
+    *,
+    times: int | None = None,
+    replace: bool = True,
+    labels: list[Any] | None = None,
+    stream: DrawStream | None = None,
+) -> Any:
+    """`sample` gives positions among the `weights`. If `times` is given, it gives how often each came up."""
+    array = np.asarray(weights)
+    if array.dtype.kind in "if" and (array < 0).any():  # a sampler that takes those has odds of its own
+        return other(fit, "choice", sample, (array,), is_pick=True, least=None, stream=stream)
+    with fit:
+        drawn = sample()
+    event = Choice(
+        weights=np.array(array, dtype=float).reshape(-1, array.shape[-1]),
+        times=np.size(drawn) if times is None else times,
+        replace=replace,
+        least=1e-30 if array.dtype == np.float32 else 1e-250,
+        labels=labels,
+        stream=stream,
+    )
+    fit.log(event)
+    event.draws = {event.index}
+    if fit.is_redrawn(event):
+        with fit:
+            drawn = sample()
+    elif (twin := fit.held_to(event)) and np.shape(twin.outcome) == np.shape(drawn):
+        positions = np.array(twin.outcome)
+        if twin.index in fit.plan.steered:
+            _steer(positions, fit.plan.steered[twin.index], are_counts=times is not None)
+        drawn = refilled(drawn, positions if event.order is None else np.argsort(event.order)[positions])
+    elif event.times and len(event.weights) == 1:
+        drawn = _forced_choice(fit, event, drawn, are_counts=times is not None)
+    event.outcome = np.array(drawn)
+    return drawn

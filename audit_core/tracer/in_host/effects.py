@@ -1,0 +1,50 @@
+"""What a nudge changed in all that came after it, in a few numbers by which two nudges can be compared."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from . import terms
+from .events import Choice, Maximum
+from .fit import Fit
+from .tracker import SHIFT
+
+
+def _numbers(part: Any) -> Iterator[Any]:
+    """All that a release holds, as flat arrays. Anything but a number stands as a hash of its text."""
+    if isinstance(part, np.ndarray) and part.dtype.kind in "biuf":
+        yield part.ravel()
+    elif isinstance(part, (dict, list, np.ndarray)):
+        for each in part.values() if isinstance(part, dict) else list(part):
+            yield from _numbers(each)
+    else:
+        yield [part if isinstance(part, (int, float)) else hash(repr(part)) % 1009]
+
+
+def _flat(arrays: Iterator[Any]) -> Any:
+    return np.nan_to_num(np.concatenate([[0.0], *arrays]), posinf=0, neginf=0)
+
+
+def _odds(fit: Fit) -> Iterator[Any]:
+    """A choice is held to its recorded outcome, so a nudge shows only in its odds."""
+    for event in fit.events:
+        if isinstance(event, Choice):
+            yield (event.weights / event.weights.sum(axis=1, keepdims=True)).ravel()
+        elif isinstance(event, Maximum) and event.family != terms.HELD:
+            yield event.parts[..., SHIFT].ravel()
+
+
+def echo(record: Fit, replay: Fit) -> dict[str, Any]:
+    """By how many numbers the release grew, and a change that kept its form, with its length."""
+    released = [_flat(_numbers(fit.release.content)) for fit in (record, replay)]
+    before, after = (np.r_[own, _flat(_odds(fit))] for own, fit in zip(released, (record, replay), strict=True))
+    change = after - before if len(before) == len(after) else np.zeros(1)
+    # A long change is folded, with random weights, so that any two can be compared.
+    rng, size = np.random.default_rng(0), terms.EFFECT_SIZE
+    places = rng.integers(size, size=len(change)) if len(change) > size else np.arange(len(change))
+    folded = np.bincount(places, change * rng.uniform(1, 2, len(change)), size)
+    growth, length = len(released[1]) - len(released[0]), float(np.linalg.norm(change))
+    return {"growth": growth, "length": length, "change": folded.tolist()}

@@ -1,0 +1,188 @@
+"""What a fit did with its randomness. Each event can tell how it differs from its twin in another fit."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+import numpy as np
+
+from . import terms
+from .containers import reordering
+from .tracker import CELL, GRID, SCALE, SHIFT
+
+LEAST_MOVE = 1e-9  # in units of the noise. Anything less is the rounding of floats
+
+
+def same_numbers(first: Any, second: Any, tolerance: float = 1e-9) -> bool:
+    """Whether two arrays of one shape agree, but for their last bits."""
+    if (first == second).all():
+        return True
+    return bool(np.allclose(first, second, rtol=tolerance, atol=0, equal_nan=True))
+
+
+@dataclass(eq=False, kw_only=True)
+class Event:
+    kind: ClassVar[str]
+    outcome: Any = None
+    draws: set[int] = field(default_factory=set)  # the events whose random numbers it uses
+    index: int = 0
+    site: int = 0
+    arms: int = 0  # how many arms of branches had been taken before it
+    twin: Any = None
+    mismatch: str = ""
+    alternatives: Sequence[int] = ()  # to its outcome, as `steering.py` can force them
+
+    def differs_from(self, twin: Any) -> str:
+        """Why it cannot take its twin's outcome; empty if it can."""
+        raise NotImplementedError
+
+
+@dataclass(eq=False, kw_only=True)
+class Draw(Event):
+    """Random numbers that have met no data yet."""
+
+    kind = terms.DRAW
+    sampler: str
+    shape: tuple[int, ...]
+    parameters: tuple[Any, ...] = ()  # arrays
+    population: int = 0  # how many things it picks from or shuffles
+    things: int = 0  # a digest of them
+    is_pick: bool = False  # its outcome names things, and is no amount
+    is_shuffle: bool = False
+    stream: Any = None
+
+    def differs_from(self, twin: Draw) -> str:
+        if (self.sampler, len(self.parameters)) != (twin.sampler, len(twin.parameters)):
+            return terms.BRANCH
+        if (self.shape, self.population) != (twin.shape, twin.population):
+            return terms.SHAPE
+        for own, other in zip(self.parameters, twin.parameters, strict=True):
+            if own.shape != other.shape or not same_numbers(own, other):
+                return terms.PARAMETERS
+        return ""
+
+
+@dataclass(eq=False, kw_only=True)
+class Addition(Event):
+    """A value, and Gaussian or Laplace noise on it."""
+
+    kind = terms.ADDITION
+    family: str
+    parts: Any
+    labels: list[Any] | None = None
+    is_bare: bool = False  # drawn around zero, so its outcome is noise that has yet to reach the data
+    is_hardened: bool = False  # a library adds it in a way that is safe in floating point
+    is_tensor: bool = False  # its noise has one scale, and is used nowhere else
+    is_compared: bool = False  # its outcome was held against a threshold
+    is_raced: bool = False  # or against another noisy value
+    stream: Any = None
+    order: Any = None  # where each of its values stands in its twin
+    is_unmoved: bool = False  # it is known to be just like its twin
+
+    def differs_from(self, twin: Addition) -> str:
+        if self.family != twin.family:
+            return terms.BRANCH
+        if self.parts.shape != twin.parts.shape:
+            return terms.SHAPE
+        self.order = reordering(self.labels, twin.labels)
+        theirs = self.aligned(twin.parts)
+        if self.parts[..., SCALE:].tobytes() == theirs[..., SCALE:].tobytes():
+            self.is_unmoved = True
+            return ""
+        if not all(same_numbers(abs(self.parts[..., at]), abs(theirs[..., at])) for at in (SCALE, GRID)):
+            return terms.SCALE
+        moved, grid = self.moved(), self.parts[..., GRID]
+        # Noise on a grid cannot hide a move that is off the grid, and no noise hides a missing value.
+        with np.errstate(all="ignore"):
+            is_off_grid = (grid > 1e-6 * abs(self.parts[..., SCALE])) & (
+                abs(moved / grid - np.round(moved / grid)) > 1e-6
+            )
+        return terms.PARAMETERS if is_off_grid.any() or not np.isfinite(moved).all() else ""
+
+    def aligned(self, twins: Any) -> Any:
+        """An array of the twin's, in this event's order."""
+        return twins if self.order is None else twins[self.order]
+
+    def moved(self) -> Any:
+        """How far each input lies from its twin's."""
+        own, theirs = self.parts[..., SHIFT], self.aligned(self.twin.parts)[..., SHIFT]
+        with np.errstate(all="ignore"):
+            is_same = (own == theirs) | (np.isnan(own) & np.isnan(theirs)) | (self.parts[..., CELL] < 0)
+            return np.where(is_same | (abs(own - theirs) < LEAST_MOVE * abs(self.parts[..., SCALE])), 0, own - theirs)
+
+
+@dataclass(eq=False, kw_only=True)
+class Choice(Event):
+    """Picks by weight. Each row of `weights` is drawn from `times` times."""
+
+    kind = terms.CHOICE
+    weights: Any
+    times: int = 1
+    replace: bool = True
+    least: float = 1e-250  # smaller weights have lost their precision
+    cells: Any = None  # the uniform numbers behind it, if the code drew those itself
+    labels: list[Any] | None = None
+    stream: Any = None
+    order: Any = None
+
+    def differs_from(self, twin: Choice) -> str:
+        if (self.weights.shape, self.times, self.replace) != (twin.weights.shape, twin.times, twin.replace):
+            return terms.SHAPE
+        self.order = reordering(self.labels, twin.labels)
+        if self.order is None and repr(self.labels) != repr(twin.labels):
+            return terms.PARAMETERS
+        return ""
+
+
+@dataclass(eq=False, kw_only=True)
+class Coin(Event):
+    """Random numbers, each held against a threshold that it stays below with probability `below`."""
+
+    kind = terms.COIN
+    family: str
+    cells: Any
+    below: Any
+
+    def differs_from(self, twin: Coin) -> str:
+        return "" if self.below.shape == twin.below.shape else terms.SHAPE
+
+
+@dataclass(eq=False, kw_only=True)
+class Maximum(Event):
+    """The place of the greatest in each row of noisy scores, which `parts` describes."""
+
+    kind = terms.MAXIMUM
+    family: str  # HELD if the scores are the outcomes of earlier steps
+    parts: Any
+
+    def differs_from(self, twin: Maximum) -> str:
+        if self.family != twin.family:
+            return terms.BRANCH
+        if self.parts.shape != twin.parts.shape:
+            return terms.SHAPE
+        return "" if same_numbers(self.parts[..., SCALE], twin.parts[..., SCALE]) else terms.SCALE
+
+
+@dataclass(eq=False, kw_only=True)
+class Mixing(Event):
+    """Random numbers met other numbers in a way that is no noisy step. All is well if those never differ."""
+
+    kind = terms.MIXING
+    summary: Any  # of the other numbers
+    family: str
+
+    def differs_from(self, twin: Mixing) -> str:
+        if self.summary[0] != twin.summary[0]:
+            return terms.SHAPE
+        return "" if same_numbers(self.summary, twin.summary, 1e-11) else terms.PARAMETERS
+
+
+def summarised(arrays: list[Any]) -> Any:
+    """A few sums that change if any of the numbers does. Keeping them all would take too much memory."""
+    flat = np.concatenate([np.ravel(each) for each in arrays]).astype(float)
+    finite = np.where(np.isfinite(flat), flat, np.pi)
+    weights = 1 + np.arange(flat.size) * 0.6180339887 % 1
+    with np.errstate(all="ignore"):
+        return np.array([flat.size, np.maximum(finite, 0) @ weights, np.minimum(finite, 0) @ weights])

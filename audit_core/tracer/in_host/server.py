@@ -1,0 +1,168 @@
+"""Answering the auditor: fit the code on a table, or replay a fit that was kept, and say what happened."""
+
+from __future__ import annotations
+import __future__
+
+import base64
+import copy
+import errno
+import pickle
+import shutil
+import sys
+import traceback
+from functools import partial
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from . import accounts, effects, hooks, import_hook, offsets, releases, sites, switches, terms
+from .fit import Fit, Plan, tracing
+from .moves import Moves
+from .rewriter import compile_traced
+from .sources import PREPARATIONS, streams, system
+from .sources import numpy as numpy_source
+
+
+def _was_raised_by_the_tracer(error: BaseException) -> bool:
+    files = [Path(frame.f_code.co_filename) for frame, _ in traceback.walk_tb(error.__traceback__)]
+    own = [file for file in files if Path(__file__).parent in file.parents or str(file) in sites.audited_files]
+    return str(own[-1]) not in sites.audited_files
+
+
+class Tracer:
+    """`host` is the module that loads, calls and encodes a user's code for a game."""
+
+    def __init__(self, host: Any, setup: dict[str, Any]) -> None:
+        self._host, self._setup = host, setup
+        hooks.install()
+        unpickling = {"cloudpickle.cloudpickle": import_hook.rewrite_unpickled(setup["sources"])}
+        import_hook.install(setup["own_modules"], PREPARATIONS | unpickling)
+        # The host compiles the user's file itself, with annotations left unevaluated.
+        host.compile = partial(compile_traced, flags=__future__.annotations.compiler_flag)
+        self._wire, self._surroundings = host.load_beside("wire.py"), host.watch_surroundings(setup)
+        self._surroundings.lines_here = lambda: sites.stacks[sites.here()]
+        if setup["is_built_in"]:
+            sys.path[:0] = setup["search_path"]
+            self._play = pickle.loads(base64.b64decode(setup["code"]))
+        else:
+            self._load()
+        self._tables: dict[str, Any] = {}
+        self._kept: dict[str, Fit] = {}
+        self._shifts: dict[int, Any] = {}
+
+    def _load(self) -> None:
+        with self._surroundings.loading():
+            self._play = self._host.load_play(self._setup)
+
+    def _load_anew(self) -> None:
+        """So that the user's own modules forget what they have kept from earlier fits."""
+        for name, module in list(sys.modules.items()):
+            file = getattr(module, "__dict__", {}).get("__file__")
+            if file in sites.audited_files and not {"site-packages", "dist-packages"} & set(Path(file).parts):
+                del sys.modules[name]
+        self._load()
+
+    def answer(self, request: dict[str, Any]) -> dict[str, Any]:
+        """A request with no table ends the work on a Pair."""
+        if "table" not in request:
+            self._tables, self._kept, self._shifts = {}, {}, {}
+            providers: dict[str, list[str]] = metadata.packages_distributions() if request["versions"] else {}  # type: ignore[assignment]
+            return {"versions": self._host.versions(providers) if providers else {}}
+        for name, table in request["tables"].items():
+            self._tables[name] = self._opened(table)
+        if request["loads_anew"]:
+            self._load_anew()
+        record = self._kept.get(request["against"])
+        fit = Fit(request["seed"], record, self._plan(record, request))
+        fit.table_rows, fit.target = request["table_rows"], request["target"]
+        try:
+            self._run(fit, request)
+        except self._host.WrongReturn as wrong:
+            return {"wrong": str(wrong)}
+        if "offered" in request and (place := self._surroundings.table_read_at(list(request["offered"]["schema"]))):
+            return {"table_read_at": place}
+        if fit.shortage:
+            return {"shortage": fit.shortage}
+        account = accounts.of_fit(fit, with_events=bool(request["keep"]))
+        if record:
+            moves = Moves(fit)
+            account |= accounts.of_replay(record, fit, moves)
+            if request["nudged_value"]:
+                account["echo"] = effects.echo(record, fit)
+            if request["is_neighbour"]:
+                self._shifts = moves.shifts
+        if request["keep"]:
+            self._kept[request["keep"]], fit.record = fit, None
+            for event in fit.events:
+                event.twin = None
+        return account
+
+    def _opened(self, table: Any) -> Any:
+        if self._setup["is_built_in"]:
+            return self._play(*pickle.loads(base64.b64decode(table)))  # pickled a moment ago by the auditor
+        return self._wire["decode_table"](table)
+
+    def _plan(self, record: Fit | None, request: dict[str, Any]) -> Plan:
+        plan = Plan(redrawn=frozenset(request["redrawn"]), steered=dict(request["steered"]))
+        plan.left_out, plan.holds_noise = frozenset(request["left_out"]), request["holds_noise"]
+        plan.forced = dict(request["forced"])
+        if request["held_until"] is not None:
+            plan.held_until = request["held_until"]
+        if record and request["nudge"]:
+            plan.offsets = offsets.offsets(record, self._shifts, request["nudged_sites"], request["nudge"])
+            plan.holds_maxima = request["nudge"] == terms.VEILED
+        if record and request["nudged_value"]:
+            plan.offsets = offsets.offset_of_one(record, *request["nudged_value"])
+        return plan
+
+    def _run(self, fit: Fit, request: dict[str, Any]) -> None:
+        folder, table = Path(request["folder"]), self._tables[request["table"]]
+        folder.mkdir()
+        system.forget_ended_workers()
+        numpy_source.fresh_entropy.add(repr(request["rng_seed"]))
+        rng, shared = np.random.default_rng(request["rng_seed"]), np.random.mtrand._rand
+        if getattr(shared, "_is_fresh", False):  # a seed that the code has given it stays
+            shared.seed(fit.entropy.integers(2**32, size=4))
+            streams.restart(shared, is_fresh=True)
+        if self._setup["is_built_in"]:
+            play = partial(table, rng)
+        else:
+            offered = {**copy.deepcopy(request["offered"]), "rng": rng, "folder": folder}
+            play = partial(self._play, table.copy(), request["rows"], offered)
+        watched = self._surroundings.fitting(folder, is_private=request.get("is_private", False))
+        try:
+            fit.release = self._released(fit, play, watched)
+            fit.written = {path.as_posix(): lines for path, lines in self._surroundings.written.items() if lines}
+            for path in sorted(folder.rglob("*")):
+                content = path.read_bytes() if path.is_file() else b""
+                fit.release.files[path.relative_to(folder).as_posix()] = releases.digest(content)
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def _released(self, fit: Fit, play: Any, watched: Any) -> releases.TracedRelease:
+        try:
+            with watched, tracing(fit):
+                returned = play()
+        except BaseException as error:  # a panic in compiled code is no Exception
+            if isinstance(error, MemoryError) and _was_raised_by_the_tracer(error):
+                fit.shortage = fit.shortage or terms.MEMORY
+            elif isinstance(error, OSError) and error.errno in (errno.EAGAIN, errno.ENOMEM):
+                fit.shortage = terms.PROCESSES
+            return releases.TracedRelease(error=(type(error).__name__, str(error)), where=sites.raised_at(error))
+        where = list(switches.last_return)
+        if self._setup["is_built_in"]:
+            files = {name: releases.digest(content) for name, content in returned.pop("files").items()}
+            return releases.TracedRelease(returned, files, where=where)
+        try:
+            encoded = self._host.encode_release(returned, self._wire)
+        except self._host.WrongReturn:
+            raise
+        except Exception as error:
+            raise self._host.WrongReturn(f"a table that cannot be read ({self._host.written_name(error)})") from None
+        if "oversize" in encoded:
+            raise self._host.WrongReturn(encoded["oversize"])
+        content = {**releases.decoded(encoded | {"measured": []}), "measured": np.array(encoded["measured"])}
+        content["row_count"] = max((len(column["data"]) for _, column in content["rows"]), default=0)
+        return releases.TracedRelease(content, where=where)

@@ -1,0 +1,1 @@
+"""A visitor's files: uploads, the questions about them, and downloads."""

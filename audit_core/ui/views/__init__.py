@@ -1,0 +1,1 @@
+"""Results on a page, with a file for each kind."""

@@ -1,0 +1,74 @@
+"""A check of one synthetic table on a page. All of it is drawn from its result, which holds no value."""
+
+import streamlit as st
+
+from audit_core.questions.check import charts, text
+from audit_core.questions.check.result import CheckResult
+from audit_core.questions.check.words import ATTACK_NAMES
+from audit_core.ui.files import downloads
+from audit_core.ui.views.results import verdict_box
+from audit_core.ui.widgets.text import bullets, chart, command, plain
+
+_MOST_REASONS = 4
+
+
+def show_verdict(result: CheckResult) -> None:
+    """The verdict with its reasons, the figures, and what a check cannot say."""
+    words = " ".join([result.verdict_reason, *text.reasons(result)[:_MOST_REASONS], result.summary])
+    if result.verdict:
+        verdict_box(result.verdict, words)
+    else:
+        st.info(plain(words))
+    with st.container(horizontal=True):
+        for name, value, meaning in text.figures(result):
+            st.metric(name, value, help=plain(f"{name} is {meaning}."))
+    st.caption(plain(f"{result.scope} {text.tables_line(result)}"))
+
+
+def show_scores(result: CheckResult) -> None:
+    """The scores of members and non-members, under the attack that the visitor picks."""
+    attacks = [each.attack for each in result.attacks]
+    attack = st.radio(
+        "Scores by",
+        attacks,
+        attacks.index(result.lead_attack),
+        format_func=ATTACK_NAMES.__getitem__,
+        horizontal=True,
+        help="Every attack is tried, and the verdict pays for each. This only picks the one to draw.",
+    )
+    plots = charts.plots_of(result, attack).values()
+    for column, (caption, plot) in zip(st.columns(2, gap="medium"), plots, strict=False):
+        with column:
+            st.markdown(plain(caption))
+            chart(plot, caption)
+
+
+def show_rows(result: CheckResult) -> None:
+    """The copies and the rows most at risk, by their numbers."""
+    st.subheader(text.risk_title(result), anchor=False)
+    if result.rows_at_risk:
+        st.dataframe(text.risk_rows(result), hide_index=True, height=250)
+    bullets(text.copy_lines(result))
+
+
+def show_details(result: CheckResult) -> None:
+    """The notes, what was not tested, the downloads and the command."""
+    notes, gaps = st.columns(2)
+    with notes:
+        st.subheader("Notes", anchor=False)
+        bullets([*text.reasons(result)[_MOST_REASONS:], *result.notes])
+    with gaps:
+        st.subheader("What was not tested", anchor=False)
+        bullets(result.not_tested)
+    st.subheader("Take it away", anchor=False)
+    downloads.offer(downloads.of_result(result, report_name="check", json_name="check"))
+    st.caption("Neither file holds a value from your tables.")
+    command(result.command)
+
+
+def show_check(result: CheckResult) -> None:
+    """All of a check."""
+    show_verdict(result)
+    show_scores(result)
+    show_rows(result)
+    show_details(result)

@@ -1,0 +1,1 @@
+"""What every page is drawn with: the controls, their settings in the address, and text and charts."""
