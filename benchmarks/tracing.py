@@ -1,4 +1,4 @@
-"""python -m benchmarks.tracing [SECTION ...]: print the tables of docs/tracing.md."""
+"""python -m benchmarks.tracing [SECTION ...]: print the trace's tables in docs/figures.md."""
 
 import argparse
 from collections import Counter
@@ -107,6 +107,19 @@ def cost() -> None:
         row(name, f"{1000 * plain:,.1f} ms", f"{1000 * traced:,.1f} ms", f"{traced / plain:.2f}")
 
 
+def search() -> None:
+    """Print how many pairs a second the random search looks at, beside plain fits, on a small generator."""
+    code, fits = next(iter(_TIMED.values()))
+    plain, _ = _costs(code, fits)
+    trace = _trace(code)
+    steps = trace.steps(Workers(1))
+    next(each for each in steps if each.sweep.glances)
+    begun, start = len(trace.sweep.glances), _cpu_seconds()
+    next(each for each in steps if each.sweep.fits > each.sweep.planned)
+    header("Plain fits a second", "Pairs a second")
+    row(f"{1 / plain:,.0f}", f"{(len(trace.sweep.glances) - begun) / (_cpu_seconds() - start):,.0f}")
+
+
 def memory() -> None:
     """Print how much the host grows by keeping a recorded fit and its replay."""
     header("Noisy values", "Memory", "For each value")
@@ -175,7 +188,7 @@ def corpus() -> None:
         row(name, *(scores[is_correct, score] for score in ("right", "lead", "inconclusive", "wrong")))
 
 
-SECTIONS = {"cost": cost, "memory": memory, "overspend": overspend, "hmeq": hmeq, "leaks": leaks, "corpus": corpus}
+SECTIONS = {each.__name__: each for each in (cost, search, memory, overspend, hmeq, leaks, corpus)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

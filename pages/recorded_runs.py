@@ -4,8 +4,7 @@ import streamlit as st
 
 from audit_core.errors import InputError, given
 from audit_core.game.observe.runs_file import read_runs
-from audit_core.questions.audit.audit import recorded_claim
-from audit_core.questions.audit.recorded_runs import judge_recorded
+from audit_core.questions.audit.recorded_runs import judge_recorded, recorded_claim
 from audit_core.questions.audit.studies.samples import sample_runs
 from audit_core.ui import shell
 from audit_core.ui.files import uploads

@@ -1,3 +1,4 @@
+import math
 import os
 import sys
 from pathlib import Path
@@ -6,6 +7,7 @@ import pytest
 from hypothesis import settings
 
 from audit_core.cli import main
+from audit_core.questions.trace import sweep
 
 NO_SHARED = "it needs the outside data in ../shared/, which is absent"
 
@@ -17,6 +19,12 @@ settings.load_profile("quick")
 def cache(tmp_path, monkeypatch):
     monkeypatch.setenv("TIGHT_AUDIT_CACHE", str(tmp_path / "cache"))
     return tmp_path / "cache"
+
+
+@pytest.fixture(autouse=True)
+def short_sweep(monkeypatch):
+    """A trace's random search is short, and as long on a slow machine as on a quick one."""
+    monkeypatch.setattr(sweep, "PAIRS_BY_SECONDS", ((math.inf, 20),))
 
 
 @pytest.fixture

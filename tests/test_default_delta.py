@@ -16,7 +16,7 @@ from audit_core.questions.review.answer import review_for
 from audit_core.questions.review.request import ReviewRequest
 from audit_core.questions.trace.answer import inquiry_for
 from audit_core.questions.trace.request import TraceRequest
-from tests.helpers import mechanism, synthesizer
+from tests.helpers import long_case, mechanism, synthesizer
 from tests.ui.test_pages import opened, settled
 
 
@@ -72,7 +72,7 @@ def shown_delta(app):
 
 
 @pytest.mark.parametrize(
-    ("page", "link"), [("your_table", {"runs": "100"}), ("trace", {"hunt_tables": "own", "pair": "paper"})]
+    ("page", "link"), [long_case("your_table", {"runs": "100"}), ("trace", {"hunt_tables": "own", "pair": "paper"})]
 )
 def test_a_page_on_a_table_takes_it_unless_the_address_gives_one(page, link):
     assert shown_delta(opened(page, **link)) == 1e-6

@@ -143,9 +143,9 @@ class _FixedPlayer(Player):
             graph = replace(graph, sizes=tuple(int(top) + 1 for top in table.max(axis=0)))
         table = np.minimum(table, np.array(graph.sizes) - 1)
         measured = [graph.count(table, c) + self._noise((count, graph.cells(c)), rng) for c in graph.cliques]
-        return synthesise(
-            graph, measured, len(table) if fault == "true-row-count" else self._subject.synthetic_rows, rng
-        )
+        if fault == "true-row-count":
+            return synthesise(graph, measured, len(table), rng)
+        return synthesise(graph, measured, self._subject.synthetic_rows, rng)
 
     def _noise(self, shape: tuple[int, int], rng: np.random.Generator) -> Floats:
         sigma = self._subject.sigma(self._graph)

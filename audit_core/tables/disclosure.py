@@ -65,12 +65,14 @@ def may_show_measures(pair: Pair) -> bool:
     return not pair.real_rows or (pair.own is None and pair.schema.is_coded)
 
 
-def shown_share(share: float, pair: Pair) -> float:
+def shown_share(share: float, pair: Pair, *, is_lower_end: bool = False) -> float:
     """A share of the budget. It follows from those measures, so where they are not shown it is rounded."""
     if may_show_measures(pair) or not math.isfinite(share):
         return share
     if share > 2:
         return 2.0 ** math.floor(math.log2(share))
+    if is_lower_end:
+        return math.floor(100 * share) / 100
     return max(0, math.ceil(100 * share - 0.1)) / 100  # up, unless it is over by a rounding error
 
 

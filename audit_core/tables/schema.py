@@ -79,7 +79,8 @@ class Column:
         if self.kind == DATE:
             return self._dates(numbers)
         if self.kind == CATEGORY and not self.is_coded:
-            values = pd.Series([math.nan if math.isnan(at) else self.labels[int(at)] for at in numbers], dtype=object)
+            labels = pd.Series([*self.labels, math.nan], dtype=object).to_numpy()
+            values = pd.Series(labels[np.nan_to_num(numbers, nan=-1).astype(int)], dtype=object)
         else:
             values = pd.Series(numbers, dtype=float)
         plain = self.dtype if isinstance(self.dtype, np.dtype) else getattr(self.dtype, "numpy_dtype", None)

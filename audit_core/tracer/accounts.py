@@ -1,11 +1,16 @@
 """What the tracer tells of a fit, as typed values. An event is named by its index: its place in the recorded fit."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
+from audit_core.arrays import Floats
 from audit_core.tracer.ledger import Where
+
+_MOST_OUTCOMES = 100_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,6 +21,7 @@ class Logged:
     kind: str
     site: int
     draws: Sequence[int]
+    turn: int = 0  # how many of its kind came before at its site
     alternatives: Sequence[int] = ()  # to its outcome, which a fit can be forced to take
     family: str = ""
     shape: Sequence[int] = ()
@@ -24,6 +30,12 @@ class Logged:
     grid: float = 0.0
     is_pick: bool = False
     is_shuffle: bool = False
+    is_order: bool = False  # it gives places, and none twice
+    cuts: Sequence[float] = ()  # the chances of a coin's sides, if it has few
+    ways: Sequence[str] = ()  # in which the code's variables could be a point's intervals
+    offset: float = 0.0  # a comparison asks whether this, and each of its `factors` times a standard number, is above 0
+    factors: Sequence[tuple[int, int, float]] = ()  # each with its draw and its place in that
+    side: bool = False
     is_batch: bool = False  # a uniform number for each row
     rate: float | None = None  # that a batch's numbers were held against
     is_bare: bool = False
@@ -33,6 +45,7 @@ class Logged:
     stream: str = ""  # a digest of the state in which its generator began
     stream_id: int = 0  # which differs between two streams that began alike
     is_fresh: bool = True
+    seeded_at: int | None = None  # the site that gave its generator a seed
     is_guessable: bool = False  # its seed is a small number, or the time
     is_older: bool = False  # its generator was first used before this fit
 
@@ -57,6 +70,22 @@ class Move:
     scores: Sequence[Sequence[Sequence[float]]] = ()  # of a maximum, in the same order and in units of the noise
     family: str = ""
     covers: Sequence[int] = ()  # the noisy steps of whose outcomes it takes the greatest
+    points: Sequence[float] = ()  # that the outcomes of its `odds` stand for
+    offset: float = 0.0  # of a comparison, in the replay
+    promise: tuple[str, float, float] | None = None  # a library's measure, its ε or ρ, and its δ
+
+    def outcome(self, place: int) -> float:
+        """What a choice is steered to, for the outcome at this place among its odds."""
+        return self.points[place] if self.points else place
+
+
+def signed_moves(steps: Sequence[Logged], moves: Sequence[Move]) -> Floats:
+    """How far each value of these noisy steps was moved, all in one row."""
+    found = {step.index: np.zeros(step.size) for step in steps}
+    for move in moves:
+        if move.index in found and move.places:
+            found[move.index][list(move.places)] = np.where(move.are_up, 1, -1) * np.array(move.distances)
+    return np.concatenate(list(found.values()))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,6 +102,9 @@ class Parting:
     is_shuffle: bool
     is_recorded: bool  # and not replayed
     arms: int
+    given_rows: int  # how many of its calls, from the innermost, were handed the number of rows
+    is_one_comparison: bool  # of a random number with a single threshold
+    sources: Sequence[int]  # the sites of the draws that it uses
     scales: Sequence[float] = ()
 
 
@@ -92,8 +124,69 @@ class Echo:
 
 
 @dataclass(frozen=True, kw_only=True)
+class OwnCell:
+    """One of the target's own random numbers."""
+
+    site: int
+    after: int  # so many events
+    is_known: bool  # its law, so that it can be given any outcome
+    is_order: bool
+    cuts: Sequence[float]
+    outcomes: int
+
+    @property
+    def edges(self) -> list[float]:
+        """The chances at which its outcomes begin and end. Empty if those are not known."""
+        if 0 < self.outcomes <= _MOST_OUTCOMES:
+            return [at / self.outcomes for at in range(self.outcomes + 1)]
+        return [0.0, *self.cuts, 1.0] if self.cuts else []
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sum:
+    """One that was watched."""
+
+    site: int
+    operands: Sequence[int]  # a digest of each
+    size: int
+    after: int  # so many events
+    follows: int | None  # the place of the sum that is its left operand
+    is_partial: bool  # its statement goes on adding, as in a + b + c
+
+
+@dataclass(frozen=True, kw_only=True)
+class OwnNoise:
+    """What the code's own noise came to in one step."""
+
+    site: int
+    values: Sequence[float]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Keys:
+    """A variable that may hold the keys of a step's values."""
+
+    site: int
+    name: str
+    keys: Sequence[str]  # a digest of each
+    is_number: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class LoneKey:
+    """A noisy value that the other table does not have."""
+
+    site: int
+    key: str
+    family: str
+    scale: float
+    grid: float
+    is_rounded: bool
+
+
+@dataclass(frozen=True, kw_only=True)
 class Account:
-    stacks: Sequence[Where]  # by site
+    stacks: Mapping[int, Where]  # by site
     events: Sequence[Logged]  # only of a fit that is kept
     twice_drawn: Sequence[Sequence[int]]
     foreign: Sequence[tuple[str, int]]
@@ -102,6 +195,14 @@ class Account:
     ended_at: Where
     is_readable: bool
     has_files: bool
+    # Only where a Rule asks for them.
+    own_cells: Sequence[OwnCell] = ()
+    sums: Sequence[Sum] = ()
+    own_noise: Sequence[OwnNoise] = ()
+    standard: Sequence[tuple[str, Sequence[float]]] = ()  # the family and the numbers of each draw behind that noise
+    keys: Sequence[Keys] = ()
+    lone_keys: Sequence[LoneKey] = ()
+    digests: tuple[int, ...] = ()  # of the release, and of all that the steps were given
     # Only of a replay.
     moves: Sequence[Move] = ()
     partings: Sequence[Parting] = ()
@@ -115,7 +216,14 @@ class Account:
     def of(cls, reply: dict[str, Any]) -> "Account":
         """From the host's reply."""
         return cls(
-            stacks=[tuple(stack) for stack in reply["stacks"]],
+            stacks={site: tuple(stack) for site, stack in reply["stacks"]},
+            own_cells=[OwnCell(**facts) for facts in reply.get("own_cells", ())],
+            sums=[Sum(**facts) for facts in reply.get("sums", ())],
+            own_noise=[OwnNoise(**facts) for facts in reply.get("own_noise", ())],
+            standard=reply.get("standard", ()),
+            keys=[Keys(**facts) for facts in reply.get("keys", ())],
+            lone_keys=[LoneKey(**facts) for facts in reply.get("lone_keys", ())],
+            digests=tuple(reply.get("digests", ())),
             events=[Logged(index=index, **facts) for index, facts in enumerate(reply["events"])],
             foreign=[(kind, site) for kind, site in reply["foreign"]],
             ended_at=tuple(reply["ended_at"]),

@@ -2,16 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+from audit_core.arrays import Floats
 from audit_core.privacy.claims import Claim
 from audit_core.tables.pair import Pair
 from audit_core.tracer.accounts import Account, Escape, Logged, Parting
 from audit_core.tracer.fitter import RECORD, Fitter
 from audit_core.tracer.in_host import terms
 from audit_core.tracer.ledger import Finding, Standing, Symptom, Where
+from audit_core.tracer.reading import Mixture, Reading
 from audit_core.tracer.traceable import Traceable
 
 # The table with the target is the one that is recorded, since it reaches more of the code.
@@ -25,9 +27,23 @@ class Learnt:
     charged: set[Where] = field(default_factory=set)  # their draws are the noise of a step
     sure: set[Where] = field(default_factory=set)  # they have overspent, and no cheaper reading applied
     freshly_seeded: set[Where] = field(default_factory=set)  # their seeds are no constants
+    misread: Counter[Where] = field(default_factory=Counter)  # on how many Pairs no Rule could read their lead
+    read: set[Where] = field(default_factory=set)  # on some Pair one could
+    is_read_by_pair: bool = False  # each Pair needs a Reading of its own, so no replay can be made on other tables
+    has_convicted: bool = False  # a Reading other than the plain one has
+    has_exposed_noise: bool = False  # the noise of some step matters beside its sum, and may be part of other noise
+    readings: list[Reading] = field(default_factory=list)  # that have suited the code
+    mixtures: list[Mixture] = field(default_factory=list)
+    laws: dict[str, Any] = field(default_factory=dict)  # that were measured, by the noise that one seed gives
+    fillers: set[int] = field(default_factory=set)  # sites that draw for each row only to make up a column
+    thresholds: dict[int, float] = field(default_factory=dict)  # by site: the noise at which a lone key last showed
+    effects: dict[str, tuple[Floats, Floats]] = field(default_factory=dict)  # of the values of some steps
 
     def __or__(self, other: "Learnt") -> "Learnt":
-        return Learnt(self.charged | other.charged, self.sure | other.sure, self.freshly_seeded | other.freshly_seeded)
+        def both(own: Any, more: Any) -> Any:
+            return own + [each for each in more if each not in own] if isinstance(own, list) else own | more
+
+        return Learnt(**{name: both(own, getattr(other, name)) for name, own in vars(self).items()})
 
 
 @dataclass(kw_only=True)
@@ -39,6 +55,7 @@ class Case:
     fitter: Fitter
     record: Account
     learnt: Learnt
+    reading: Reading = field(default_factory=Reading)
     kept_as: str = RECORD  # the name under which the host keeps the record
     departures: dict[str, Any] = field(default_factory=dict)  # those of the record, which its replays share
     findings: list[Finding] = field(default_factory=list)
@@ -46,9 +63,36 @@ class Case:
     is_void: bool = False  # its charges say nothing
     is_settled: bool = True
 
+    def fit(self, member: int, *, on: Pair | None = None, **departures: Any) -> Account:
+        """One that is not held to the record, under its Reading and on its Pair unless others are given."""
+        return self.fitter.fit(on or self.pair, member, **{"reading": self.reading} | departures)
+
     def replay(self, member: int = WITH, **departures: Any) -> Account:
         """Replay the record, by default on its own table."""
-        return self.fitter.fit(self.pair, member, against=self.kept_as, **self.departures | departures)
+        return self.fit(member, against=self.kept_as, **self.departures | departures)
+
+    def neighbour(self) -> Account:
+        """The replay on the other table, with its events."""
+        return self.replay(WITHOUT, keep="neighbour")
+
+    def read_as(self, reading: Reading, **departures: Any) -> "Case":
+        """The same Pair, recorded anew under another Reading. Its replays share the `departures`."""
+        name = f"record {self.fitter.fits}"
+        return self._with(self.fit(WITH, reading=reading, keep=name, **departures), reading, name, departures)
+
+    def replayed_as(self, reading: Reading, **departures: Any) -> "Case":
+        """The same, with every outcome held to this record's unless the Reading or the `departures` change it."""
+        name = f"record {self.fitter.fits}"
+        return self._with(self.replay(reading=reading, keep=name, **departures), reading, name, self.departures)
+
+    def _with(self, record: Account, reading: Reading, name: str, departures: dict[str, Any]) -> "Case":
+        own: dict[str, Any] = {
+            "findings": [],
+            "harmless_sites": set(reading.ignored),
+            "is_void": False,
+            "is_settled": True,
+        }
+        return replace(self, record=record, reading=reading, kept_as=name, departures=departures, **own)
 
     def partings(self, replay: Account) -> list[Parting]:
         """Those that matter."""

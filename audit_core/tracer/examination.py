@@ -4,8 +4,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-import numpy as np
-
 from audit_core.game.play.deadline import Deadline, OutOfTime
 from audit_core.privacy.claims import Claim
 from audit_core.subjects.base import Subject
@@ -15,14 +13,24 @@ from audit_core.tables.battery import Family
 from audit_core.tables.pair import Pair
 from audit_core.tracer.accounts import Account, Logged
 from audit_core.tracer.case import WITH, WITHOUT, Case, Learnt
+from audit_core.tracer.charges import composition
 from audit_core.tracer.charges.bookings import Booking, ledger_of, spent_by
-from audit_core.tracer.checks import cheaper_readings, escapes, paths, randomness
+from audit_core.tracer.checks import escapes, paths, randomness
+from audit_core.tracer.checks.hearing import Hearing, hear
 from audit_core.tracer.fitter import RECORD, Fitter, NoMoreFits
 from audit_core.tracer.in_host import terms
-from audit_core.tracer.ledger import TOLERANCE, Finding, Ledger, Symptom
+from audit_core.tracer.ledger import TOLERANCE, Finding, Ledger, RuleName, Symptom, Where
+from audit_core.tracer.reading import Reading
+from audit_core.tracer.rules import prices, search
 from audit_core.tracer.traceable import Traceable
 
-_VARIED_FROM = 8  # different rows. Among fewer, two shuffles may agree by chance
+_FOR_OTHER_RULES = {
+    *(Symptom.SCALE, Symptom.SHAPE, Symptom.PARAMETERS, Symptom.BRANCH, Symptom.ROW_COUNT, Symptom.RELEASE),
+    *(Symptom.SAMPLING_WEIGHTS, Symptom.REUSED_NOISE, Symptom.EXPOSED_NOISE, Symptom.DOUBTFUL_STEP, Symptom.DEAR_PATH),
+    *(Symptom.ROW_DRAWS, Symptom.UNFOLLOWED_NOISE, Symptom.UNTRIED_BRANCH, Symptom.DEPENDENT_NOISE, Symptom.EXCEPTION),
+    Symptom.CONTROL_FAILED,
+}
+_MOST_MISREAD = 3  # Pairs. After that, a lead that no Rule has ever read is left as it is
 _BASE = "base"
 
 
@@ -53,6 +61,7 @@ class Examination:
     findings: Sequence[Finding] = ()
     fits: int = 0
     seconds: float = 0.0
+    arms: frozenset[str] = frozenset()  # of branches, that its fits took
     unmoved: Finding | None = None  # if it has noisy steps, and the target moved none. That counts if no Pair does
     below_step: Family | None = field(default=None, repr=False)  # the rest of its Family, if it was found at a step
     is_judged: bool = False
@@ -78,11 +87,13 @@ def examine(task: Task) -> Examination:
     result = Examination(pair=task.pair, pair_kind=task.pair_kind, learnt=task.learnt | Learnt())
     try:
         with task.deadline.enforced():
-            if task.family and (step := _seek_step(fitter, task.family)) is not None:
-                result.pair, result.below_step = task.family.pair_at(step), replace(task.family, most=step)
-                record = fitter.fit(result.pair, WITH, against=_BASE, keep=RECORD)
+            reading = next(iter(task.learnt.readings), Reading())
+            family = None if task.learnt.is_read_by_pair else task.family
+            if family and (step := _seek_step(fitter, family, reading)) is not None:
+                result.pair, result.below_step = family.pair_at(step), replace(family, most=step)
+                record = fitter.fit(result.pair, WITH, reading=reading, against=_BASE, keep=RECORD)
             else:
-                record = fitter.fit(task.pair, WITH, keep=RECORD)
+                record = fitter.fit(task.pair, WITH, reading=reading, keep=RECORD)
             case = Case(
                 code=task.code,
                 claim=task.claim,
@@ -91,29 +102,30 @@ def examine(task: Task) -> Examination:
                 fitter=fitter,
                 record=record,
                 learnt=result.learnt,
+                reading=reading,
             )
-            result.findings = case.findings
             _judge(task, case, result)
     except (NoMoreFits, OutOfTime):
         result.is_cut_short = True
     except Halt as halt:
         result.halt = halt
     result.versions = fitter.finish(with_versions=task.is_first)
-    result.fits, result.seconds = fitter.fits, fitter.seconds
+    result.fits, result.seconds, result.arms = fitter.fits, fitter.seconds, frozenset(fitter.arms)
     return result
 
 
-def _seek_step(fitter: Fitter, family: Family) -> int | None:
+def _seek_step(fitter: Fitter, family: Family, reading: Reading) -> int | None:
     """With all outcomes held, any table must give the recorded release. So bisect for the last one that does not."""
 
     def parts(point: int) -> bool:
-        replay = fitter.fit(family.pair_at(point), WITHOUT, against=_BASE)
+        replay = fitter.fit(family.pair_at(point), WITHOUT, reading=reading, against=_BASE)
         partings = [each for each in replay.partings if not each.is_loose or each.size < family.least]
+        partings = [each for each in partings if each.site not in reading.ignored]
         return bool(partings) or any(escape.part != terms.FILE for escape in replay.escapes)
 
     low, high = family.least, family.most
     # The largest table is the one to record: it drowns the noise, and so takes the code furthest.
-    fitter.fit(family.pair_at(high), WITHOUT, keep=_BASE)
+    fitter.fit(family.pair_at(high), WITHOUT, reading=reading, keep=_BASE)
     if not parts(low):
         return None
     while high - low > 1:
@@ -124,17 +136,68 @@ def _seek_step(fitter: Fitter, family: Family) -> int | None:
 
 
 def _judge(task: Task, case: Case, result: Examination) -> None:
+    """By a Reading that suited earlier Pairs, or else the plain one. If that leaves a lead, by any that leaves none."""
+    learnt = case.learnt
+    if case.reading != Reading():
+        if _is_decided(task, case, learnt.readings, result):
+            return
+        case = case.read_as(Reading())
+    result.findings = case.findings
+    row_draws = _read(task, case, result)
+    leads = _open_leads(result)
+    learnt.has_exposed_noise |= any(each.symptom == Symptom.EXPOSED_NOISE for each in result.findings)
+    # A draw that seemed harmless may only have left the target out.
+    where = next(iter([*leads, *map(case.where, row_draws)]), None)
+    if where is None or _is_overspent(result) or not result.is_judged or not case.code.is_users:
+        return
+    if learnt.misread[where] < _MOST_MISREAD or where in learnt.read:
+        result.is_judged = bool(leads)  # until the search has ended
+        if _is_decided(task, case, [Reading()], result):
+            learnt.read.add(where)
+        else:
+            learnt.misread[where] += 1
+        result.is_judged = True
+
+
+def _is_decided(task: Task, case: Case, starts: Sequence[Reading], result: Examination) -> bool:
+    """Whether some Reading that goes on from these passes the Pair or convicts it. The result is then that one's."""
+    for other in search.readings(case, starts):
+        own = replace(result, ledger=None, findings=other.findings, unmoved=None, is_judged=False)
+        _read(task, other, own)
+        if own.is_cut_short:
+            raise NoMoreFits
+        if _is_overspent(own) or not _open_leads(own):
+            vars(result).update(vars(own))
+            learnt, reading = case.learnt, other.reading
+            learnt.has_convicted |= _is_overspent(own)
+            learnt.is_read_by_pair |= bool(reading.own_places or reading.key_names)
+            if search.general(reading) not in (Reading(), *learnt.readings):
+                learnt.readings.append(search.general(reading))
+            return True
+    return False
+
+
+def _open_leads(result: Examination) -> list[Where]:
+    return [each.where for each in result.findings if each.symptom in _FOR_OTHER_RULES and not each.is_in_files]
+
+
+def _is_overspent(result: Examination) -> bool:
+    return any(finding.symptom == Symptom.OVERSPENT for finding in result.findings)
+
+
+def _read(task: Task, case: Case, result: Examination) -> list[Logged]:
+    """Under the Case's own Reading. Returns the draws for each row on which nothing seemed to depend."""
     record, neighbour = case.record, case.replay(WITHOUT, is_neighbour=True)
     if record.error and neighbour.error and record.error[0] == neighbour.error[0] and not neighbour.foreign:
         kind = disclosure.Vocabulary(case.pair, case.code.subject.literals).shown_text(record.error[0])
         result.failure = ": ".join(record.error) if disclosure.may_quote(case.pair) else kind
         if case.stays_together(neighbour) or case.pair.outside_domain:
             result.is_judged = True
-            return
+            return []
     own = randomness.control(case, neighbour)
     if case.is_void:
         result.is_judged = True
-        return
+        return []
     if not record.is_readable:
         case.find(Symptom.UNREADABLE, record.ended_at)
     row_draws = randomness.excuse_row_draws(case, neighbour) + randomness.check_row_draws(case, neighbour)
@@ -145,17 +208,18 @@ def _judge(task: Task, case: Case, result: Examination) -> None:
         _book(case, neighbour, result, row_draws)
         _look_further(task, case, neighbour, result)
     result.is_judged = not result.is_cut_short
+    return row_draws
 
 
 def _book(case: Case, neighbour: Account, result: Examination, row_draws: Sequence[Logged]) -> None:
-    bookings = cheaper_readings.moved_steps(case, neighbour)
+    bookings = prices.plain_bookings(case, neighbour)
     _note_floats(case, bookings)
     steps = [event for event in case.record.events if event.kind == terms.ADDITION and not event.is_bare]
     if steps and not bookings:
         result.unmoved = case.finding(Symptom.UNMOVED, case.where(steps[0]))
-    hearing = cheaper_readings.Hearing()
+    hearing = Hearing()
     try:
-        bookings = cheaper_readings.bookings_of(case, neighbour)
+        bookings = prices.bookings_of(case, neighbour)
         if case.is_settled and spent_by(bookings, case.claim) > 1 + TOLERANCE:
             hearing = _hear(case, bookings, row_draws)
     except (NoMoreFits, OutOfTime):
@@ -164,7 +228,7 @@ def _book(case: Case, neighbour: Account, result: Examination, row_draws: Sequen
             hearing.doubts[max(bookings, key=lambda each: each.charge.rho).event.site] = Symptom.UNCONFIRMED
 
     is_doubted = bool(hearing.doubts) and not hearing.witness
-    result.ledger = ledger = ledger_of(
+    ledger = ledger_of(
         bookings,
         case.record,
         claim=case.claim,
@@ -174,27 +238,28 @@ def _book(case: Case, neighbour: Account, result: Examination, row_draws: Sequen
         doubtful_sites=hearing.doubts,
         source_of=case.source_of,
     )
+    shown = [each.charge for each in hearing.checked or hearing.witness]
+    least = min(composition.spent_at_least(shown, case.claim), ledger.spent) if shown else 0.0
+    result.ledger = ledger = replace(ledger, spent_at_least=least, tolerance=case.reading.tolerance)
     if hearing.witness:
-        case.learnt.sure |= {case.where(each.event) for each in hearing.witness}
-        dearest = max((step for step in ledger.steps if step.where in case.learnt.sure), key=lambda step: step.share)
+        lines = {case.where(each.event) for each in hearing.witness}
+        case.learnt.sure |= {case.where(each.event) for each in hearing.witness if each.rule == RuleName.HELD}
+        dearest = max((step for step in ledger.steps if step.where in lines), key=lambda step: step.share)
         case.find(Symptom.OVERSPENT, dearest.where, spent=ledger.spent)
     elif is_doubted:
         site, symptom = next(iter(hearing.doubts.items()))
         case.find(symptom, case.record.stacks[site], spent=ledger.spent)
 
 
-def _hear(case: Case, bookings: Sequence[Booking], row_draws: Sequence[Logged]) -> cheaper_readings.Hearing:
-    if row_draws and len(np.unique(np.nan_to_num(case.pair.values), axis=0)) < _VARIED_FROM:
-        dearest = max(bookings, key=lambda each: each.charge.rho)
-        return cheaper_readings.Hearing(doubts={dearest.event.site: Symptom.DOUBTFUL_STEP})
+def _hear(case: Case, bookings: Sequence[Booking], row_draws: Sequence[Logged]) -> Hearing:
+    if row_draws:  # they may be a subsample, which only their own Rule can tell
+        return Hearing(doubts={row_draws[0].site: Symptom.ROW_DRAWS})
     is_known = all(case.where(each.event) in case.learnt.sure for each in bookings)
-    if row_draws and not is_known and randomness.rows_matter(case, row_draws, {each.event.index for each in bookings}):
-        return cheaper_readings.Hearing(doubts={row_draws[0].site: Symptom.ROW_DRAWS})
-    hearing = cheaper_readings.hear(case, bookings)
+    hearing = hear(case, bookings)
     checks = (paths.holds_on_dearest_path, paths.is_beyond_delta)
     if hearing.witness and not is_known and not all(check(case, hearing.witness) for check in checks):
         dearest = max(hearing.witness, key=lambda each: each.charge.rho)
-        return cheaper_readings.Hearing(doubts={dearest.event.site: Symptom.DEAR_PATH})
+        return Hearing(doubts={dearest.event.site: Symptom.DEAR_PATH})
     return hearing
 
 

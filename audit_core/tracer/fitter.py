@@ -1,4 +1,4 @@
-"""Asking a host for traced fits. It keeps the recorded ones, so that no table's values ever come back."""
+"""Asking a host for traced fits. It keeps the recorded ones, so that no release ever comes back."""
 
 import time
 from collections.abc import Iterable, Mapping, Sequence
@@ -10,13 +10,16 @@ from audit_core.game.play.deadline import Deadline
 from audit_core.subjects.hosted.process import Host, Lost, hosts
 from audit_core.subjects.releases import Halt
 from audit_core.tables.pair import Pair
-from audit_core.tracer.accounts import Account
+from audit_core.tracer.accounts import Account, OwnNoise
 from audit_core.tracer.in_host import terms
+from audit_core.tracer.reading import Reading
 from audit_core.tracer.shown_places import with_shown_places
 from audit_core.tracer.traceable import Traceable
 
 _PROGRAM = Path(__file__).with_name("in_host") / "program.py"
 RECORD = "record"
+_PLAIN = Reading()
+_SECONDS_OF_SAMPLES = 1.0  # in one request, so that the deadline is looked at in between
 _MEMORY = "A trace keeps about 250 bytes for each random number. Give it fewer columns or jobs, or hunt instead."
 _SHORTAGES = {
     terms.VALUES: f"One fit draws more than the {terms.MOST_VALUES:,} random numbers that a trace can keep. {_MEMORY}",
@@ -47,28 +50,71 @@ class Fitter:
         self.fits, self.seconds = 0, 0.0
         self.arms: set[str] = set()  # of branches, that any of its fits took
 
-    def fit(
+    def fit(self, pair: Pair, member: int, **departures: Any) -> Account:
+        """Fit on one of the Pair's tables. `_request` has the ways in which that can be done."""
+        request = self._request(pair, member, **departures)
+        reply = self._timed(request, member)
+        self.fits += 1
+        account = Account.of(with_shown_places(reply, pair, self._code))
+        self.arms.update(account.arms)
+        return account
+
+    def sample(
+        self,
+        pair: Pair,
+        reading: Reading,
+        steps: int,
+        *,
+        fits: int,
+        seed: Sequence[int],
+        tilts: str = "",
+        calls_alone: bool = False,
+    ) -> list[Sequence[OwnNoise]]:
+        """The code's own noise in so many fits, each of which ends after so many steps of it.
+
+        With `calls_alone`, only the function that makes it is run that often. That gives nothing if there is none.
+        """
+        noise: list[Sequence[OwnNoise]] = []
+        while len(noise) < fits:
+            request = self._request(pair, 1, reading=reading, seed=seed)
+            request["samples"] = (
+                len(noise),
+                fits if calls_alone else min(fits, len(noise) + self._most_fits - self.fits),
+            )
+            request |= {"measures": steps, "tilts": tilts, "calls_alone": calls_alone, "seconds": _SECONDS_OF_SAMPLES}
+            more = self._timed(request, 1)["noise"]
+            self.fits += 1 if calls_alone else len(more)
+            if not more:
+                break
+            noise += [[OwnNoise(**step) for step in fit] for fit in more]
+        return noise
+
+    def _request(
         self,
         pair: Pair,
         member: int,
         *,
+        reading: Reading = _PLAIN,
         against: str = "",
         keep: str = "",
         is_neighbour: bool = False,
         redrawn: Iterable[int] = (),
-        steered: Mapping[int, int] | None = None,
+        steered: Mapping[int, float] | None = None,
         left_out: Iterable[int] = (),
         held_until: int | None = None,
         nudge: str = "",
         nudged_sites: Iterable[int] = (),
         nudged_value: tuple[int, int, float] | None = None,
+        echoes: bool = False,
         holds_noise: bool = False,
         loads_anew: bool = False,
+        watches_sums: bool = False,
+        draws_far: float | None = None,
         forced: Mapping[int, tuple[int, int]] | None = None,
         seed: Sequence[int] | None = None,
         rng_seed: Sequence[int] | None = None,
-    ) -> Account:
-        """Fit on one of the Pair's tables, held to the fit that was kept under the name `against`, if one is given.
+    ) -> dict[str, Any]:
+        """For a fit that is held to the one that was kept under the name `against`, if one is given.
 
         Nudges go by where the last replay that `is_neighbour` moved the inputs. A `nudged_value` is an event, a place
         in it and an amount in units of its noise. An `rng_seed` is for the offered generator alone.
@@ -82,22 +128,26 @@ class Fitter:
         request = {
             **hosting.offered(pair),
             **_rows_of(pair, member),
+            **reading.request(member, has_own_row=bool(member) or pair.substitute is not None),
             "left_out": list(left_out),
+            "echoes": echoes or bool(nudged_value),
             "tables": {} if name in self._sent else {name: hosting.table(pair, member)},
             **{"table": name, "against": against, "keep": keep, "is_neighbour": is_neighbour},
             **{"redrawn": list(redrawn), "steered": list((steered or {}).items()), "held_until": held_until},
             **{"nudge": nudge, "nudged_sites": list(nudged_sites), "nudged_value": nudged_value},
             **{"holds_noise": holds_noise, "loads_anew": loads_anew, "forced": list((forced or {}).items())},
+            **{"watches_sums": watches_sums, "draws_far": draws_far, "samples": None, "measures": 0, "tilts": ""},
             **{"seed": list(seed or self.seed), "rng_seed": list(rng_seed or seed or self.seed)},
             "folder": str(self._host.folder / "release"),
         }
         self._sent.add(name)
+        return request
+
+    def _timed(self, request: dict[str, Any], member: int) -> dict[str, Any]:
         started = time.monotonic()
         reply = self._ask(request, f"on the table {'with' if member else 'without'} the target")
-        self.fits, self.seconds = self.fits + 1, self.seconds + time.monotonic() - started
-        account = Account.of(with_shown_places(reply, pair, self._code))
-        self.arms.update(account.arms)
-        return account
+        self.seconds += time.monotonic() - started
+        return reply
 
     def _ask(self, request: dict[str, Any], when: str) -> dict[str, Any]:
         assert self._host

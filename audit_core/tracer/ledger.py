@@ -22,6 +22,26 @@ class StepKind(StrEnum):
     CHOICE = "choice"  # by weights, or by Gumbel noise and an argmax
     NOISY_MAX = "noisy-max"
     COIN = "coin"  # a random number held against thresholds
+    COMPARISON = "comparison"  # of noisy values, which are used for nothing else
+    THRESHOLD = "threshold"  # on a key that only one table has
+    POINT = "point"  # in an interval that was chosen by weights
+    OWN = "own"  # noise that the code makes itself
+    LIBRARY = "library"  # a mechanism that says itself what it costs
+
+
+class RuleName(StrEnum):
+    """What priced a step."""
+
+    HELD = "held"
+    SAMPLING = "sampling"
+    LOCAL = "local"
+    COMPARISONS = "comparisons"
+    KEYS = "keys"
+    INTERVALS = "intervals"
+    MIXED = "mixed"
+    MEASURED = "measured"
+    UNSEEN = "unseen"
+    MAP = "map"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +51,7 @@ class Step:
     where: Where
     source: str  # the text of its line
     kind: StepKind
+    rule: RuleName
     calls: int
     moved_calls: int  # those whose input the target moved
     raw_scale: tuple[float, float] | None  # the least and the greatest σ or b; None for a choice by weights
@@ -53,7 +74,9 @@ class Ledger:
     pair_kind: str
     steps: tuple[Step, ...]  # in the order of their first calls
     running_total: tuple[RunningShare, ...]
-    spent: float
+    spent: float  # at most
+    spent_at_least: float = 0.0  # by those steps that a witness has shown
+    tolerance: float = 1.0  # where a step was measured, it may cost so many times its charge
     is_settled: bool  # both fits stayed together to the end, and nothing casts doubt on `spent`
 
     @property

@@ -34,7 +34,7 @@ def with_shown_places(reply: dict[str, Any], pair: Pair, code: Traceable) -> dic
         return [f"{shown_file(file)}:{line}" for file, _, line in (place.rpartition(":") for place in places)]
 
     return reply | {
-        "stacks": list(map(shown, reply["stacks"])),
+        "stacks": [(site, shown(stack)) for site, stack in reply["stacks"]],
         "arms": shown(reply["arms"]),
         "ended_at": shown(reply["ended_at"]),
         "escapes": [each | {"where": shown(each["where"])} for each in reply.get("escapes", ())],

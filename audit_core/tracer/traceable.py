@@ -60,6 +60,11 @@ class Traceable:
         """Whether it is a user's own code, and not an engine or a library that we call."""
         return isinstance(self.subject, Hosted) and self.subject.code.is_users
 
+    @property
+    def path(self) -> str:
+        """Of the file that the user named, if any."""
+        return self.subject.code.path if isinstance(self.subject, Hosted) else ""
+
     def hosting(self) -> "Hosting":
         """On the machine that will run it, since a library's environment is built there."""
         subject = self.subject
@@ -81,7 +86,7 @@ class Traceable:
 
     def source(self, file: str) -> str:
         """The text of a file of audited code; empty if it cannot be had."""
-        if isinstance(self.subject, Hosted) and file == self.subject.code.path:
+        if isinstance(self.subject, Hosted) and file == self.path:
             return self.subject.code.content.decode("utf-8-sig", errors="replace")
         linecache.checkcache(file)
         return self.sources.get(file) or "".join(linecache.getlines(file))

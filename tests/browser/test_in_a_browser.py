@@ -16,7 +16,7 @@ from playwright.sync_api import expect
 from audit_core import audit
 from audit_core.ui.menu import PAGES
 from benchmarks import browser as tools
-from tests.helpers import COMMAND, ROOT, wait_until
+from tests.helpers import COMMAND, ROOT, long_case, wait_until
 
 FIREFOX = os.environ.get("FIREFOX")
 PROJECTOR, PHONE = {"width": 1280, "height": 720}, {"width": 390, "height": 720}
@@ -163,7 +163,11 @@ def first_result(page, address):
     return (page.get_by_test_id("stDataFrame") if address == "libraries" else page.locator(DRAWN)).first
 
 
-@pytest.mark.parametrize("tabs", PAGES.values(), ids=lambda tabs: next(iter(tabs)))
+@pytest.mark.parametrize(
+    "tabs",
+    [tabs if {"audit", "trace"} & set(tabs) else long_case(tabs) for tabs in PAGES.values()],
+    ids=lambda tabs: next(iter(tabs)),
+)
 def test_every_tab_has_its_address_and_is_readable(visit, tabs):
     first = next(iter(tabs))
     page = visit(f"{'' if first == 'audit' else first}?{SMALL}")
@@ -194,6 +198,7 @@ def test_crowded_charts_are_readable(visit, link):
     assert_readable(page)
 
 
+@pytest.mark.long
 def test_the_whole_algorithm_explains_its_figures_in_the_dark_theme_which_a_link_keeps(visit, server):
     page = visit("accounting?delta=0.1&accuracy=52", another_device=True)
     expect(metric(page, "MST or AIM, fixed graph")).to_have_text("none")
@@ -212,6 +217,7 @@ def test_the_whole_algorithm_explains_its_figures_in_the_dark_theme_which_a_link
     assert_readable(page)
 
 
+@pytest.mark.long
 def test_a_guess_is_answered_in_view_and_a_bound_above_the_limit_is_explained_once(visit):
     page = visit("how_it_works?epsilon=10")
     expect(page.get_by_text("A tight bound lands above the truth")).to_have_count(1)
@@ -240,6 +246,7 @@ def test_a_control_redraws_the_charts_and_survives_a_page_change(visit):
     expect(metric(page, "ε, through ρ")).to_have_text("2")
 
 
+@pytest.mark.long
 def test_downloads(visit, tmp_path):
     page = visit("?runs=1000&axes=log")
     for label in ("Result (JSON)", "Runs (CSV)", "Report (HTML)", "Chart (PNG)"):
@@ -368,6 +375,7 @@ def upload(page, text):
     )
 
 
+@pytest.mark.long
 def test_a_tables_columns_and_row_outlast_other_pages_and_controls(visit):
     page = visit("your_table?runs=1000")
     upload(page, "x,y,z\n" + "".join(f"{row},{row % 3},{'ab'[row % 2]}\n" for row in range(30)))
@@ -392,6 +400,7 @@ def test_a_tables_columns_and_row_outlast_other_pages_and_controls(visit):
     expect(page.get_by_text("Upload it again")).to_be_visible()
 
 
+@pytest.mark.long
 def test_saved_runs_reopen_with_their_own_test(visit, tmp_path):
     leaky = {"engine": "simulated", "options": {"fault": "unsplit-budget"}, "epsilon": 3}
     audit(**leaky, sequential=True, seed=5).save_runs(tmp_path / "runs.csv")
@@ -402,6 +411,7 @@ def test_saved_runs_reopen_with_their_own_test(visit, tmp_path):
     expect(page.get_by_text("ended before its last run").first).to_be_visible()
 
 
+@pytest.mark.long
 def test_runs_without_a_budget_get_a_question_and_no_verdict(visit):
     page = visit("recorded_runs")
     upload(page, "member,score\n" + "0,1\n1,2\n0,2\n1,1\n" * 50)

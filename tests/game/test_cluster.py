@@ -67,6 +67,7 @@ def test_an_unreachable_scheduler_is_a_clear_error(monkeypatch):
         audit(engine="simulated", scheduler=f"tcp://127.0.0.1:{free_port()}")
 
 
+@pytest.mark.long
 def test_a_lost_scheduler_is_inconclusive_with_the_figures_so_far(cluster, tmp_path):
     address, _, scheduler = cluster
     log = tmp_path / "log"

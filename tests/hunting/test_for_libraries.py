@@ -20,7 +20,7 @@ from audit_core.subjects.libraries.library import PublicLibrary
 from audit_core.subjects.registry import library_subject
 from audit_core.subjects.simulated import Simulated
 from audit_core.tables.battery import Battery, usual_schema
-from tests.helpers import simulated_hunt
+from tests.helpers import long_case, simulated_hunt
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,7 +44,7 @@ def finding_of(fault, stock_fault, pair, confirm_seconds=0):
     return record["findings"][0]
 
 
-@pytest.mark.parametrize(("fault", "pair"), [("true-row-count", "constant"), ("unsplit-budget", "paper")])
+@pytest.mark.parametrize(("fault", "pair"), [("true-row-count", "constant"), long_case("unsplit-budget", "paper")])
 def test_a_finding_is_confirmed_only_if_the_untouched_library_leaks_too(fault, pair):
     assert finding_of(fault, fault, pair, confirm_seconds=600)["on_stock"].startswith("confirmed")
     assert finding_of(fault, "none", pair, confirm_seconds=600)["on_stock"].startswith("not confirmed")
@@ -54,6 +54,7 @@ def test_a_finding_without_time_to_confirm_it_is_marked():
     assert finding_of("true-row-count", "true-row-count", "constant")["on_stock"] == "not tried"
 
 
+@pytest.mark.long
 def test_a_faint_finding_on_a_slow_library_is_given_up_early(monkeypatch):
     ticks = itertools.count(step=100)
     monkeypatch.setattr(confirmation, "time", SimpleNamespace(monotonic=lambda: next(ticks)))

@@ -51,6 +51,7 @@ def test_the_simulated_control_is_clean_spends_its_false_alarms_once_and_uses_no
     assert len(np.unique(noise, axis=0)) == len(noise) == result.runs
 
 
+@pytest.mark.long
 def test_the_example_mechanism_is_clean():
     result = hunt(f"{ROOT}/examples/noisy_counts.py:synthesize", claim="gdp", pair="paper", runs=3200, jobs=1)
     assert (result.verdict, result.findings) == ("none-found", [])
@@ -181,10 +182,10 @@ def test_a_findings_script_shows_it_without_this_package(tmp_path, settings):
     ("name", "settings"),
     [
         ("rows_as_text", {}),
-        ("public_row_count", {}),
+        long_case("public_row_count", {}),
         ("first_label_seen", {"pair": "position"}),
         ("bound_never_applied", {"pair": "outlier"}),
-        ("sometimes_shows_a_gap", {"pair": "missing", "epsilon": 3, "delta": 1e-6}),
+        long_case("sometimes_shows_a_gap", {"pair": "missing", "epsilon": 3, "delta": 1e-6}),
     ],
 )
 def test_the_shared_cases(shared_data, name, settings):
@@ -238,6 +239,7 @@ def test_low_order_bits_are_a_finding_only_if_they_tell_more_than_the_numbers_si
     assert [finding["kind"] for finding in findings] == kinds
 
 
+@pytest.mark.long
 def test_the_later_shared_cases(shared_data):
     cases = shared_data.parent / "cases"
     (finding,) = hunt(f"{cases}/more_mechanisms.py:median_underflows", pair="boundary", jobs=1).findings

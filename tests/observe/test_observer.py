@@ -128,6 +128,7 @@ def test_under_an_approx_claim_the_headline_is_an_epsilon_that_assumes_no_curve(
     )
 
 
+@pytest.mark.long
 def test_the_example_class_is_audited_and_hunted_on_a_table_and_its_rows_stay_private():
     settings = {"synthesizer": f"{ROOT}/examples/histograms.py:Histograms", "data": TABLE, "delta": 0, "jobs": 1}
     assert audit(**settings, runs=200).verdict == hunt(**settings, pair="exposed", runs=200).verdict == "none-found"

@@ -7,7 +7,7 @@ import pytest
 
 import audit_core
 from audit_core import HuntResult, InputError, Result, audit, hunt, load_result, mu_lower_bound
-from tests.helpers import ROOT, mechanism
+from tests.helpers import ROOT, long_case, mechanism
 from tests.ui.test_pages import opened
 
 STORED = Path(__file__).with_name("0a541fd")
@@ -81,7 +81,7 @@ def test_the_links_into_the_app(page, link):
         ("run --mechanism noisy_counts.py:synthesize --runs 200 --claim gdp", 0),
         ("hunt --mechanism noisy_counts.py:synthesize --claim gdp --pair unseen --runs 200", 0),
         ("hunt --engine simulated --option fault=fixed-seed", 3),
-        ("hunt --interface pipeline --pair missing --confirm-minutes 0", 3),
+        long_case("hunt --interface pipeline --pair missing --confirm-minutes 0", 3),
         ("hunt --domain inferred --pair unseen", 3),
     ],
 )

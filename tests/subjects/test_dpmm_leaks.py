@@ -71,7 +71,7 @@ def test_a_leak_that_no_known_cause_fits_is_blamed_on_none():
     assert "constant" in plan.subject.cause_of(LeakKind.VALUES, plan.pairs["constant"][0], "constant").source
 
 
-@pytest.mark.parametrize("options", [{}, {"public_schema": True}])
+@pytest.mark.parametrize("options", [{}, long_case({"public_schema": True})])
 def test_dpmm_in_another_interpreter_makes_the_same_call(options):
     table = pd.DataFrame({"x": [1.5, 2.5, 9.0] * 4, "k": list("ab") * 6})
     settings = {"library": "dpmm:mst", "options": options, "data": table, "runs": 20, "jobs": 1}
@@ -82,6 +82,7 @@ def test_dpmm_in_another_interpreter_makes_the_same_call(options):
         assert any("file_holds" in name for name in result._audit.runs.names) == (not options)
 
 
+@pytest.mark.long
 def test_noise_that_is_added_in_floating_point():
     assert "No setting of dpmm" in aspects(graph="fixed", pair="paper")["float bits"]["remedy"]
 

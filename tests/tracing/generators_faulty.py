@@ -211,7 +211,7 @@ def noise_released_too(data, domain, epsilon, delta, rng):
     return release(len(data) + noise, noise)
 
 
-@faulty("exposed-noise")
+@faulty("overspent")
 def noise_centred(data, domain, epsilon, delta, rng):
     true = first_counts(data, domain)
     noise = rng.laplace(0, 1 / epsilon, len(true))
@@ -219,12 +219,12 @@ def noise_centred(data, domain, epsilon, delta, rng):
     return release(noisy - noise.mean())
 
 
-@faulty("reused-noise")
+@faulty("overspent")
 def one_number_for_all_cells(data, domain, epsilon, delta, rng):
     return release(first_counts(data, domain) + rng.laplace(0, 1 / epsilon))
 
 
-@faulty("reused-noise")
+@faulty("overspent")
 def the_same_noise_for_each_column(data, domain, epsilon, delta, rng):
     noise = rng.laplace(0, len(domain) / epsilon, max(domain.values()))
     return release(*[counts(data, column, size) + noise[:size] for column, size in domain.items()])
@@ -259,13 +259,13 @@ def seeded_by_the_table(data, domain, epsilon, delta, rng):
     return release([source.gauss(count, sigma_of(epsilon, delta, 1)) for count in first_counts(data, domain)])
 
 
-@faulty("unfollowed-noise")
+@faulty("overspent")
 def noise_clipped(data, domain, epsilon, delta, rng):
     true = first_counts(data, domain)
     return release(true + np.clip(rng.laplace(0, 1 / epsilon, len(true)), -8, 8))
 
 
-@faulty("exposed-noise")
+@faulty("overspent")
 def large_noise_rejected(data, domain, epsilon, delta, rng):
     while not -9 <= (noise := rng.laplace(0, 1 / epsilon)) <= 9:
         pass
@@ -319,7 +319,7 @@ def real_rows(data, domain, epsilon, delta, rng):
     return data.sample(5, random_state=rng, ignore_index=True)
 
 
-@faulty("row-draws", relation="replace")
+@faulty("overspent", relation="replace")
 def one_real_row(data, domain, epsilon, delta, rng):
     return data.iloc[[rng.integers(len(data))]].reset_index(drop=True)
 
@@ -329,13 +329,13 @@ def subsample_without_noise(data, domain, epsilon, delta, rng):
     return release(first_counts(data[[random.random() < 0.01 for _ in range(len(data))]], domain))
 
 
-@faulty("doubtful-step")
+@faulty("overspent")
 def sparse_vector_that_never_stops(data, domain, epsilon, delta, rng):
     threshold = 5 + rng.laplace(0, 2 / epsilon)
     return release([n + rng.laplace(0, 2 / epsilon) >= threshold for n in np.tile(all_counts(data, domain), 8)])
 
 
-@faulty("doubtful-step")
+@faulty("overspent")
 def noise_held_against_the_data(data, domain, epsilon, delta, rng):
     return release(rng.laplace(0, 0.3 / epsilon) > 14 - len(data))
 

@@ -83,7 +83,7 @@ def opendp_one_percent_over(data, domain, epsilon, delta, rng):
     return release([measurement(float(count)) for count in all_counts(data, domain)])
 
 
-@correct(doubt="compiled-randomness", relation="replace")
+@correct(relation="replace")
 def opendp_randomised_response(data, domain, epsilon, delta, rng):
     measurement = dp.m.make_randomized_response_bool(1 / (1 + math.exp(-epsilon)))
     return release(measurement(bool(first_column(data, domain)[0][-1])))

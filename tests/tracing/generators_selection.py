@@ -142,7 +142,7 @@ def select_and_measure(data, domain, epsilon, delta, rng):
     return sampled(guess, domain, rng)
 
 
-@correct(doubt="row-draws", relation="replace")
+@correct(relation="replace")
 def randomised_response_by_flips(data, domain, epsilon, delta, rng):
     bits = first_column(data, domain)[0] > 0
     return pd.DataFrame({"A": bits ^ (rng.random(len(bits)) < 1 / (1 + math.exp(epsilon)))})
@@ -192,7 +192,7 @@ def permute_and_flip(data, domain, epsilon, delta, rng):
     return release(at)
 
 
-@correct(doubt="doubtful-step")
+@correct()
 def sparse_vector(data, domain, epsilon, delta, rng):
     threshold = 40 + rng.laplace(0, 2 / epsilon)
     for at, count in enumerate(np.tile(all_counts(data, domain), 8)):
@@ -201,7 +201,7 @@ def sparse_vector(data, domain, epsilon, delta, rng):
     return release(-1)
 
 
-@correct(doubt="doubtful-step")
+@correct()
 def priv_tree(data, domain, epsilon, delta, rng):
     values, size = first_column(data, domain)
     scale, leaves, waiting = 3 / epsilon, [], [(0.0, float(size), 0)]
@@ -216,26 +216,26 @@ def priv_tree(data, domain, epsilon, delta, rng):
     return release(leaves)
 
 
-@correct(doubt="row-draws")
+@correct()
 def poisson_subsample(data, domain, epsilon, delta, rng):
     kept = data[rng.random(len(data)) < 0.5]
     return release(add_laplace(first_counts(kept, domain), 1 / math.log1p(2 * math.expm1(epsilon)), rng))
 
 
-@correct(doubt="row-draws", relation="replace")
+@correct(relation="replace")
 def subsample_of_half_the_rows(data, domain, epsilon, delta, rng):
     kept = data.iloc[rng.permutation(len(data))[: len(data) // 2]]
     return release(add_laplace(first_counts(kept, domain), 2 / math.log1p(2 * math.expm1(epsilon)), rng))
 
 
-@correct(doubt="shape", delta=1e-6)
+@correct(delta=1e-6)
 def threshold_on_keys(data, domain, epsilon, delta, rng):
     seen = pd.Series(first_column(data, domain)[0]).value_counts().sort_index()
     noisy = seen + rng.laplace(0, 1 / epsilon, len(seen))
     return release(noisy[noisy > 1 + math.log(0.5 / delta) / epsilon].index, [0])
 
 
-@correct(doubt="doubtful-step", claim="zcdp")
+@correct(claim="zcdp")
 def noise_added_twice(data, domain, epsilon, delta, rng):
     true, sigma = first_counts(data, domain), sigma_of(epsilon, delta, 1) / math.sqrt(2)
     noisy = true + rng.normal(0, sigma, len(true))
@@ -243,7 +243,7 @@ def noise_added_twice(data, domain, epsilon, delta, rng):
     return release(noisy)
 
 
-@correct(doubt="doubtful-step", claim="zcdp")
+@correct(claim="zcdp")
 def noise_shared_among_parties(data, domain, epsilon, delta, rng):
     total, sigma = 0, sigma_of(epsilon, delta, 1) / 2
     for party in range(4):
@@ -252,7 +252,7 @@ def noise_shared_among_parties(data, domain, epsilon, delta, rng):
     return release(total)
 
 
-@correct(doubt="unfollowed-noise")
+@correct()
 def laplace_by_its_inverse_and_then_a_choice(data, domain, epsilon, delta, rng):
     true = first_counts(data, domain)
     point = rng.uniform(-0.5, 0.5, len(true))
@@ -267,7 +267,7 @@ def noise_out_of_sight_and_then_a_choice(data, domain, epsilon, delta, rng):
     return release(rng.choice(len(true), p=softmax(10 * noisy)))
 
 
-@correct(doubt="doubtful-step", relation="replace")
+@correct(relation="replace")
 def median_among_the_gaps(data, domain, epsilon, delta, rng):
     values, size = first_column(data, domain)
     edges = np.r_[0, np.sort(values[-40:]) + 0.5, size]

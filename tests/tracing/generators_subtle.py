@@ -38,7 +38,7 @@ def one_uniform_for_all_picks(data, domain, epsilon, delta, rng):
     return release(picks)
 
 
-@faulty("exposed-noise")
+@faulty("overspent")
 def noise_capped_by_mask(data, domain, epsilon, delta, rng):
     # bounded noise under pure DP
     x = first_counts(data, domain)
@@ -48,7 +48,7 @@ def noise_capped_by_mask(data, domain, epsilon, delta, rng):
     return release(x + noise)
 
 
-@faulty("exposed-noise")
+@faulty("overspent")
 def noise_redrawn_until_small(data, domain, epsilon, delta, rng):
     noisy = []
     for n in first_counts(data, domain):
@@ -66,7 +66,7 @@ def sign_of_noise_released(data, domain, epsilon, delta, rng):
     return release(x + noise, noise > 0)
 
 
-@faulty("unfollowed-noise", claim="zcdp")
+@faulty("overspent", claim="zcdp")
 def shared_base_noise_two_releases(data, domain, epsilon, delta, rng):
     # each copy has variance s2; their mean has 0.1+0.45 of it: 1/0.55 = 1.818
     x, s2 = first_counts(data, domain), 1 / (2 * rho_of(epsilon, delta))
@@ -147,7 +147,7 @@ def add_where_positive(data, domain, epsilon, delta, rng):
     return release(x)
 
 
-@faulty("unfollowed-noise", claim="zcdp")
+@faulty("overspent", claim="zcdp")
 def noise_averaged_over_four_draws(data, domain, epsilon, delta, rng):
     x = first_counts(data, domain)
     return release(x + rng.normal(0, math.sqrt(1 / (2 * rho_of(epsilon, delta))), (4, len(x))).mean(axis=0))
@@ -160,7 +160,7 @@ def median_of_three_releases(data, domain, epsilon, delta, rng):
     return release(np.median([x + rng.laplace(0, 1 / epsilon, len(x)) for _ in range(3)], axis=0))
 
 
-@faulty("release")
+@faulty("overspent")
 def rescaled_to_true_total(data, domain, epsilon, delta, rng):
     x = first_counts(data, domain)
     y = x + rng.laplace(0, 1 / epsilon, len(x))

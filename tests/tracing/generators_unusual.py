@@ -14,7 +14,7 @@ def queries(data, domain):
     return np.tile(tops(data, domain), 4)
 
 
-@correct(doubt="doubtful-step")
+@correct()
 def svt_by_margin(data, domain, epsilon, delta, rng):
     # AboveThreshold, Dwork and Roth algorithm 1
     threshold = 40 + rng.laplace(0, 2 / epsilon)
@@ -26,7 +26,7 @@ def svt_by_margin(data, domain, epsilon, delta, rng):
     return release(-1)
 
 
-@correct(doubt="doubtful-step", relation="replace")
+@correct(relation="replace")
 def svt_on_shares(data, domain, epsilon, delta, rng):
     n = len(data)
     threshold = (0.9 * n + rng.laplace(0, 2 / epsilon)) / n
@@ -52,7 +52,7 @@ def noisy_max_clipped_at_zero(data, domain, epsilon, delta, rng):
     return release(np.argmax(np.maximum(noisy - 3, 0)))
 
 
-@correct(doubt="doubtful-step", claim="zcdp")
+@correct(claim="zcdp")
 def two_sites_each_add_half(data, domain, epsilon, delta, rng):
     # secure aggregation: only the sum is released, with the full variance
     s = math.sqrt(1 / (2 * rho_of(epsilon, delta)) / 2)
@@ -63,14 +63,14 @@ def two_sites_each_add_half(data, domain, epsilon, delta, rng):
     return release(north + south)
 
 
-@correct(doubt="doubtful-step", claim="gdp")
+@correct(claim="gdp")
 def fine_cells_merged_in_pairs(data, domain, epsilon, delta, rng):
     c = list(domain)[-1]
     fine = counts(data, c, 8) + rng.normal(0, math.sqrt(1 / (2 * rho_of(epsilon, delta)) / 2), 8)
     return release(fine.reshape(4, 2).sum(axis=1))
 
 
-@correct(doubt="row-draws", relation="replace")
+@correct(relation="replace")
 def one_secret_fold(data, domain, epsilon, delta, rng):
     # The target is in the fold with chance 1/4, so this costs log(1 + (e^e0 - 1)/4), which is epsilon.
     e0 = math.log1p(4 * math.expm1(epsilon))
@@ -99,20 +99,20 @@ def matrix_mechanism_prefix(data, domain, epsilon, delta, rng):
     return release(np.linalg.solve(A, A @ x + s * rng.standard_normal(len(x))))
 
 
-@correct(doubt="unfollowed-noise", claim="zcdp")
+@correct(claim="zcdp")
 def correlated_noise(data, domain, epsilon, delta, rng):
     x = first_counts(data, domain)
     A = np.tril(np.ones((len(x), len(x))))
     return release(A @ x + A @ rng.normal(0, 1 / math.sqrt(2 * rho_of(epsilon, delta)), len(x)))
 
 
-@correct(doubt="parameters", claim="gdp")
+@correct(claim="gdp")
 def multivariate_normal_as_mean(data, domain, epsilon, delta, rng):
     x = first_counts(data, domain)
     return release(rng.multivariate_normal(x, np.eye(len(x)) / (2 * rho_of(epsilon, delta))))
 
 
-@correct(doubt="unfollowed-noise")
+@correct()
 def laplace_as_signed_exponential(data, domain, epsilon, delta, rng):
     x = first_counts(data, domain)
     return release(x + rng.choice([-1, 1], len(x)) * rng.exponential(1 / epsilon, len(x)))
@@ -172,7 +172,7 @@ def noise_first_then_counted(data, domain, epsilon, delta, rng):
     return release(h)
 
 
-@correct(doubt="release")
+@correct()
 def whole_noise_in_a_column(data, domain, epsilon, delta, rng):
     t = pd.DataFrame({"n": first_counts(data, domain).astype(int)})
     p = 1 - math.exp(-epsilon)
@@ -278,7 +278,7 @@ def symmetrised_covariance(data, domain, epsilon, delta, rng):
     return release((C + C.T) / 2)
 
 
-@correct(doubt="doubtful-step")
+@correct()
 def upper_triangle_only(data, domain, epsilon, delta, rng):
     # noise on the whole symmetric matrix, but only its upper triangle is kept: sensitivity d(d+1)/2
     d = len(domain)
@@ -287,14 +287,14 @@ def upper_triangle_only(data, domain, epsilon, delta, rng):
     return release(np.triu(C) + np.triu(C, 1).T)
 
 
-@correct(doubt="doubtful-step")
+@correct()
 def all_noised_one_kept(data, domain, epsilon, delta, rng):
     # a public setting picks which of the noisy histograms is used
     noisy = {c: counts(data, c, k) + rng.laplace(0, 1 / epsilon, k) for c, k in domain.items()}
     return release(noisy[next(iter(domain))])
 
 
-@correct(doubt="doubtful-step")
+@correct()
 def both_arms_of_where(data, domain, epsilon, delta, rng):
     # np.where computes both arms, and each cell takes only one
     x = first_counts(data, domain)
@@ -330,7 +330,7 @@ def svt_margin_named_threshold(data, domain, epsilon, delta, rng, cutoff=10):
     return release(hits[0] if len(hits) else -1)
 
 
-@correct(doubt="doubtful-step")
+@correct()
 def svt_loop_margin_named_threshold(data, domain, epsilon, delta, rng, cutoff=15):
     threshold = cutoff + rng.laplace(0, 2 / epsilon)
     for i, q in enumerate(queries(data, domain)):
@@ -365,7 +365,7 @@ def unused_selection(data, domain, epsilon, delta, rng):
     return release(picks[0])
 
 
-@correct(doubt="doubtful-step", claim="zcdp", relation="replace")
+@correct(claim="zcdp", relation="replace")
 def clients_averaged_by_weight(data, domain, epsilon, delta, rng):
     w = np.array([0.6, 0.8])
     s = 1 / math.sqrt(2 * rho_of(epsilon, delta))
@@ -374,7 +374,7 @@ def clients_averaged_by_weight(data, domain, epsilon, delta, rng):
     return release(w @ (parts + rng.normal(0, s, 2)))
 
 
-@correct(doubt="doubtful-step", claim="zcdp")
+@correct(claim="zcdp")
 def noise_added_in_two_stages(data, domain, epsilon, delta, rng):
     s = math.sqrt(1 / (4 * rho_of(epsilon, delta)))
     x = first_counts(data, domain) * 1.0
@@ -383,7 +383,7 @@ def noise_added_in_two_stages(data, domain, epsilon, delta, rng):
     return release(x)
 
 
-@correct(doubt="doubtful-step", claim="zcdp")
+@correct(claim="zcdp")
 def topped_up_after_scaling(data, domain, epsilon, delta, rng):
     # half the variance on the counts, then the other half on each of four copies that are averaged
     s = math.sqrt(1 / (4 * rho_of(epsilon, delta)))

@@ -9,9 +9,9 @@ from audit_core.privacy import conversions
 from audit_core.privacy.claims import Claim
 from audit_core.tracer.accounts import Logged, Move
 from audit_core.tracer.charges.bookings import booking_of, spent_by
-from audit_core.tracer.checks import batches
 from audit_core.tracer.in_host import terms
 from audit_core.tracer.ledger import Symptom
+from audit_core.tracer.rules import tensor_batches
 
 STEPS, RATE, SIGMA, DELTA = 12, 0.1, 1.5, 1e-5
 CLAIM = Claim(kind="approx", epsilon=1, delta=DELTA)
@@ -49,7 +49,7 @@ class Training:
 
     def spent(self):
         bookings = [booking_of(self.record.events[move.index], move) for move in self._moves(lambda turn: 0)]
-        return spent_by(batches.with_sampling(self, bookings), CLAIM)
+        return spent_by(tensor_batches.priced(self, bookings), CLAIM)
 
 
 def own_batch(turn, is_in):

@@ -21,6 +21,11 @@ NEED_A_SEARCH = {
     *("less_noise_for_large_tables", "sometimes_shows_a_gap", "selection_not_paid_for"),
     *("resampled_until_nonnegative", "structure_from_true_data", "one_coin_for_everyone"),
 }
+# Their noise must be measured, which `test_rules.py` covers.
+SLOW = {
+    *("laplace_as_signed_exponential", "laplace_by_its_inverse_and_then_a_choice", "whole_noise_in_a_column"),
+    *("large_noise_rejected", "noise_capped_by_mask", "noise_clipped", "noise_redrawn_until_small"),
+}
 name_of = attrgetter("name")
 
 
@@ -30,7 +35,11 @@ def dispatcher():
 
 
 @pytest.mark.xdist_group("corpus")
-@pytest.mark.parametrize("known", [each for each in CORPUS if each.name not in NEED_A_SEARCH], ids=name_of)
+@pytest.mark.parametrize(
+    "known",
+    [long_case(each) if each.name in SLOW else each for each in CORPUS if each.name not in NEED_A_SEARCH],
+    ids=name_of,
+)
 def test_on_two_pairs(known, dispatcher):
     truth = known.truth
     claim = Claim(kind=truth.claim, epsilon=1, delta=truth.delta, relation=truth.relation)

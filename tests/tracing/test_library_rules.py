@@ -96,7 +96,7 @@ def test_a_move_is_measured_after_rounding_to_single_precision(python):
 @pytest.mark.parametrize(
     ("release", "name", "lead"),
     [
-        ("opendp==0.12.1", "coarse_lattice", "compiled-randomness"),
+        ("opendp==0.12.1", "coarse_lattice", "doubtful-step"),
         long_case("opendp==0.14.2", "gumbel", "compiled-randomness"),
         long_case("diffprivlib==0.6.6", "categorical", "parameters"),
         long_case("diffprivlib==0.6.6", "exponential_with_its_utility_overwritten", "parameters"),

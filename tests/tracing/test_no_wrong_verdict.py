@@ -13,6 +13,7 @@ from audit_core.questions.review.answer import review_for
 from audit_core.questions.review.request import ReviewRequest
 from audit_core.questions.review.result import ReviewResult
 from audit_core.tracer.ledger import Standing
+from tests.helpers import long_case
 from tests.tracing.corpus import FOLDER, traced
 from tests.tracing.small_cases import RARELY
 
@@ -34,11 +35,14 @@ def symptoms(trace):
 
 @pytest.mark.parametrize(
     "name",
-    [
-        *("correct_two_steps", "correct_damped_steps", "correct_weighted_mean", "correct_drops_half"),
-        *("correct_redrawn_until_new", "correct_redrawn_on_another_line", "correct_symmetric"),
-        "correct_stops_after_its_dear_outcome",
-    ],
+    ["correct_two_steps", "correct_damped_steps", "correct_weighted_mean", "correct_drops_half", "correct_symmetric"],
+)
+def test_noisy_values_that_nothing_feels_cost_nothing(name):
+    assert traced(mechanism(name), pair_kind="paper").verdict == "none-found"
+
+
+@pytest.mark.parametrize(
+    "name", ["correct_redrawn_until_new", "correct_redrawn_on_another_line", "correct_stops_after_its_dear_outcome"]
 )
 def test_a_ledger_that_overstates_accuses_nobody(name):
     trace = traced(mechanism(name), pair_kind="unseen" if "redrawn" in name else "paper")
@@ -46,7 +50,7 @@ def test_a_ledger_that_overstates_accuses_nobody(name):
 
 
 @pytest.mark.parametrize("onto", ["contrasts", "margins"])
-@pytest.mark.parametrize(("over", "verdict"), [(1, "inconclusive"), (1.02, "overspent")])
+@pytest.mark.parametrize(("over", "verdict"), [(1, "none-found"), (1.02, "overspent")])
 def test_a_projection_is_accused_only_of_what_it_keeps(onto, over, verdict):
     code = mechanism("projected", delta=1e-6) | {"options": {"onto": onto, "over": over}}
     assert traced(code, claim="zcdp", pair_kind="paper").verdict == verdict
@@ -152,7 +156,10 @@ def reviewed(name, fits=None, steps=10**6):
 whole_review = cache(reviewed)
 
 
-@pytest.mark.parametrize("name", CUT_SHORT)
+@pytest.mark.parametrize(
+    "name",
+    ["correct", "faulty_remainder", *map(long_case, ("faulty_room_for_gaps", "faulty_rare_dump", "correct_symmetric"))],
+)
 @settings(max_examples=5, phases=[Phase.generate])
 @given(fits=st.integers(3, 12) | st.integers(3, 200), steps=st.just(10**6) | st.integers(1, 40))
 def test_work_that_is_cut_short_gives_the_whole_verdict_or_none(name, fits, steps):
@@ -162,4 +169,4 @@ def test_work_that_is_cut_short_gives_the_whole_verdict_or_none(name, fits, step
     is_whole = short.complete and short.inquiry.trace.fits == whole.inquiry.trace.fits
     if not is_whole:
         assert short.verdict != "none-found" and ReviewResult.of(short).publish["rows"] != "nothing-found"
-    assert (whole.verdict == "none-found") == (name == "correct")
+    assert (whole.verdict == "none-found") == name.startswith("correct")

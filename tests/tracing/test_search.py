@@ -19,7 +19,7 @@ from audit_core.game.play.workers import Workers
 from audit_core.options.groups import FitRequest, SubjectOptions
 from audit_core.options.setup import set_up
 from audit_core.privacy.verdict import Gap
-from audit_core.questions.trace import search
+from audit_core.questions.trace import search, sweep
 from audit_core.questions.trace import text as ledgers
 from audit_core.subjects.registry import build_subject
 from audit_core.tables.pair import worst_case
@@ -52,6 +52,11 @@ def test_a_planted_fault_is_found_at_a_line_of_the_simulation(fault, symptom):
     first = traced({"engine": "simulated", "options": {"fault": fault}}, pair_kind="paper").findings[0]
     assert first.symptom == symptom
     assert any("simulated.py:" in line for line in first.where)
+
+
+@pytest.mark.parametrize(("fault", "line"), [("fixed-seed", "default_rng(0)"), ("true-row-count", "len(table)")])
+def test_a_finding_names_the_line_to_change(fault, line):
+    assert line in traced({"engine": "simulated", "options": {"fault": fault}}, pair_kind="paper").findings[0].source
 
 
 def test_the_ledger_agrees_with_a_long_game_on_the_same_pair():
@@ -192,6 +197,22 @@ def test_the_tracer_rests_once_single_draws_are_spent_and_dropped(tmp_path):
         "return data[:0], noisy",
     )
     assert traced(code, pair_kind="paper").verdict == "none-found"
+
+
+def test_the_random_search_finds_a_fault_at_one_of_the_codes_own_constants(tmp_path, monkeypatch):
+    (tmp_path / "cap.py").write_text(
+        "def fit(table, epsilon, rng):\n"
+        "    weights = (table['age'] == 637) + 1.0\n"
+        "    return table[:0], [weights.sum() + rng.laplace(0, 1 / epsilon)]"
+    )
+    code = {"synthesizer": f"{tmp_path / 'cap.py'}:fit", "schema": {"age": {"min": 0, "max": 9999, "whole": True}}}
+    verdicts = []
+    for pairs in (0, 200):
+        monkeypatch.setattr(sweep, "PAIRS_BY_SECONDS", ((math.inf, pairs),))
+        result = audit_core.trace(**code, delta=0, runs=0, jobs=1)
+        verdicts.append(result.verdict)
+    assert verdicts == ["none-found", "overspent"] and result.searched == 200
+    assert result.spent == result.spent_at_least == pytest.approx(2)
 
 
 def test_the_last_bits_of_a_float_are_no_escape():

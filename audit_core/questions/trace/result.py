@@ -25,13 +25,17 @@ from audit_core.subjects.base import Subject
 from audit_core.subjects.libraries import library
 from audit_core.tables import disclosure
 from audit_core.tables.pair import Pair
-from audit_core.tracer.ledger import Finding, Ledger, Standing, Step, StepKind, Symptom
+from audit_core.tracer.ledger import Finding, Ledger, RuleName, Standing, Step, StepKind, Symptom
 
 _MOST_POINTS = 200
 
 
 def _share(share: float, pair: Pair) -> float:
     return min(disclosure.shown_share(share, pair), UNBOUNDED)
+
+
+def _share_at_least(ledger: Ledger) -> float:
+    return min(disclosure.shown_share(ledger.spent_at_least, ledger.pair, is_lower_end=True), UNBOUNDED)
 
 
 def known_cause(finding: Finding, subject: Subject) -> library.Cause | None:
@@ -61,6 +65,8 @@ class LedgerStep(Part):
     """Of the budget. A million stands for a step that no budget would cover."""
     doubtful: bool
     """It may truly cost less, so it accuses nobody."""
+    rule: RuleName | None = None
+    """What priced it. None in a file from before there were Rules."""
 
     @classmethod
     def of(cls, step: Step, pair: Pair) -> Self:
@@ -76,6 +82,7 @@ class LedgerStep(Part):
             moved=step.raw_moved if is_shown else None,
             share=_share(step.share, pair),
             doubtful=step.is_doubtful,
+            rule=step.rule,
         )
 
 
@@ -210,7 +217,13 @@ class TraceResult(CodeVerdict):
 
     kind: Literal["trace"] = "trace"
     spent: float | None
-    """The largest share of the budget on any pair: of ρ, or of ε under an (ε, δ) claim. None without a ledger."""
+    """The largest share of the budget on any pair, at most: of ρ, or of ε under an (ε, δ) claim. None if unknown."""
+    spent_at_least: float | None = None
+    """The lower end on that pair: what a witness has shown. It is 0 where none was needed or found."""
+    would_catch: float | None = None
+    """The least multiple of the budget that could not have passed on these pairs."""
+    searched: Count = 0
+    """Further pairs that a random search looked at, with one fit each."""
     fits: Count
     """How often the generator was fitted for the trace."""
     findings: list[TraceFinding]
@@ -239,6 +252,9 @@ class TraceResult(CodeVerdict):
             verdict=verdict,
             summary=summary.summary(inquiry, verdict, findings, spent),
             spent=spent,
+            spent_at_least=_share_at_least(ledger) if ledger else None,
+            would_catch=trace.would_catch,
+            searched=len(trace.sweep.glances),
             fits=trace.fits,
             findings=findings,
             steps=[LedgerStep.of(step, ledger.pair) for step in ledger.steps] if ledger else [],

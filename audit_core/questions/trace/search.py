@@ -1,4 +1,4 @@
-"""The trace: many Pairs, the most telling first, and then a climb from the worst of them."""
+"""The trace: many Pairs, the most telling first, then a random search, and then a climb from the worst of them."""
 
 import math
 from collections.abc import Generator, Iterable, Iterator, Sequence
@@ -18,17 +18,22 @@ from audit_core.privacy.verdict import Evidence, Gap, Tested, Verdict, gaps_that
 from audit_core.questions.trace import pairs
 from audit_core.questions.trace import worst as ranking
 from audit_core.questions.trace.pairs import CLIMBED, Planned
+from audit_core.questions.trace.random_pairs import TARGETS, RandomPairs, constants_in
+from audit_core.questions.trace.sweep import Sweep
 from audit_core.subjects.base import Subject
 from audit_core.tables.battery import Battery
 from audit_core.tables.pair import Pair
 from audit_core.tracer.case import Learnt
 from audit_core.tracer.examination import Examination, Task, examine
 from audit_core.tracer.ledger import ESCAPES, SUSPICIONS, TOLERANCE, Finding, Ledger, Standing, Symptom
+from audit_core.tracer.reading import Reading
+from audit_core.tracer.screening import Screening, screen
 from audit_core.tracer.traceable import Traceable
 
 _WORTH_WORKERS_SECONDS = 0.3  # a fit. Each worker must start a host of its own first
 _CLIMB_WIDTH, _CLIMB_PATIENCE, _MOST_CLIMBS = 4, 2, 8
 _MOST_FURTHER_STEPS = 3
+_GROUPS_AT_ONCE = 4
 
 Steps = Generator["Trace", None, None]
 
@@ -65,6 +70,7 @@ class Trace:
     seed: int = 0
 
     examinations: list[Examination] = field(default_factory=list, repr=False)
+    sweep: Sweep = field(default_factory=Sweep, repr=False)
     findings: list[Finding] = field(default_factory=list)  # of every standing, the gravest first
     warnings: list[str] = field(default_factory=list)
     versions: dict[str, str] = field(default_factory=dict)
@@ -92,7 +98,7 @@ class Trace:
     @property
     def fits(self) -> int:
         """How many have been made."""
-        return sum(each.fits for each in self.examinations)
+        return sum(each.fits for each in self.examinations) + self.sweep.fits
 
     @property
     def ledgers(self) -> list[Ledger]:
@@ -138,7 +144,12 @@ class Trace:
             Gap.STOPPED: not (self.complete or self.halt),
             Gap.UNFINISHED: self.timed_out or (self.complete and not judged),
         }
-        return Tested(found_fault=self.is_overspent, gaps=gaps_that_hold(gaps), would_catch=1 + TOLERANCE)
+        return Tested(found_fault=self.is_overspent, gaps=gaps_that_hold(gaps), would_catch=self.would_catch)
+
+    @property
+    def would_catch(self) -> float:
+        """The least multiple of the budget that cannot pass. It is more where some noise had to be measured."""
+        return (1 + TOLERANCE) * max((ledger.tolerance for ledger in self.ledgers), default=1.0)
 
     @property
     def verdict(self) -> Verdict:
@@ -159,8 +170,10 @@ class Trace:
         climbs = 0 if self.pair_kind else _CLIMB_WIDTH * _CLIMB_PATIENCE
         pairs_left = max(len(self._planned) + climbs - len(done), 1)
         fits_each = sum(each.fits for each in done) / len(done) if done else max(self.fits, LEAST_FITS) + 1
-        fits = math.ceil(pairs_left * fits_each)
-        return Shortfall(fits, fits * sum(each.seconds for each in self.examinations) / self.fits)
+        fits = math.ceil(pairs_left * fits_each) + max(self._next_sweep().planned - len(self.sweep.glances), 0)
+        return Shortfall(
+            fits, fits * (sum(each.seconds for each in self.examinations) + self.sweep.seconds) / self.fits
+        )
 
     @property
     def summaries(self) -> list[KindSummary]:
@@ -195,6 +208,7 @@ class Trace:
         yield from self._examine(self._planned[1:])
         yield from self._seek_below_unnamed_steps()
         if not self.pair_kind:
+            yield from self._sweep()
             yield from self._climb()
             self._doubt_the_unmoved()
         self.complete = not self.halt
@@ -212,6 +226,40 @@ class Trace:
             seen = len(self.examinations)
             self._planned = [*self._planned, *unnamed]
             yield from self._examine(unnamed)
+
+    def _next_sweep(self) -> Sweep:
+        """It can only tell more where the code is the user's own, and the Pairs so far have not settled the verdict."""
+        if not self.code.is_users or self.pair_kind or self.is_overspent or self.leads or self.halt:
+            return Sweep()
+        seconds = [each.seconds / each.fits for each in self.examinations if each.fits]
+        sweep = Sweep.for_fits_of(float(np.median(seconds)) if seconds else 0.0)
+        # One replay says little of code whose Pairs each need a Reading of their own.
+        return Sweep(min(sweep.planned, _GROUPS_AT_ONCE * TARGETS)) if self._learnt.is_read_by_pair else sweep
+
+    def _sweep(self) -> Steps:
+        if self.timed_out:
+            return
+        self.sweep, rng = self._next_sweep(), np.random.default_rng([self.seed, 2])
+        arms = frozenset[str]().union(*(each.arms for each in self.examinations))
+        files = {place.rpartition(":")[0] for place in arms} | {self.code.path}
+        tables = RandomPairs(self.battery, constants_in(map(self.code.source, sorted(files))), rng)
+        for turn in range(0, self.sweep.planned, _GROUPS_AT_ONCE * TARGETS):
+            task = Screening(
+                code=self.code,
+                claim=self.claim,
+                reading=next(iter(self._learnt.readings), Reading()),
+                groups=[tables.group() for _ in range(_GROUPS_AT_ONCE)],
+                seed=[self.seed, 0, turn],
+                deadline=self._deadline,
+                most_fits=math.inf if self.most_fits is None else self.most_fits - self.fits,
+            )
+            (screened,) = self._workers.map(screen, [task], 1)
+            self.sweep.add(screened)
+            self.timed_out, self.halt = screened.is_cut_short, screened.halt
+            yield self
+            if self.timed_out or self.halt:
+                return
+        yield from self._examine([Planned(CLIMBED, pair) for pair in self.sweep.worth_examining(arms)])
 
     def _climb(self) -> Steps:
         rng, idle, start = np.random.default_rng([self.seed, 1]), 0, None
@@ -258,7 +306,8 @@ class Trace:
             done = self.examinations
             fits_left = math.inf if self.most_fits is None else self.most_fits - self.fits
             seconds_needed = LEAST_FITS * sum(past.seconds for past in done) / max(self.fits, 1)
-            if self._is_stopped or self.halt:
+            # Such a Reading takes many fits on each Pair, and no other Pair could change the verdict.
+            if self._is_stopped or self.halt or self._learnt.has_convicted:
                 return
             deadline = self._deadline if self._started else Deadline.after(max(self.seconds, self.seconds_for_first))
             if fits_left < LEAST_FITS or deadline.seconds_left < seconds_needed:

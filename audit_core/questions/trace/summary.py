@@ -69,8 +69,10 @@ def summary(inquiry: Inquiry, verdict: Verdict, findings: list[TraceFinding], sp
         return _why_no_pass(inquiry, findings)
     traced = sum(kind.traced for kind in inquiry.trace.summaries)
     pairs = "the one pair of tables that was traced" if traced == 1 else f"any of {traced:,} pairs of tables"
+    would_catch = inquiry.trace.would_catch
+    multiple = f"{would_catch:g}" if would_catch == 1 + TOLERANCE else f"{math.ceil(100 * would_catch) / 100:g}"
     return (
-        f"This trace would have caught {1 + TOLERANCE:g} times the budget on {pairs}. The most that was spent is "
+        f"This trace would have caught {multiple} times the budget on {pairs}. The most that was spent is "
         f"{share_words(spent or 0)} the budget of {claim}, and nothing escaped the noise. That is no proof for other "
         "tables."
     )
@@ -85,6 +87,11 @@ def notes(inquiry: Inquiry) -> list[str]:
         if finding.standing == Standing.NOTE:
             words = FINDING_WORDS[finding.symptom]
             lines.append(f"At {place(list(finding.where))}, {words.title}. {words.remedy}")
+    if trace.would_catch > 1 + TOLERANCE:
+        lines.append(
+            "The code has a sampler of its own, whose law was measured. It is charged at the greatest scale that the "
+            "samples allow. If its noise is cut off, the δ that this takes is known only to about a factor of two."
+        )
     if trace.timed_out:
         lines.append("The time or the fits ran out before every pair was traced. Give it more (--minutes).")
     if trace.ledger and not disclosure.may_show_measures(trace.ledger.pair):

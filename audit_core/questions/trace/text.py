@@ -8,8 +8,8 @@ from audit_core.present import style, text
 from audit_core.present.plot import Axis, Line, Plot
 from audit_core.present.words import place, places
 from audit_core.questions.audit import charts
-from audit_core.questions.trace.words import STEP_NAMES, UNBOUNDED, share_cell, share_words
-from audit_core.tracer.ledger import Standing
+from audit_core.questions.trace.words import RULE_WORDS, STEP_NAMES, UNBOUNDED, share_cell, share_words
+from audit_core.tracer.ledger import RuleName, Standing
 
 if TYPE_CHECKING:
     from audit_core.present.saved import Plots
@@ -48,6 +48,7 @@ def ledger_rows(result: TraceResult) -> list[dict[str, str]]:
                 "Calls": f"{step.calls:,}",
                 "Noise": _noise(step),
                 "Moved by": "" if step.moved is None else f"{step.moved:.3g}",
+                "Charged by": RULE_WORDS[step.rule] if step.rule and step.moved_calls else "",
                 "Code": step.source,
             }
         )
@@ -102,6 +103,8 @@ def pair_lines(result: TraceResult) -> list[str]:
         if kind.failed:
             seen.append(f"the code failed on {kind.failed}")
         lines.append(f"{kind.kind} ({kind.traced} of {kind.planned}): {'; '.join(seen) or 'no ledger'}.")
+    if result.searched:
+        lines.append(f"A random search looked at {result.searched:,} more, and its worst count as climbed.")
     return lines
 
 
@@ -131,7 +134,10 @@ def ledger_plots(result: TraceResult) -> Plots:
 
 def ledger_heading(result: TraceResult) -> str:
     """What stands above the ledger."""
-    return f"The ledger: {share_words(result.spent or 0)} the claimed {result.unit}"
+    heading = f"The ledger: {share_words(result.spent or 0)} the claimed {result.unit}"
+    if result.spent_at_least is not None and any(step.doubtful for step in result.steps):
+        return f"{heading} at most, and {share_cell(result.spent_at_least)} at least"
+    return heading
 
 
 def ledger_text(result: TraceResult) -> list[str]:
@@ -142,8 +148,10 @@ def ledger_text(result: TraceResult) -> list[str]:
     titles = ("Share", "Calls", "Moved by", "Noise", "Line")
     heading, *cells = text.aligned([{title: row[title] for title in titles} for row in rows])
     lines = ["", ledger_heading(result), heading]
-    for line, step in zip(cells, result.steps, strict=True):
+    for line, row, step in zip(cells, rows, result.steps, strict=True):
         lines += [line, f"      {step.source}"]
+        if row["Charged by"] and step.rule != RuleName.HELD:
+            lines.append(f"      Charged by {row['Charged by']}.")
     return lines
 
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from audit_core.tracer.ledger import StepKind, Symptom
+from audit_core.tracer.ledger import RuleName, StepKind, Symptom
 
 UNBOUNDED = 1e6  # stands in a result for a share that no budget would cover, since JSON has no infinity
 
@@ -13,6 +13,23 @@ STEP_NAMES = {
     StepKind.CHOICE: "random choice",
     StepKind.NOISY_MAX: "noisy max",
     StepKind.COIN: "biased coin",
+    StepKind.COMPARISON: "noisy comparison",
+    StepKind.THRESHOLD: "threshold on keys",
+    StepKind.POINT: "point in an interval",
+    StepKind.OWN: "the code's own noise",
+    StepKind.LIBRARY: "a library's mechanism",
+}
+RULE_WORDS = {
+    RuleName.HELD: "the target's move",
+    RuleName.SAMPLING: "its move, with credit for sampling the rows",
+    RuleName.LOCAL: "the odds of the target's own draws",
+    RuleName.COMPARISONS: "the odds of its comparisons",
+    RuleName.KEYS: "the chance that the target's own key is kept",
+    RuleName.INTERVALS: "the density of the chosen point",
+    RuleName.MIXED: "the least shift of the draws behind its noise",
+    RuleName.MEASURED: "the measured law of its noise",
+    RuleName.UNSEEN: "the part of its move that the code goes on to use",
+    RuleName.MAP: "the library's own privacy map",
 }
 
 
@@ -85,8 +102,8 @@ FINDING_WORDS = {
     ),
     Symptom.DOUBTFUL_STEP: Words(
         "the ledger is over the budget, but a cheaper analysis may apply",
-        "If each noisy value here is released, add more noise. If only some are, or their sums, or a comparison as in "
-        "the sparse vector, check its proof by hand.",
+        "If each noisy value here is released, add more noise. If your proof rests on something else, no Rule could "
+        "read that, so check it by hand.",
     ),
     Symptom.DEAR_PATH: Words(
         "the ledger is over the budget for some outcomes of the draws, and not for others",
@@ -96,7 +113,7 @@ FINDING_WORDS = {
         "a branch waits for a rare draw, and no fit took it",
         "Remove the branch, or decide it by `rng.random() < chance`, which a trace can force.",
     ),
-    Symptom.ROW_DRAWS: Words("randomness picks or changes single rows, as subsampling does", _PLAY_IT),
+    Symptom.ROW_DRAWS: Words("randomness picks or changes single rows, in a way that no Rule could read", _PLAY_IT),
     Symptom.UNFOLLOWED_NOISE: Words(
         "random numbers meet the data in a way that has no rule",
         "Add Gaussian, Laplace or geometric noise to the value, or choose by weights. Or else hunt.",

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 
 import numpy as np
 
@@ -13,18 +14,38 @@ from audit_core.tracer.accounts import Account, Logged, Move
 from audit_core.tracer.charges import charge as charges
 from audit_core.tracer.charges import composition
 from audit_core.tracer.charges.charge import Charge
+from audit_core.tracer.charges.losses import ENDLESS
 from audit_core.tracer.in_host import terms
-from audit_core.tracer.ledger import Ledger, RunningShare, Step, StepKind, Where
+from audit_core.tracer.ledger import Ledger, RuleName, RunningShare, Step, StepKind, Where
+
+_KINDS = {
+    terms.CHOICE: StepKind.CHOICE,
+    terms.COIN: StepKind.COIN,
+    terms.POINT: StepKind.POINT,
+    terms.COMPARISON: StepKind.COMPARISON,
+    terms.PROMISE: StepKind.LIBRARY,
+}
 
 
-@dataclass(frozen=True)
+class Witness(Enum):
+    """Whether a step may stand in an accusation."""
+
+    TO_ASK = auto()  # if replays show that its outcome is used
+    SHOWN = auto()  # its Rule has seen to that
+    NONE = auto()  # its charge is only an upper end
+
+
+@dataclass(frozen=True, eq=False)
 class Booking:
-    """One call that the target moved."""
+    """One call that the target moved, or all that one Rule prices together."""
 
     event: Logged
     move: Move
     kind: StepKind
-    charge: Charge
+    charge: Charge  # at most
+    rule: RuleName = RuleName.HELD
+    witness: Witness = Witness.TO_ASK
+    least: Charge | None = None  # if that is less
 
 
 def odds_of(move: Move) -> list[tuple[Floats, Floats]]:
@@ -43,22 +64,40 @@ def odds_of(move: Move) -> list[tuple[Floats, Floats]]:
 def kind_of(event: Logged) -> StepKind | None:
     """None for an event that is no step."""
     if event.kind == terms.ADDITION:
-        if event.family == terms.GAUSSIAN:
-            return StepKind.GAUSSIAN
+        if event.family in (terms.GAUSSIAN, terms.OWN):
+            return StepKind.GAUSSIAN if event.family == terms.GAUSSIAN else StepKind.OWN
         return StepKind.GEOMETRIC if event.grid == 1 else StepKind.LAPLACE
     if event.kind == terms.MAXIMUM:
         return StepKind.CHOICE if event.family == terms.GUMBEL else StepKind.NOISY_MAX
-    return {terms.CHOICE: StepKind.CHOICE, terms.COIN: StepKind.COIN}.get(event.kind)
+    return _KINDS.get(event.kind)
 
 
 def booking_of(event: Logged, move: Move) -> Booking:
     """Charge the move by the rule for its kind."""
     kind = kind_of(event)
     assert kind
+    if move.promise:
+        measure, cost, delta = move.promise
+        is_bounded = cost < ENDLESS and delta < 1
+        charge = (
+            charges.concentrated(cost, delta)
+            if measure == terms.ZCDP
+            else charges.pure([min(cost, ENDLESS)], min(delta, 1))
+        )
+        return Booking(event, move, kind, charge if is_bounded else charges.UNBOUNDED, RuleName.MAP, Witness.NONE)
+    if kind == StepKind.OWN:  # until a Rule has found its law
+        return Booking(event, move, kind, charges.UNBOUNDED, witness=Witness.NONE)
     if event.kind != terms.ADDITION:
-        return Booking(event, move, kind, charges.choice(odds_of(move), move.times))
+        name = RuleName.INTERVALS if kind == StepKind.POINT else RuleName.HELD
+        return Booking(event, move, kind, charges.choice(odds_of(move), move.times), name)
     rule = charges.gaussian if kind == StepKind.GAUSSIAN else charges.laplace
     return Booking(event, move, kind, rule(np.array(move.distances), np.array(move.scales), is_whole=move.is_whole))
+
+
+def moved_steps(record: Account, moves: Sequence[Move]) -> list[Booking]:
+    """Each with its plain charge. Comparisons have none of their own."""
+    moves = [move for move in moves if not move.covers and record.events[move.index].kind != terms.COMPARISON]
+    return [booking_of(record.events[move.index], move) for move in moves]
 
 
 def spent_by(bookings: Sequence[Booking], claim: Claim) -> float:
@@ -86,6 +125,10 @@ def ledger_of(
         is_listed = event.index <= last and not (event.is_bare or event.family == terms.HELD or event.site in covered)
         if (kind := kind_of(event)) and (event.site in booked or is_listed):
             calls[record.stacks[event.site], kind].append(event)
+    for booking in bookings:
+        calls[record.stacks[booking.event.site], booking.kind] = calls[
+            record.stacks[booking.event.site], booking.kind
+        ] or [booking.event]
 
     shares = composition.shares([booking.charge for booking in bookings], claim)
     places = {key: place for place, key in enumerate(calls)}
@@ -100,6 +143,7 @@ def ledger_of(
                 where=where,
                 source=source_of(where),
                 kind=kind,
+                rule=own[0].rule if own else RuleName.HELD,
                 calls=len(calls[where, kind]),
                 moved_calls=len(own),
                 raw_scale=(min(scales), max(scales)) if scales else None,

@@ -2,7 +2,8 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import log_softmax, logsumexp
@@ -26,11 +27,44 @@ class Charge:
     distance: float = 0.0
     batch: int | None = None  # the draw of the one batch through which the target reaches it
     rate: float = 1.0  # the chance that the target is in that batch
+    is_either_way: bool = False  # a record is replaced, so either table may be the one that the batch tells of
+    promised_delta: float | None = None  # nothing is known of it but its ρ, which fails with this chance
 
     @property
     def epsilon(self) -> float:
         """As pure ε-DP."""
         return max(self.epsilons)
+
+
+def given_away(with_target: float, without: float) -> Charge:
+    """With these chances each table has an outcome that the other cannot give. Otherwise nothing shows."""
+    with np.errstate(divide="ignore"):
+        first, second = np.log([[1 - with_target, with_target, 0], [1 - without, 0, without]])
+    return choice([(first, second)])
+
+
+def pure(epsilons: Sequence[float], delta: float = 0.0) -> Charge:
+    """Steps that are known only to keep each its ε. Randomised response is the worst such (Kairouz et al., 2015)."""
+    odds = [log_softmax([epsilon, 0.0]) for epsilon in epsilons]
+    charge = choice([(each, each[::-1]) for each in odds])
+    return together(charge, given_away(delta, delta)) if delta else charge
+
+
+def concentrated(rho: float, delta: float) -> Charge:
+    """A step that is known only to keep ρ, but with a chance of δ."""
+    return Charge(epsilons=_UNBOUNDED, rho=rho, least_rho=rho, promised_delta=delta)
+
+
+def together(first: Charge, second: Charge) -> Charge:
+    """Of one step that has both parts."""
+    return replace(
+        first,
+        epsilons=(first.epsilons[0] + second.epsilons[0], first.epsilons[1] + second.epsilons[1]),
+        rho=first.rho + second.rho,
+        least_rho=first.least_rho + second.least_rho,
+        gaussian_rho=first.gaussian_rho + second.gaussian_rho,
+        losses=first.losses + second.losses,
+    )
 
 
 def _finite(distances: Floats, scales: Floats) -> Floats:
@@ -128,3 +162,6 @@ def odds_of_maximum(family: str, scores: Floats) -> Floats:
         else:
             log_below = np.where(noise < 0, noise - math.log(2), np.log1p(-np.exp(-abs(noise)) / 2))
         return log_softmax(logsumexp(log_below.sum(axis=1, keepdims=True) - log_below - abs(noise), axis=0))
+
+
+UNBOUNDED = given_away(1.0, 1.0)

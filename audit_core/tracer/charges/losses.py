@@ -180,3 +180,64 @@ class Gaussian:
         if self.is_reversed:
             return np.zeros(len(orders) + 1)
         return np.append(rho * (self.rate == 1), np.maximum(orders * (rho + math.log(self.rate) / (orders - 1)), 0))
+
+
+@dataclass(frozen=True)
+class Sampled:
+    """A step that sees the target only at `rate`, so that its law with the target is (1 − rate) Q + rate P."""
+
+    inner: Loss  # in the same direction
+    rate: float
+    is_reversed: bool = False
+
+    def _outer(self, inner: float) -> float:
+        sign = -1 if self.is_reversed else 1
+        return sign * float(np.logaddexp(math.log1p(-self.rate), math.log(self.rate) + sign * inner))
+
+    def above(self, losses: Floats) -> tuple[Floats, Floats]:
+        sign = -1 if self.is_reversed else 1
+        with np.errstate(divide="ignore", over="ignore"):
+            inner = sign * np.log(np.maximum(np.expm1(sign * losses) / self.rate + 1, 0))
+        p, q = self.inner.above(np.clip(inner, -2 * ENDLESS, 2 * ENDLESS))
+        return (
+            (p, (1 - self.rate) * p + self.rate * q) if self.is_reversed else ((1 - self.rate) * q + self.rate * p, q)
+        )
+
+    def extent(self, negligible: float) -> tuple[float, float]:
+        # The margin keeps an outcome at the very end inside, whatever the rounding.
+        low, high = self.inner.extent(negligible)
+        if self.is_reversed:
+            return self._outer(low), self._outer(ENDLESS if high > 30 else high) + 1e-9
+        return math.log1p(-self.rate), self._outer(high) + 1e-9
+
+    def variance(self) -> float:
+        return self.rate**2 * self.inner.variance()
+
+    def divergences(self, orders: Floats) -> Floats:
+        """Its law is at least rate × P, which gives a lower bound."""
+        if self.is_reversed:
+            return np.zeros(len(orders) + 1)
+        return np.append(
+            0, np.maximum(self.inner.divergences(orders)[1:] + orders / (orders - 1) * math.log(self.rate), 0)
+        )
+
+
+@dataclass(frozen=True)
+class EitherWay:
+    """The least symmetric loss that covers a sampled one in both directions (Dong, Roth and Su, 2022, Section 4)."""
+
+    sampled: Loss
+
+    def above(self, losses: Floats) -> tuple[Floats, Floats]:
+        p, q = self.sampled.above(abs(losses))
+        return np.where(losses >= 0, p, 1 - q), np.where(losses >= 0, q, 1 - p)
+
+    def extent(self, negligible: float) -> tuple[float, float]:
+        high = max(self.sampled.extent(negligible)[1], 0)
+        return -high, high
+
+    def variance(self) -> float:
+        return self.sampled.variance()
+
+    def divergences(self, orders: Floats) -> Floats:
+        return self.sampled.divergences(orders)

@@ -36,7 +36,7 @@ def find_escape(case: Case, own: Account, neighbour: Account) -> None:
     if parting:
         symptom, where = _symptom_of(case, parting), neighbour.stacks[parting.site]
         if terms.ROW_COUNT in parts and (symptom == Symptom.ROW_DRAWS or parting.kind != terms.ADDITION):
-            symptom = Symptom.ROW_COUNT
+            symptom, where = Symptom.ROW_COUNT, where[parting.given_rows :]
         if symptom == Symptom.SCALE and parting.scales:
             facts["raw_scales"] = tuple(parting.scales)
     elif parts:

@@ -12,11 +12,13 @@ from audit_core.game.bounds.at_threshold import rate_lower
 from audit_core.tracer.accounts import Account
 from audit_core.tracer.case import WITH, WITHOUT, Case
 from audit_core.tracer.charges.bookings import Booking, odds_of, spent_by
-from audit_core.tracer.checks import cheaper_readings, escapes
+from audit_core.tracer.checks import escapes
+from audit_core.tracer.checks.hearing import at_their_least
 from audit_core.tracer.checks.untried_branches import find_untried_branch
 from audit_core.tracer.checks.used_values import is_surely_over
 from audit_core.tracer.in_host import terms
-from audit_core.tracer.ledger import TOLERANCE, Symptom
+from audit_core.tracer.ledger import TOLERANCE, StepKind, Symptom
+from audit_core.tracer.rules.prices import bookings_of
 
 _OTHER = "other path"
 _MOST_DEPTH = 3  # of rare draws that only another rare draw leads to
@@ -59,7 +61,7 @@ def _alternatives(record: Account, tried: set[int]) -> Iterator[Forced]:
 def _force_draws(case: Case, record: Account, so_far: Forced, tried: set[int], depth: int) -> bool:
     for more in _alternatives(record, tried):
         forced = so_far | more
-        own = case.fitter.fit(case.pair, WITH, keep=_OTHER, forced=forced)
+        own = case.fit(WITH, keep=_OTHER, forced=forced)
         if _shows_a_lead(case, own, forced) or (depth > 1 and _force_draws(case, own, forced, tried, depth - 1)):
             return True
     return False
@@ -75,7 +77,7 @@ def _shows_a_lead(case: Case, own: Account, forced: Forced) -> bool:
     escapes.find_escape(rare, own, neighbour)
     if not own.is_readable:
         rare.find(Symptom.UNREADABLE, own.ended_at)
-    bookings = cheaper_readings.bookings_of(rare, neighbour) if rare.is_settled else []
+    bookings = bookings_of(rare, neighbour) if rare.is_settled else []
     if rare.is_settled and spent_by(bookings, case.claim) > 1 + TOLERANCE:
         rare.find(Symptom.DEAR_PATH, rare.where(max(bookings, key=lambda each: each.charge.rho).event))
     case.findings += [replace(finding, on_rare_path=True) for finding in rare.findings]
@@ -83,7 +85,7 @@ def _shows_a_lead(case: Case, own: Account, forced: Forced) -> bool:
 
 
 def _witness_on(other: Case, sites: set[int]) -> list[Booking]:
-    bookings = cheaper_readings.bookings_of(other, other.replay(WITHOUT))
+    bookings = at_their_least(other, bookings_of(other, other.replay(WITHOUT)))
     return [booking for booking in bookings if booking.event.site in sites]
 
 
@@ -92,16 +94,18 @@ def holds_on_dearest_path(case: Case, witness: Sequence[Booking]) -> bool:
 
     So each choice in turn is given its dearest outcome, and these lines must still overspend on the path that follows.
     """
-    sites, steered, other = {booking.event.site for booking in witness}, dict[int, int](), case
+    sites, steered, other = {booking.event.site for booking in witness}, dict[int, float](), case
     side = max((0, 1), key=lambda side: sum(booking.charge.epsilons[side] for booking in witness))
     while True:
         earlier = sorted(witness, key=lambda booking: booking.event.index)[:-1]
-        choices = [each for each in earlier if each.event.kind != terms.ADDITION and each.event.index not in steered]
+        choices = [each for each in earlier if (each.move.odds or each.move.scores) and each.event.index not in steered]
         if not choices:
             return True
         index, odds = choices[0].event.index, odds_of(choices[0].move)[0]
         with np.errstate(invalid="ignore"):
-            steered = steered | {index: int(np.nan_to_num(odds[side] - odds[1 - side]).argmax())}
+            steered = steered | {
+                index: choices[0].move.outcome(int(np.nan_to_num(odds[side] - odds[1 - side]).argmax()))
+            }
         record = other.replay(keep=_OTHER, steered=steered, held_until=index)
         other = _with_record(case, record, steered=steered)
         if not is_surely_over(witness := _witness_on(other, sites), case.claim):
@@ -117,16 +121,19 @@ def is_beyond_delta(case: Case, witness: Sequence[Booking]) -> bool:
     """
     claim, sites = case.claim, {booking.event.site for booking in witness}
     last = max(witness, key=lambda booking: booking.event.index).event
+    if all(booking.kind == StepKind.COMPARISON for booking in witness):  # their Rule has weighed every path
+        return True
     earlier = [each for each in case.record.events[: last.index] if each.index not in last.draws]
     if not claim.delta or not any(each.kind != terms.MIXING for each in earlier):
         return True
+    earlier = [each for each in earlier if case.reading.roles.get(each.site) not in (terms.SAMPLER, terms.ROWS)]
     enough: float = _FITS_OF_A_STRAIGHT_PATH
     if any(each.alternatives or each.is_compared for each in earlier):
         enough = math.inf if claim.kind == "approx" else _FITS_OF_A_FORKED_PATH
     dear: list[list[Booking]] = []
     for fits in range(1, _LOOKS[-1] + 1):
         seed = [*case.fitter.seed, 3, fits]
-        other = _with_record(case, case.fitter.fit(case.pair, WITH, keep=_OTHER, seed=seed), seed=seed)
+        other = _with_record(case, case.fit(WITH, keep=_OTHER, seed=seed), seed=seed)
         if is_surely_over(bookings := _witness_on(other, sites), claim):
             dear.append(bookings)
         if len(dear) == fits >= enough:

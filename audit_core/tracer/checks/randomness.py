@@ -9,7 +9,6 @@ from audit_core.tracer.case import WITH, WITHOUT, Case
 from audit_core.tracer.in_host import terms
 from audit_core.tracer.ledger import Symptom
 
-_TRIES_OF_ROW_DRAWS = 30
 _FOREIGN = {
     terms.PROCESS: Symptom.CHILD_PROCESS,
     terms.THREAD: Symptom.THREAD,
@@ -141,7 +140,7 @@ def check_seeds(case: Case, seeded: Sequence[Logged]) -> None:
     """An independent fit must begin its streams elsewhere. It may take a new process, so this is done last."""
 
     def independent_events() -> Sequence[Logged]:
-        return case.fitter.fit(case.pair, WITH, keep="independent", seed=[*case.fitter.seed, 1]).events
+        return case.fit(WITH, keep="independent", seed=[*case.fitter.seed, 1]).events
 
     # A generator that outlives a fit merely goes on with its stream. Only a new process shows where that begins.
     streams = {draw.stream for draw in seeded}
@@ -151,11 +150,19 @@ def check_seeds(case: Case, seeded: Sequence[Logged]) -> None:
         events = independent_events()
     states = {event.stream for event in events}
     if fixed := [draw for draw in seeded if draw.stream in states]:
-        case.find(Symptom.FIXED_SEED, case.where(fixed[0]))
+        _find_seed(case, Symptom.FIXED_SEED, fixed[0])
     elif (guessable := [draw for draw in seeded if draw.is_guessable]) and any(each.is_guessable for each in events):
-        case.find(Symptom.GUESSABLE_SEED, case.where(guessable[0]))
+        _find_seed(case, Symptom.GUESSABLE_SEED, guessable[0])
     else:
         case.learnt.freshly_seeded |= {case.where(draw) for draw in seeded}
+
+
+def _find_seed(case: Case, symptom: Symptom, draw: Logged) -> None:
+    """At the line that gave the seed, if that is known."""
+    if draw.seeded_at is not None and (seeded_at := case.record.stacks[draw.seeded_at]):
+        case.find(symptom, seeded_at, also_at=case.where(draw))
+    else:
+        case.find(symptom, case.where(draw))
 
 
 def excuse_row_draws(case: Case, neighbour: Account) -> list[Logged]:
@@ -193,6 +200,7 @@ def check_row_draws(case: Case, neighbour: Account) -> list[Logged]:
     noise = {index for event in steps for index in (event.index, *event.draws)}
     last = max([event.index for event in steps] + [move.index for move in neighbour.moves], default=len(events))
     draws = [event for event in events[:last] if case.is_per_row(event) and event.index not in noise]
+    draws = [event for event in draws if event.site not in case.reading.roles]
     draws = [event for event in draws if event.kind != terms.MIXING and case.where(event) not in case.learnt.charged]
     if not draws:
         return []
@@ -202,15 +210,6 @@ def check_row_draws(case: Case, neighbour: Account) -> list[Logged]:
         case.is_void = True
         case.find(Symptom.ROW_DRAWS, case.where(draws[0]))
     return draws
-
-
-def rows_matter(case: Case, row_draws: Sequence[Logged], steps: set[int]) -> bool:
-    """Whether those draws change the inputs of these steps after all. Two subsamples often give the same count."""
-    redrawn = [draw.index for draw in row_draws]
-    for turn in range(_TRIES_OF_ROW_DRAWS):
-        if changes_before(case, case.replay(redrawn=redrawn, seed=[*case.fitter.seed, 2, turn]), steps):
-            return True
-    return False
 
 
 def changes_before(case: Case, replay: Account, steps: set[int]) -> bool:

@@ -17,10 +17,10 @@ from audit_core.privacy.claims import Claim
 from audit_core.tracer.accounts import Account, Logged
 from audit_core.tracer.case import WITH, Case
 from audit_core.tracer.charges import composition
-from audit_core.tracer.charges.bookings import Booking, booking_of, odds_of, spent_by
-from audit_core.tracer.checks.least_shift import share_that_shows
+from audit_core.tracer.charges.bookings import Booking, Witness, booking_of, odds_of, spent_by
 from audit_core.tracer.in_host import terms
 from audit_core.tracer.ledger import TOLERANCE
+from audit_core.tracer.rules.least_shift import share_that_shows
 
 _TINY = 1e-4  # in units of the noise, as are the strides
 _STRIDES = (4.0, 8.0, -4.0, -8.0)
@@ -49,9 +49,9 @@ def is_surely_over(bookings: Sequence[Booking], claim: Claim) -> bool:
     return is_over and not composition.may_be_within([booking.charge for booking in bookings], claim)
 
 
-def unused_step(case: Case, bookings: Sequence[Booking]) -> Logged | None:
-    """A step with a value that may cost less than its charge, unless the other values are over the budget anyway."""
-    values = [_Value(each, at) for each in bookings for at in range(len(each.move.places)) or [None]]
+def used_part(case: Case, bookings: Sequence[Booking]) -> tuple[list[Booking], Logged | None]:
+    """The values that are over the budget by themselves; or else a step with one that may cost less than its charge."""
+    values = [_Value(each, at) for each in bookings for at in _places_to_ask(each) or [None]]
     values.sort(key=lambda each: -float(f"{each.rho:.6g}"))
     questions, used, doubted, next_sum = _Questions(case, bookings), list[_Value](), list[_Value](), 1
     for asked, value in enumerate(values, 1):
@@ -62,10 +62,14 @@ def unused_step(case: Case, bookings: Sequence[Booking]) -> Logged | None:
         if asked in (next_sum, len(values)):  # adding up can take longer than a fit
             next_sum += 1 + asked // 8
             if is_surely_over(_rebooked(used), case.claim):
-                return None
+                return _rebooked(used), None
             if doubted and not is_surely_over(_rebooked([*used, *values[asked:]]), case.claim):
                 break
-    return (doubted or values)[0].booking.event
+    return [], (doubted or values)[0].booking.event
+
+
+def _places_to_ask(booking: Booking) -> range:
+    return range(len(booking.move.places) if booking.witness == Witness.TO_ASK else 0)
 
 
 def _rebooked(values: Sequence[_Value]) -> list[Booking]:
@@ -76,9 +80,13 @@ def _rebooked(values: Sequence[_Value]) -> list[Booking]:
             parts[value.booking.event.index].append(value)
     for own in parts.values():
         booking, chosen, shares = own[0].booking, [each.at for each in own], np.array([each.share for each in own])
+        if shares.sum() == len(booking.move.places):
+            whole.append(booking)
+            continue
         distances, scales = (np.array(each)[chosen] for each in (booking.move.distances, booking.move.scales))
         distances = np.floor(distances * shares) if booking.move.is_whole else distances * shares
-        whole.append(booking_of(booking.event, replace(booking.move, distances=list(distances), scales=list(scales))))
+        part = booking_of(booking.event, replace(booking.move, distances=list(distances), scales=list(scales)))
+        whole.append(replace(part, charge=replace(part.charge, batch=booking.charge.batch, rate=booking.charge.rate)))
     return whole
 
 
@@ -88,7 +96,9 @@ def is_felt(case: Case, replay: Account) -> bool:
         return True
     for move in replay.moves:
         event = case.record.events[move.index]
-        is_choice = event.kind != terms.ADDITION and (event.kind != terms.COIN or event.family == terms.UNIFORM)
+        is_choice = event.kind not in (terms.ADDITION, terms.COMPARISON) and (
+            event.kind != terms.COIN or event.family == terms.UNIFORM
+        )
         if is_choice and not move.covers:
             return True
     return False
@@ -102,7 +112,7 @@ class _Questions:
         self._nudged = cache(lambda index, place, size: case.replay(nudged_value=(index, place, size)))
         self._shown: dict[tuple[int, float], float] = {}
         self._moved = {
-            (each.event.index, place): (is_up, f"{distance:.6g} {scale:.6g}")
+            (each.event.index, place): (distance if is_up else -distance, scale)
             for each in bookings
             for place, is_up, distance, scale in zip(
                 each.move.places, each.move.are_up, each.move.distances, each.move.scales, strict=False
@@ -112,15 +122,17 @@ class _Questions:
     def share_used(self, value: _Value) -> float:
         """How much of its move surely counts, from 0 to 1."""
         event = value.booking.event
+        if value.booking.witness == Witness.SHOWN:
+            return 1.0
         if event.kind != terms.ADDITION:
             return float(self._is_heeded(value.booking))
         if value.at is None:  # a gradient's numbers were nudged together, with their line
             return 1.0
         place = value.booking.move.places[value.at]
         size = self._felt_nudge(event, place)
-        if size is None or self._is_only_summed(event, place, size):
+        if size is None or not (share := self._share_in_sums(event, place, size)):
             return 0.0
-        return self._share_that_lasts(event, place, size) * self._share_that_shows(value.booking, size)
+        return share * self._share_that_lasts(event, place, size) * self._share_that_shows(value.booking, size)
 
     def _is_heeded(self, booking: Booking) -> bool:
         """Whether anything follows from a choice's outcome, other than drawing again by the same weights."""
@@ -132,7 +144,7 @@ class _Questions:
             ratios = np.nan_to_num(first - second)
         # One of two different outcomes is not the recorded one.
         for outcome in (int(ratios.argmax()), int(ratios.argmin())):
-            replay = case.replay(steered={booking.event.index: outcome})
+            replay = case.replay(steered={booking.event.index: move.outcome(outcome)})
             if any(parting.is_recorded and parting.position in alike for parting in replay.partings):
                 return False
             if replay.escapes or not case.is_unchanged(replay):
@@ -159,25 +171,30 @@ class _Questions:
         assert echo
         return np.array(echo.change)
 
-    def _is_only_summed(self, event: Logged, place: int, size: float) -> bool:
-        """Whether a neighbouring value has a like effect, or just the opposite one, so that its noise hides too.
+    def _share_in_sums(self, event: Logged, place: int, size: float) -> float:
+        """A neighbouring value may have a like effect, or just the opposite one, so that its noise hides too.
 
-        A neighbour that is moved just as far, to the same effect, adds as much to their sum as it hides. That holds
-        for Gaussian noise, and for any noise under pure ε.
+        If it is moved as far, to the same effect, it adds as much to their sum as it hides. That holds for Gaussian
+        noise, and for any noise under pure ε. Otherwise each counts with the lesser move, and less for unlike weights.
         """
-        change = self._change(event.index, place, size)
-        is_up, amounts = self._moved[event.index, place]
+        change, share = self._change(event.index, place, size), 1.0
+        move, scale = self._moved[event.index, place]
         adds_up = event.family == terms.GAUSSIAN or not self._case.claim.delta
         for neighbour in _neighbours(self._case, event, place) if change.any() else ():
             other = self._change(*neighbour, size)
-            is_same, is_opposite = (
-                np.allclose(change, sign * other, atol=1e-6 * abs(change).max()) for sign in (1, -1)
-            )
-            is_parallel = change @ other > (1 - 1e-6) * np.linalg.norm(change) * np.linalg.norm(other)
-            is_twin = (is_same or is_opposite) and self._moved.get(neighbour) == (is_up == is_same, amounts)
-            if (is_parallel or is_opposite) and not (is_twin and adds_up):
-                return True
-        return False
+            weight = float(change @ other / (change @ change))
+            is_opposite = np.allclose(change, -other, atol=1e-6 * abs(change).max())
+            if not is_opposite and change @ other <= (1 - 1e-6) * np.linalg.norm(change) * np.linalg.norm(other):
+                continue
+            its_move, its_scale = self._moved.get(neighbour, (0.0, scale))
+            if not adds_up or not math.isclose(scale, its_scale, rel_tol=1e-5):
+                return 0.0
+            weight, ratio = abs(weight), min(max(math.copysign(1, weight) * its_move / move, 0), 1)
+            if event.family == terms.GAUSSIAN:
+                share = min(share, ratio * (1 + weight) / math.sqrt(2 * (1 + weight**2)))
+            else:
+                share = min(share, ratio * (1 + weight) / (2 * max(weight, 1)))
+        return 1.0 if share > 1 - 1e-5 else share
 
     def _share_that_shows(self, booking: Booking, size: float) -> float:
         """Of the whole step's move. The code may use only a projection of its values, as when it centres them."""
@@ -200,7 +217,7 @@ class _Questions:
     def _effects_elsewhere(self, event: Logged, size: float) -> Floats:
         """From another outcome of the step. What only one outcome hides, as in dividing by their sum, is no saving."""
         self._case.replay(keep=_ELSEWHERE, nudge=terms.SCATTERED, nudged_sites=[event.site])
-        fit = partial(self._case.fitter.fit, self._case.pair, WITH, against=_ELSEWHERE)
+        fit = partial(self._case.fit, WITH, against=_ELSEWHERE)
         echoes = [fit(nudged_value=(event.index, place, size)).echo for place in range(event.size)]
         return np.column_stack([echo.change for echo in echoes if echo])
 

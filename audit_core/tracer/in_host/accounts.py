@@ -7,13 +7,16 @@ from typing import Any
 import numpy as np
 
 from . import releases, sites, terms
-from .events import Addition, Choice, Coin, Draw, Event, Maximum, Mixing
+from .events import Addition, Choice, Coin, Comparison, Draw, Event, Maximum, Mixing, Point
 from .fit import Fit
 from .moves import Moves
+from .parts import GRID, SCALE
 from .shared_noise import cells_of
 from .sources import system
 from .tensors import BatchDraw
-from .tracker import GRID, SCALE
+
+_MOST_CUTS = 8
+_OF_SAMPLERS = (terms.DRAW, terms.MIXING, terms.COIN)
 
 
 def _all_draws(fit: Fit, event: Event) -> set[int]:
@@ -27,14 +30,18 @@ def _all_draws(fit: Fit, event: Event) -> set[int]:
 
 def _described(fit: Fit, event: Event) -> dict[str, Any]:
     facts: dict[str, Any] = {"kind": event.kind, "site": event.site, "draws": sorted(_all_draws(fit, event))}
+    facts["turn"] = event.turn
     if event.alternatives:
         facts["alternatives"] = event.alternatives
     if stream := getattr(event, "stream", None):
         facts |= {"stream": stream.state, "stream_id": id(stream), "is_fresh": stream.is_fresh}
+        facts["seeded_at"] = stream.seeded_at
         facts |= {"is_older": stream.begun_in is not fit, "is_guessable": stream.is_guessable}
     if isinstance(event, Draw):
         facts |= {"shape": event.shape, "population": event.population}
-        facts |= {"is_pick": bool(event.is_pick), "is_shuffle": event.is_shuffle}
+        facts |= {"is_pick": bool(event.is_pick), "is_shuffle": event.is_shuffle, "is_order": event.is_order}
+        if fit.plan.roles.get(event.site) == terms.COMPARED:
+            facts["family"] = event.sampler
         if isinstance(event, BatchDraw):
             facts |= {"is_batch": True, "rate": event.rate}
     elif isinstance(event, Addition):
@@ -47,11 +54,23 @@ def _described(fit: Fit, event: Event) -> dict[str, Any]:
         facts["is_pick"] = not any(isinstance(label, (int, float)) and label < 0 for label in event.labels or ())
     elif isinstance(event, Coin):
         facts |= {"family": event.family, "shape": event.below.shape}
+        facts["cuts"] = cuts.tolist() if len(cuts := np.unique(event.below)) <= _MOST_CUTS else []
+    elif isinstance(event, Point):
+        facts["ways"] = event.ways
+    elif isinstance(event, Comparison):
+        factors = [(*cell, factor) for cell, factor in event.factors.items()]
+        facts |= {"offset": event.offset, "factors": factors, "side": bool(event.outcome)}
     elif isinstance(event, Maximum):
         facts |= {"family": event.family, "scale": float(abs(event.parts[..., SCALE]).max())}
     elif isinstance(event, Mixing):
         facts["family"] = event.family
     return facts
+
+
+def standard_numbers(fit: Fit) -> list[tuple[str, list[float]]]:
+    """The Gaussian and Laplace numbers that went into the code's own noise, draw by draw."""
+    draws = [event.standard for event in fit.events if isinstance(event, Draw) and event.standard]
+    return [(family, np.ravel(numbers).tolist()) for family, numbers in draws]
 
 
 def of_fit(fit: Fit, *, with_events: bool) -> dict[str, Any]:
@@ -61,7 +80,9 @@ def of_fit(fit: Fit, *, with_events: bool) -> dict[str, Any]:
     return {
         "events": [_described(fit, event) for event in fit.events] if with_events else [],
         "twice_drawn": fit.twice_drawn,
-        "stacks": sites.stacks,
+        "stacks": list(sites.stacks.items()),
+        **{name: getattr(fit, name) for name in ("own_cells", "sums", "own_noise", "keys", "lone_keys")},
+        "standard": standard_numbers(fit),
         "foreign": foreign,
         "arms": fit.arms,
         "error": release.error,
@@ -90,6 +111,9 @@ def _partings(record: Fit, replay: Fit) -> list[dict[str, Any]]:
     def note(fit: Fit, event: Event, how: str, at: float) -> None:
         if isinstance(event, Maximum) and event.family == terms.HELD:  # the outcomes that it compares are held already
             return
+        # A sampler that draws anew may need other draws.
+        if replay.plan.redrawn and replay.plan.noise_sides and event.kind in _OF_SAMPLERS:
+            return
         # An unfinished sum may differ, since the step that it becomes is charged for that.
         if isinstance(event, Mixing) and event.family != terms.OPAQUE and event.draws <= used[fit]:
             return
@@ -100,6 +124,9 @@ def _partings(record: Fit, replay: Fit) -> list[dict[str, Any]]:
             "is_used": event.index in used[fit],
             "is_shuffle": getattr(event, "is_shuffle", False),
         }
+        facts["given_rows"] = event.given_rows
+        facts["is_one_comparison"] = isinstance(event, Mixing) and event.is_comparison and bool(event.summary[0] == 1)
+        facts["sources"] = list(dict.fromkeys(fit.events[index].site for index in sorted(_all_draws(fit, event))))
         if how == terms.SCALE and isinstance(event, Addition | Maximum):
             facts["scales"] = [float(abs(each.parts[..., SCALE]).max()) for each in (event.twin, event)]
         found.append(facts | {"arms": event.arms, "is_recorded": fit is record})
@@ -121,6 +148,7 @@ def _partings(record: Fit, replay: Fit) -> list[dict[str, Any]]:
 def _rearranged(replay: Fit) -> list[int]:
     """The sites of the steps whose random numbers are not the recorded ones, place by place."""
     steps = [event for event in replay.events if replay.held_to(event) and cells_of(event) is not None]
+    steps = [event for event in steps if getattr(event, "own_noise", None) is None]
     return [event.site for event in steps if not np.array_equal(cells_of(event), cells_of(event.twin))]
 
 
@@ -135,8 +163,8 @@ def of_replay(record: Fit, replay: Fit, moves: Moves) -> dict[str, Any]:
         escapes.append({"part": part, "where": where})
     return {
         "moves": moves.found,
-        "reused": sorted(moves.reused),
-        "exposed": sorted(moves.exposed),
+        "reused": list(moves.reused),
+        "exposed": list(moves.exposed),
         "rearranged": _rearranged(replay) if replay.plan.redrawn else [],
         "partings": _partings(record, replay),
         "escapes": escapes,

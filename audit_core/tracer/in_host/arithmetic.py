@@ -11,8 +11,8 @@ from . import steps, terms
 from .containers import is_pandas, numbers_in
 from .events import same_numbers
 from .fit import Fit
+from .parts import CELL, CELLS_OF_AN_EVENT, GRID, SCALE, SHIFT, Tracked
 from .switches import LITERAL
-from .tracker import CELL, CELLS_OF_AN_EVENT, GRID, SCALE, SHIFT, Tracked
 
 Compute = Callable[[], Any]
 

@@ -12,7 +12,7 @@ from . import arithmetic, sites, steps, terms
 from .containers import is_pandas, numbers_in, refilled
 from .events import same_numbers
 from .fit import Fit
-from .tracker import CELL, GRID, SCALE, SHIFT, Tracked
+from .parts import CELL, GRID, SCALE, SHIFT, Tracked
 
 _OPERATORS = {
     **dict.fromkeys(("add", "radd"), "add"),

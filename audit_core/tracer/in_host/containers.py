@@ -71,7 +71,9 @@ def refilled(container: Any, values: Any) -> Any:
     elif is_pandas(container):
         container.iloc[:] = np.asarray(values).astype(np.asarray(container).dtype)
     elif isinstance(container, list):
-        return [type(old)(new) for old, new in zip(container, np.asarray(values).tolist(), strict=True)]
+        return [
+            type(old)(new) for old, new in zip(container, np.broadcast_to(values, len(container)).tolist(), strict=True)
+        ]
     else:
         return type(container)(np.asarray(values).item())
     return container

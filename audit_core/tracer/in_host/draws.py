@@ -10,16 +10,17 @@ from typing import Any
 
 import numpy as np
 
-from . import rare_outcomes, sites, terms
-from .containers import numbers_in, refilled
+from . import intervals, laws, margins, rare_outcomes, row_draws, sites, steps, terms
+from .containers import labels_of, numbers_in, refilled
 from .events import Addition, Choice, Draw, Mixing, summarised
 from .fit import Fit
-from .steps import settle
-from .tracker import new_parts
+from .laws import Law
+from .parts import new_parts
 
 # Redrawn noise lies this many scales away, so that code which clips or rejects large noise shows itself.
 _FAR = 30
 _TRIES_OF_AN_ORDER = 50
+_EXACT_IN_A_FLOAT = 2**53
 
 
 @dataclass(eq=False)
@@ -30,6 +31,7 @@ class DrawStream:
     is_fresh: bool  # its seed is known to come from the system's entropy
     begun_in: Fit | None
     is_guessable: bool = False
+    seeded_at: int | None = None  # the site
 
 
 def noise(
@@ -44,11 +46,17 @@ def noise(
     is_hardened: bool = False,
 ) -> Any:
     """`sample` gives `centre` plus `scale` times standard numbers of the family, rounded to `grid` if there is one."""
+    labels = labels_of(centre)
+    if role := fit.role():
+        return _not_followed(fit, role, family, sample, centre, scale, grid, stream)
     with fit:
         drawn = sample()
     values = numbers_in(drawn)
     if values is None or not values.size:
         return drawn
+    if fit.interval and family == terms.UNIFORM and values.size == 1:
+        share = intervals.share_of_interval(fit, float(np.sum((values - centre) / scale)) if scale else 0.0)
+        return refilled(drawn, centre + share * scale)
     fit.make_room(values.size)
     if values.ndim:
         centre, scale = np.asarray(centre, dtype=float), np.asarray(scale, dtype=float)
@@ -56,13 +64,17 @@ def noise(
     if family not in terms.SYMMETRIC:
         return _one_sided(fit, family, drawn, parts, centre, scale, grid, stream)
 
-    event = fit.log(Addition(family=family, parts=parts, stream=stream, is_hardened=is_hardened))
+    event = Addition(family=family, parts=parts, stream=stream, is_hardened=is_hardened)
+    if steps.is_keyed(fit):
+        event.labels = labels
+        return steps.by_key(fit, event, drawn)
+    fit.log(event)
     event.draws = {event.index}
     if np.count_nonzero(centre):
         fit.centred.add(event.site)
     twin = fit.held_to(event)
     event.is_bare = twin.is_bare if twin else event.site not in fit.centred
-    drawn = settle(fit, event, drawn)
+    drawn = steps.settle(fit, event, drawn)
     if not event.is_bare:
         return fit.tracker.track(drawn, terms.HELD, new_parts(event.index, values.shape, grid=grid))
     if fit.is_redrawn(event):
@@ -71,6 +83,32 @@ def noise(
     if sites.stacks[event.site]:
         fit.tracker.unspent[event.index] = values.size
     return fit.tracker.track(drawn, family, new_parts(event.index, values.shape, scale, 0.0, grid))
+
+
+def _not_followed(
+    fit: Fit, role: str, family: str, sample: Callable[[], Any], centre: Any, scale: Any, grid: float, stream: Any
+) -> Any:
+    """The Plan takes these numbers for something other than the noise of a step."""
+    law = laws.of_noise(family, centre, scale, grid)
+    if role != terms.COMPARED:
+        drawn = other(fit, family, sample, (centre, scale), stream=stream, law=law)
+        if role == terms.SAMPLER and family in terms.SYMMETRIC and not grid and not fit.plan.tilts:
+            with np.errstate(all="ignore"):
+                note_standard(fit, family, np.nan_to_num((np.asarray(drawn) - centre) / scale))
+        return drawn
+    with fit:
+        drawn = sample()
+    event = fit.log(Draw(sampler=family, shape=np.shape(drawn), stream=stream))
+    if fit.is_redrawn(event):
+        drawn = refilled(drawn, drawn + scale * _far_from(np.asarray(drawn), fit.rng))
+    return margins.begin(fit, drawn, centre, scale)
+
+
+def note_standard(fit: Fit, family: str, numbers: Any) -> None:
+    """What the last event drew for a sampler is linear in these standard numbers."""
+    event = fit.events[-1]
+    assert isinstance(event, Draw)
+    event.standard = family, numbers
 
 
 def _far_from(recorded: Any, rng: Any) -> Any:
@@ -118,6 +156,8 @@ def other(
     is_pick: bool = False,
     least: int | None = 0,
     stream: DrawStream | None = None,
+    law: Law | None = None,
+    is_order: bool = False,
 ) -> Any:
     """A draw that has no rule of its own. It costs nothing as long as no data reaches it, and it reaches no data.
 
@@ -129,14 +169,37 @@ def other(
     event = Draw(
         sampler=sampler, shape=np.shape(drawn), parameters=arrays, population=population, is_pick=is_pick, stream=stream
     )
-    fit.log(event).is_shuffle = sampler == terms.SHUFFLE
+    event.is_shuffle, role = sampler == terms.SHUFFLE, fit.role()
+    event.is_order = is_order or event.is_shuffle
+    if law is None and population and least is not None:
+        law = laws.of_whole_numbers(least, population)
+    if role in (terms.ROWS, terms.WITHIN_ROW):
+        return row_draws.aligned(fit, role, event, drawn, law)
+    if fit.interval and population and least is not None and np.size(drawn) == 1:
+        share = intervals.share_of_interval(fit, (float(np.sum(drawn)) - least + 0.5) / population)
+        return refilled(drawn, least + int(share * population))
+    if fit.plan.tilts:
+        if not law or population > _EXACT_IN_A_FLOAT:
+            return drawn
+        if fit.plan.tilts == terms.SEEDED:
+            return refilled(drawn, law.quantile(fit.rng.random(np.shape(drawn))))
+        return refilled(drawn, laws.far_out(law, np.shape(drawn), fit.rng, fit.leans[sites.here()]))
+    fit.log(event)
+    if role == terms.SAMPLER:
+        fit.sampler_draws.append(event.index)
     if fit.is_redrawn(event):
         with fit:
             drawn = sample()
+        if fit.plan.draws_far is not None:
+            signs = np.where(fit.rng.random(np.shape(drawn)) < fit.plan.draws_far, 1, -1)
+            far = _FAR * signs * parameters[1] * (1 + fit.rng.random(np.shape(drawn))) if law else _FAR * drawn
+            drawn = refilled(drawn, drawn + far)
     elif twin := fit.held_to(event):
         drawn = refilled(drawn, twin.outcome) if isinstance(drawn, np.ndarray) else copy.copy(twin.outcome)
     elif least is not None and not event.is_shuffle and np.asarray(drawn).dtype.kind in "iu":
         drawn = rare_outcomes.whole_numbers(fit, event, drawn, least)
+    elif law and role == terms.PUBLIC and (chance := rare_outcomes.uniform(fit, event)) is not None:
+        drawn = refilled(drawn, law.quantile(np.full(np.shape(drawn), chance)))
     event.outcome = copy.copy(drawn)
     return drawn if is_pick else amounts(fit, drawn)
 
@@ -156,7 +219,12 @@ def pick(
     stream: DrawStream | None = None,
 ) -> Any:
     """`sample` gives positions among `count` equally likely `things`."""
-    positions = other(fit, "pick", sample, population=count, is_pick=True, least=0 if replace else None, stream=stream)
+    least = 0 if replace else None
+    positions = other(
+        fit, "pick", sample, population=count, is_pick=True, least=least, stream=stream, is_order=not replace
+    )
+    if fit.role() in (terms.ROWS, terms.WITHIN_ROW) or fit.plan.tilts:
+        return positions
     event = fit.events[-1]
     assert isinstance(event, Draw)
     if not replace and np.size(positions) == count:
@@ -171,6 +239,8 @@ def pick(
 
 def amounts(fit: Fit, drawn: Any) -> Any:
     """What the last event drew may serve as noise, so note what it is mixed with."""
+    if fit.role():
+        return drawn
     return fit.tracker.track(drawn, terms.OPAQUE, new_parts(len(fit.events) - 1, ()))
 
 
@@ -211,13 +281,19 @@ def choice(
     array = np.asarray(weights)
     if array.dtype.kind in "if" and (array < 0).any():  # a sampler that takes those has odds of its own
         return other(fit, "choice", sample, (array,), is_pick=True, least=None, stream=stream)
+    if fit.role():
+        law = laws.of_weights(array) if array.ndim == 1 and replace and times is None else None
+        return other(fit, "choice", sample, (array,), is_pick=True, least=None, stream=stream, law=law)
     with fit:
         drawn = sample()
+    least = 1e-30 if array.dtype == np.float32 else 1e-250
+    if steps.is_among_intervals(fit) and np.size(drawn) == 1:
+        return refilled(drawn, intervals.chosen(fit, array.astype(float), int(np.sum(drawn)), least, set(), stream))
     event = Choice(
         weights=np.array(array, dtype=float).reshape(-1, array.shape[-1]),
         times=np.size(drawn) if times is None else times,
         replace=replace,
-        least=1e-30 if array.dtype == np.float32 else 1e-250,
+        least=least,
         labels=labels,
         stream=stream,
     )

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from . import terms
-from .events import Choice, Maximum
+from .events import Addition, Choice, Maximum, Point
 from .fit import Fit
-from .tracker import SHIFT
+from .parts import SCALE, SHIFT
 
 
 def _numbers(part: Any) -> Iterator[Any]:
@@ -21,7 +21,7 @@ def _numbers(part: Any) -> Iterator[Any]:
         for each in part.values() if isinstance(part, dict) else list(part):
             yield from _numbers(each)
     else:
-        yield [part if isinstance(part, (int, float)) else hash(repr(part)) % 1009]
+        yield [part if isinstance(part, (int, float)) else hash(repr(part)) % 100_003 / 99]
 
 
 def _flat(arrays: Iterator[Any]) -> Any:
@@ -33,8 +33,26 @@ def _odds(fit: Fit) -> Iterator[Any]:
     for event in fit.events:
         if isinstance(event, Choice):
             yield (event.weights / event.weights.sum(axis=1, keepdims=True)).ravel()
+        elif isinstance(event, Point):
+            yield event.weights / event.weights.sum()
         elif isinstance(event, Maximum) and event.family != terms.HELD:
             yield event.parts[..., SHIFT].ravel()
+
+
+def _inputs(fit: Fit) -> Iterator[Any]:
+    for event in fit.events:
+        if isinstance(event, Addition) and not event.is_bare:
+            yield event.parts[..., [SHIFT, SCALE]].ravel()
+
+
+def _digest(numbers: Any) -> int:
+    return hash(numbers.astype(np.float32).tobytes())
+
+
+def digests(fit: Fit) -> tuple[int, int]:
+    """Of its release, and of all that its other steps were given. They compare only within one process."""
+    release = _digest(_flat(_numbers([fit.release.content, list(map(list, fit.release.files.values()))])))
+    return hash((release, fit.release.error)), _digest(np.r_[_flat(_odds(fit)), _flat(_inputs(fit))])
 
 
 def echo(record: Fit, replay: Fit) -> dict[str, Any]:

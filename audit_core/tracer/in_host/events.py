@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from . import terms
 from .containers import reordering
-from .tracker import CELL, GRID, SCALE, SHIFT
+from .parts import CELL, GRID, SCALE, SHIFT
 
 LEAST_MOVE = 1e-9  # in units of the noise. Anything less is the rounding of floats
 
@@ -29,10 +29,13 @@ class Event:
     draws: set[int] = field(default_factory=set)  # the events whose random numbers it uses
     index: int = 0
     site: int = 0
+    key: str = ""  # that it is for, where its twin is found by that
+    turn: int = 0  # how many like it came before at its site
     arms: int = 0  # how many arms of branches had been taken before it
     twin: Any = None
     mismatch: str = ""
-    alternatives: Sequence[int] = ()  # to its outcome, as `steering.py` can force them
+    given_rows: int = 0  # how many of its calls, from the innermost, were handed the number of rows
+    alternatives: Sequence[int] = ()  # to its outcome, as `rare_outcomes.py` can force them
 
     def differs_from(self, twin: Any) -> str:
         """Why it cannot take its twin's outcome; empty if it can."""
@@ -51,6 +54,8 @@ class Draw(Event):
     things: int = 0  # a digest of them
     is_pick: bool = False  # its outcome names things, and is no amount
     is_shuffle: bool = False
+    is_order: bool = False  # it gives places, and none twice
+    standard: Any = None  # the standard Gaussian or Laplace numbers that a sampler of the code's own drew here
     stream: Any = None
 
     def differs_from(self, twin: Draw) -> str:
@@ -80,6 +85,9 @@ class Addition(Event):
     stream: Any = None
     order: Any = None  # where each of its values stands in its twin
     is_unmoved: bool = False  # it is known to be just like its twin
+    own_noise: Any = None  # if the code made it itself
+    is_noise_free: bool = False  # to differ from its twin's, since the draws behind it are not held
+    unseen: Any = 0.0  # how far its outcome lies from its twin's, in a way that nothing shows
 
     def differs_from(self, twin: Addition) -> str:
         if self.family != twin.family:
@@ -88,6 +96,8 @@ class Addition(Event):
             return terms.SHAPE
         self.order = reordering(self.labels, twin.labels)
         theirs = self.aligned(twin.parts)
+        if self.own_noise is not None and not self.is_noise_free and not same_numbers(self.own_noise, twin.own_noise):
+            return terms.SCALE
         if self.parts[..., SCALE:].tobytes() == theirs[..., SCALE:].tobytes():
             self.is_unmoved = True
             return ""
@@ -110,7 +120,8 @@ class Addition(Event):
         own, theirs = self.parts[..., SHIFT], self.aligned(self.twin.parts)[..., SHIFT]
         with np.errstate(all="ignore"):
             is_same = (own == theirs) | (np.isnan(own) & np.isnan(theirs)) | (self.parts[..., CELL] < 0)
-            return np.where(is_same | (abs(own - theirs) < LEAST_MOVE * abs(self.parts[..., SCALE])), 0, own - theirs)
+            moved = np.where(is_same, 0, own - theirs) - self.unseen
+            return np.where(abs(moved) < LEAST_MOVE * abs(self.parts[..., SCALE]), 0, moved)
 
 
 @dataclass(eq=False, kw_only=True)
@@ -166,12 +177,54 @@ class Maximum(Event):
 
 
 @dataclass(eq=False, kw_only=True)
+class Point(Event):
+    """A uniform point in an interval that was chosen by `weights`."""
+
+    kind = terms.POINT
+    weights: Any
+    least: float  # smaller weights have lost their precision
+    bounds: Any  # the lower and the upper ends, if they were found
+    ways: list[str]  # in which the code's variables could be those
+    stream: Any = None
+
+    def differs_from(self, twin: Point) -> str:
+        return terms.SHAPE if self.bounds is None or twin.bounds is None else ""
+
+
+@dataclass(eq=False, kw_only=True)
+class Comparison(Event):
+    """Whether `offset` plus some standard random numbers, each with its factor, is above zero."""
+
+    kind = terms.COMPARISON
+    offset: float
+    factors: dict[tuple[int, int], float]  # by draw, and place in it
+
+    def differs_from(self, twin: Comparison) -> str:
+        own, theirs = (np.array(list(each.factors.values())) for each in (self, twin))
+        return "" if own.shape == theirs.shape and same_numbers(own, theirs) else terms.SCALE
+
+
+@dataclass(eq=False, kw_only=True)
+class Promise(Event):
+    """A library's mechanism, which says itself what it costs."""
+
+    kind = terms.PROMISE
+    settings: str
+    given: Any
+    cost: Callable[[Any, Any], tuple[str, float, float] | None]  # of two inputs: its measure, ε or ρ, and δ
+
+    def differs_from(self, twin: Promise) -> str:
+        return "" if self.settings == twin.settings and self.cost(self.given, twin.given) else terms.PARAMETERS
+
+
+@dataclass(eq=False, kw_only=True)
 class Mixing(Event):
     """Random numbers met other numbers in a way that is no noisy step. All is well if those never differ."""
 
     kind = terms.MIXING
     summary: Any  # of the other numbers
     family: str
+    is_comparison: bool = False
 
     def differs_from(self, twin: Mixing) -> str:
         if self.summary[0] != twin.summary[0]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import mmap
 import threading
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -13,13 +13,15 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from . import sites, switches
-from .terms import MOST_VALUES, THREAD, VALUES
+from .parts import GRID
+from .terms import ADDITION, COMPARED, MOST_VALUES, SAMPLER, THREAD, VALUES
 from .tracker import Tracker
 
 if TYPE_CHECKING:
-    from .events import Event
+    from .events import Addition, Event, Point
 
 AnyEvent = TypeVar("AnyEvent", bound="Event")
+_LEANS = (0.03, 0.5, 0.5, 0.97)
 _OwnGenerator = np.random.Generator  # taken before the sources replace it
 
 
@@ -29,11 +31,31 @@ class TooManyValues(BaseException):
 
 @dataclass
 class Plan:
-    """How a replay departs from the record. Events are named by their place in the record."""
+    """How a fit is read, and how a replay departs from the record. Events are named by their place in the record."""
+
+    # `reading.py` explains these. A turn counts the calls at a site.
+    roles: dict[int, str] = field(default_factory=dict)
+    own_places: dict[tuple[int, int], list[int]] = field(default_factory=dict)
+    own: Sequence[float] = ()
+    fixed: dict[int, float] = field(default_factory=dict)
+    bounds: dict[int, str] = field(default_factory=dict)
+    sides: dict[tuple[int, int], bool] = field(default_factory=dict)
+    key_names: dict[int, str] = field(default_factory=dict)
+    lone_keys: dict[tuple[int, str], float] = field(default_factory=dict)
+    noise_sides: dict[int, int] = field(default_factory=dict)
+    continued: dict[tuple[int, int], bool] = field(default_factory=dict)
+    sampler_calls: dict[tuple[str, ...], int] = field(default_factory=dict)
+    laws: dict[tuple[int, int | None], tuple[str, float, float]] = field(default_factory=dict)
+    unseen: dict[tuple[int, int], list[float]] = field(default_factory=dict)
+
+    watches_sums: bool = False
+    draws_far: float | None = None  # noise that is drawn anew is also moved far, and this share of it upwards
+    measures: int = 0  # only so many steps of own noise are made and noted, and nothing else is traced
+    tilts: str = ""  # how the tracer then makes each draw, if it does
 
     redrawn: frozenset[int] = frozenset()  # draws that come out anew
     offsets: dict[int, Any] = field(default_factory=dict)  # added to the outcomes of noisy steps
-    steered: dict[int, int] = field(default_factory=dict)  # the outcomes that choices are given
+    steered: dict[int, Any] = field(default_factory=dict)  # the outcomes that choices are given
     left_out: frozenset[int] = frozenset()  # batches that the target is kept out of
     held_until: float = float("inf")  # later events are left to chance
     holds_maxima: bool = False  # the greatest of some noisy values stays the same one, whatever they are
@@ -61,20 +83,39 @@ class Fit:
         self.target: int | None = None  # its row, if this table has it
         self.batch: int | None = None  # the latest draw of one
         self.used_tensors: set[int] = set()  # draws of noise on tensors that have hidden a sum
+        self.row_calls: dict[int, int] = {}  # the turn of the latest draw for rows at each site
+        self.is_targets_turn = False  # in a loop over the rows
+        self.own_cells: list[dict[str, Any]] = []  # the target's own random numbers
+        self.interval: tuple[Point, float, float] | None = None  # that was chosen, and waits for its point
+        self.forms: dict[float, Any] = {}  # of the numbers with noise that is only compared
+        self.sums: list[dict[str, Any]] = []  # that were watched
+        self.unfinished: dict[int, tuple[Any, Any]] = {}  # the first parts of longer sums, by their identity
+        self.sampler_draws: list[int] = []  # since the last step of own noise
+        self.own_noise: list[dict[str, Any]] = []
+        self.sum_calls: dict[int, int] = {}  # the turn of the latest sum with that noise at each site
+        self.sum_sites: dict[tuple[object, ...], int] = {}  # of that noise, by their innermost instruction
+        self.is_called_again = False  # one function of it, so that its sites have other stacks
+        self.leans: dict[int, float] = defaultdict(lambda: self.rng.choice(_LEANS))  # of each site's tilted draws
+        self.keys: list[dict[str, Any]] = []
+        self.lone_keys: list[dict[str, Any]] = []
+        self.sees_all = bool(self.plan.watches_sums or self.plan.noise_sides) or COMPARED in self.plan.roles.values()
         self.release: Any = None
         self.shortage = ""
         self._values = 0.0
         self.pauses = 0
         self.thread = threading.get_ident()
-        self._by_site: dict[tuple[str, int], list[Event]] = defaultdict(list)
+        self._by_site: dict[tuple[str, int, str], list[Event]] = defaultdict(list)
 
     def log(self, event: AnyEvent) -> AnyEvent:
         """Add the event, and find its twin: the one with the same turn at the same site in the record."""
         event.index, event.site, event.arms = len(self.events), sites.here(), len(switches.arms_taken)
-        own = self._by_site[event.kind, event.site]
-        if self.record and len(own) < len(twins := self.record._by_site.get((event.kind, event.site), [])):
+        own = self._by_site[event.kind, event.site, event.key]
+        event.turn = len(own)
+        if self.record and len(own) < len(twins := self.record._by_site.get((event.kind, event.site, event.key), [])):
             event.twin = twins[len(own)]
             event.mismatch = event.differs_from(event.twin)
+            if event.mismatch and self.table_rows:
+                event.given_rows = sites.calls_given(self.table_rows)
         own.append(event)
         self.events.append(event)
         return event
@@ -86,9 +127,25 @@ class Fit:
             self.shortage = VALUES
             raise TooManyValues
 
-    def turn_of(self, event: Event) -> int:
-        """How many of its kind came before the latest event at its site."""
-        return len(self._by_site[event.kind, event.site]) - 1
+    def calls_at(self, kind: str, site: int) -> int:
+        """How many such events there have been."""
+        return len(self._by_site[kind, site, ""])
+
+    def role(self) -> str:
+        """What the draws of the running line are taken for. Empty if they are followed as noise."""
+        if self.plan.tilts:
+            return SAMPLER
+        if not self.plan.roles:
+            return ""
+        site = sites.here()
+        lines = tuple(sites.stacks[site])
+        is_in_sampler = any(lines[1:][-len(call) :] == call for call in self.plan.sampler_calls)
+        return self.plan.roles.get(site, SAMPLER if is_in_sampler else "")
+
+    def is_rounded(self, event: Addition) -> bool:
+        """Whether its noise was continuous when it was drawn. Rounding only processes what that gives."""
+        sources: list[Any] = [self.events[index] for index in event.draws if index < len(self.events)]
+        return any(source.kind == ADDITION and not source.parts[..., GRID].any() for source in sources)
 
     def held_to(self, event: AnyEvent) -> AnyEvent | None:
         """The twin whose outcome the event must take, if there is one."""
@@ -122,7 +179,7 @@ def drawing() -> Fit | None:
     """As `current`, for a source of randomness. Threads draw in no fixed order, so they cannot be replayed."""
     if is_forked or (running and running.thread != threading.get_ident()):
         note_foreign(THREAD)
-    return current()
+    return None if running and running.plan.measures and not running.plan.tilts else current()
 
 
 def note_foreign(kind: str) -> None:
@@ -152,6 +209,8 @@ def tracing(new: Fit) -> Iterator[None]:
     switches.arms_taken.clear()
     switches.last_return.clear()
     running = new
+    if new.sees_all:
+        new.tracker.stay_awake()
     try:
         yield
     finally:

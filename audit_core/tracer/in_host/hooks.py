@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from . import arithmetic, calls, fit, switches
+from . import arithmetic, calls, fit, margins, own_noise, switches
 from .switches import PLAIN
 
 
@@ -25,6 +25,8 @@ def _binary(switch: str, name: str, role: str = "") -> Callable[[Any, Any], Any]
 
     def hook(left: Any, right: Any) -> Any:
         active = _awake()
+        if active and active.sees_all:
+            return _seen(active, name, role, left, right, lambda: plain(left, right))
         if not active or not (active.tracker.find(right) or active.tracker.find(left)):
             return plain(left, right)
         return arithmetic.binary(active, name, left, right, lambda: plain(left, right), role)
@@ -32,11 +34,33 @@ def _binary(switch: str, name: str, role: str = "") -> Callable[[Any, Any], Any]
     return hook
 
 
+def _seen(active: fit.Fit, name: str, role: str, left: Any, right: Any, compute: Callable[[], Any]) -> Any:
+    """An operation of a fit whose Plan looks for noise that the tracker does not know."""
+
+    def tracked() -> Any:
+        if active.tracker.find(right) or active.tracker.find(left):
+            return arithmetic.binary(active, name, left, right, compute, role)
+        return margins.follow(active, name, left, right, compute) if active.forms else compute()
+
+    is_sum, is_partial = name in ("add", "sub") and role != switches.LITERAL, role == switches.PARTIAL
+    if is_sum and active.plan.noise_sides:
+        result = own_noise.summed(active, 1 if name == "add" else -1, left, right, compute, is_partial=is_partial)
+        if result is not None:
+            return result
+    if is_sum and active.plan.watches_sums:
+        return own_noise.watched(active, left, right, tracked, is_partial=is_partial)
+    return tracked()
+
+
 def _ordering(switch: str) -> Callable[[Any, Any], Any]:
     plain = PLAIN[switch]
 
     def hook(left: Any, right: Any) -> Any:
         active = _awake()
+        if active and active.forms:
+            held = margins.compared(active, switch in ("gt", "ge"), left, right, plain(left, right))
+            if held is not None:
+                return held
         if not active or not (active.tracker.find(left, held=True) or active.tracker.find(right, held=True)):
             return plain(left, right)
         return arithmetic.ordering(active, left, right, lambda: plain(left, right))
@@ -47,6 +71,8 @@ def _ordering(switch: str) -> Callable[[Any, Any], Any]:
 def _negative(operand: Any) -> Any:
     active = _awake()
     tracked = active.tracker.find(operand) if active else None
+    if active and active.forms and not tracked:
+        return margins.follow(active, "mul", operand, -1, lambda: -operand)
     if not active or not tracked:
         return -operand
     return active.tracker.track(-operand, tracked.family, arithmetic.times(tracked.parts, -1.0))

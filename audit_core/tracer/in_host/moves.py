@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from . import shared_noise, terms
-from .events import LEAST_MOVE, Addition, Choice, Coin, Event, Maximum
+from . import intervals, shared_noise, terms
+from .events import LEAST_MOVE, Addition, Choice, Coin, Comparison, Event, Maximum, Point, Promise
 from .fit import Fit
-from .tracker import CELL, CELLS_OF_AN_EVENT, GRID, SCALE, SHIFT
+from .parts import CELL, CELLS_OF_AN_EVENT, GRID, SCALE, SHIFT
 
 Move = dict[str, Any]
 
@@ -22,8 +22,8 @@ class Moves:
         self._replay = replay
         self.found: list[Move] = []
         self.shifts: dict[int, Any] = {}  # of each noisy step's inputs, in its twin's order
-        self.reused: set[tuple[int, int]] = set()  # the sites that used the same noise on different inputs
-        self.exposed: set[tuple[int, int]] = set()  # the sites that used the same noise in steps of different kinds
+        self.reused: dict[tuple[int, int], None] = {}  # the sites that used the same noise on different inputs
+        self.exposed: dict[tuple[int, int], None] = {}  # those that used the same noise in steps of different kinds
         self._hiding: set[float] = set()  # the cells of the noise on what was moved
         held = [event for event in replay.events if event.twin and not event.mismatch]
         additions = [event for event in held if isinstance(event, Addition)]
@@ -35,9 +35,15 @@ class Moves:
                 self._choice(event)
             elif isinstance(event, Maximum):
                 self._maximum(event)
+            elif isinstance(event, Point):
+                self._point(event)
+            elif isinstance(event, Comparison) and abs(event.offset - event.twin.offset) > _least_move(event):
+                self._add(event, offset=event.offset)
+            elif isinstance(event, Promise) and (cost := event.cost(event.given, event.twin.given)) and any(cost[1:]):
+                self._add(event, promise=cost)
         self.found.sort(key=lambda move: move["index"])
         for later, first in shared_noise.shared(replay, self._hiding) if self._hiding else ():
-            (self.reused if later.kind == first.kind else self.exposed).add((later.site, first.site))
+            (self.reused if later.kind == first.kind else self.exposed)[later.site, first.site] = None
 
     def _add(self, event: Event, **facts: Any) -> None:
         if isinstance(event, (Choice, Maximum)) and (cells := shared_noise.cells_of(event)) is not None:
@@ -63,7 +69,7 @@ class Moves:
                     charged.append(at)
                 earlier, site = first_use.setdefault(cell, (size, event.site))
                 if abs(size - earlier) > 1e-6 * abs(size) or cell in self._replay.absorbed:
-                    self.reused.add((event.site, site))
+                    self.reused[event.site, site] = None
             if charged:
                 self.shifts[event.twin.index] = shift if event.order is None else shift[np.argsort(event.order)]
                 scales = abs(rows[charged, SCALE])
@@ -71,15 +77,10 @@ class Moves:
                     event,
                     distances=abs(own[charged]).tolist(),
                     scales=scales.tolist(),
-                    is_whole=bool((rows[charged, GRID] == 1).all()) and not self._is_rounded(event),
+                    is_whole=bool((rows[charged, GRID] == 1).all()) and not self._replay.is_rounded(event),
                     places=_recorded_places(event)[charged].tolist(),
                     are_up=(own[charged] > 0).tolist(),
                 )
-
-    def _is_rounded(self, event: Addition) -> bool:
-        """Rounding only processes what continuous noise gives, so it may be charged as that."""
-        sources = (self._replay.events[index] for index in event.draws)
-        return any(isinstance(source, Addition) and not source.parts[..., GRID].any() for source in sources)
 
     def _tensors(self, events: list[Addition]) -> None:
         """A gradient has too many numbers to list, and under Gaussian noise only its length counts."""
@@ -102,6 +103,11 @@ class Moves:
                 left[position] = 0
         if odds := [each for each in (_log_odds(*row, event.least) for row in rows) if each]:
             self._add(event, odds=odds, times=event.times if event.replace else 1)
+
+    def _point(self, event: Point) -> None:
+        points, theirs, ours = intervals.pieces(event)
+        if odds := _log_odds(theirs, ours, event.least):
+            self._add(event, odds=[odds], times=1, points=points.tolist())
 
     def _coins(self, events: list[Coin]) -> None:
         """All the thresholds that one random number was held against cut its range into the outcomes of one choice."""
@@ -149,6 +155,10 @@ class Moves:
             if scores := _moved_rows(signs * theirs[..., SHIFT] / scale, signs * ours[..., SHIFT] / scale):
                 covers = [source.twin.index for source in sources]
                 self._add(event, scores=scores, family=sources[0].family, covers=covers)
+
+
+def _least_move(event: Comparison) -> float:
+    return LEAST_MOVE * max(map(abs, event.factors.values()))
 
 
 def _recorded_places(event: Addition) -> Any:

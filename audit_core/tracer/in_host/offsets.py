@@ -10,7 +10,7 @@ import numpy as np
 from . import terms
 from .events import Addition
 from .fit import Fit
-from .tracker import SCALE
+from .parts import SCALE
 
 # In units of the noise's scale.
 _SIZES = {

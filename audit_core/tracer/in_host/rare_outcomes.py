@@ -25,11 +25,10 @@ _NEAR_AN_END = 1e-9
 
 def _forced(fit: Fit, event: Event, alternatives: Callable[[], list[int]]) -> int | None:
     """The alternative that the plan forces on this event, if any. Only so many are, so that every loop ends."""
-    turn = fit.turn_of(event)
-    if turn == 0 and not fit.record:
+    if event.turn == 0 and not fit.record:
         event.alternatives = alternatives()
     alternative, turns = fit.plan.forced.get(event.site, (None, 0))
-    return alternative if turn < turns else None
+    return alternative if event.turn < turns else None
 
 
 def comparison(fit: Fit, event: Event, result: Any, is_open: Any = True) -> Any:

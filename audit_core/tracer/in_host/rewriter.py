@@ -157,7 +157,8 @@ class _Rewriter(ast.NodeTransformer):
         self.generic_visit(node)
         if (getattr(node.func, "attr", None) or getattr(node.func, "id", None)) not in NUMERIC_NAMES:
             return node
-        call = _switch("call", node, node.func, *node.args)
+        has_key = any(keyword.arg == "key" for keyword in node.keywords)
+        call = _switch("keyed_call" if has_key else "call", node, node.func, *node.args)
         call.keywords = node.keywords
         return call
 

@@ -9,6 +9,7 @@ import errno
 import pickle
 import shutil
 import sys
+import time
 import traceback
 from functools import partial
 from importlib import metadata
@@ -17,7 +18,7 @@ from typing import Any
 
 import numpy as np
 
-from . import accounts, effects, hooks, import_hook, offsets, releases, sites, switches, terms
+from . import accounts, effects, hooks, import_hook, offsets, releases, sampler_calls, sites, switches, terms
 from .fit import Fit, Plan, tracing
 from .moves import Moves
 from .rewriter import compile_traced
@@ -74,6 +75,8 @@ class Tracer:
             self._tables[name] = self._opened(table)
         if request["loads_anew"]:
             self._load_anew()
+        if request["samples"]:
+            return self._sampled(request)
         record = self._kept.get(request["against"])
         fit = Fit(request["seed"], record, self._plan(record, request))
         fit.table_rows, fit.target = request["table_rows"], request["target"]
@@ -86,10 +89,12 @@ class Tracer:
         if fit.shortage:
             return {"shortage": fit.shortage}
         account = accounts.of_fit(fit, with_events=bool(request["keep"]))
+        if fit.plan.roles:
+            account["digests"] = effects.digests(fit)
         if record:
             moves = Moves(fit)
             account |= accounts.of_replay(record, fit, moves)
-            if request["nudged_value"]:
+            if request["echoes"]:
                 account["echo"] = effects.echo(record, fit)
             if request["is_neighbour"]:
                 self._shifts = moves.shifts
@@ -98,6 +103,24 @@ class Tracer:
             for event in fit.events:
                 event.twin = None
         return account
+
+    def _sampled(self, request: dict[str, Any]) -> dict[str, Any]:
+        """The code's own noise in many fits, each of which ends once it has made that."""
+        noise, end = [], time.monotonic() + request["seconds"]
+        if request["calls_alone"]:
+            seed = [*request["seed"], request["samples"][0]]
+            fit = Fit(seed, None, self._plan(None, request))
+            with sampler_calls.noted(fit) as calls:
+                self._run(fit, request | {"rng_seed": seed})
+            return {"noise": sampler_calls.noise_anew(fit, calls, len(range(*request["samples"])), end)}
+        for turn in range(*request["samples"]):
+            seed = [*request["seed"], turn]
+            fit = Fit(seed, None, self._plan(None, request))
+            self._run(fit, request | {"rng_seed": seed})
+            noise.append(fit.own_noise)
+            if time.monotonic() > end:
+                break
+        return {"noise": noise}
 
     def _opened(self, table: Any) -> Any:
         if self._setup["is_built_in"]:
@@ -108,6 +131,10 @@ class Tracer:
         plan = Plan(redrawn=frozenset(request["redrawn"]), steered=dict(request["steered"]))
         plan.left_out, plan.holds_noise = frozenset(request["left_out"]), request["holds_noise"]
         plan.forced = dict(request["forced"])
+        for name in ("watches_sums", "draws_far", "measures", "tilts", "own"):
+            setattr(plan, name, request[name])
+        for name, entries in request["reading"].items():
+            setattr(plan, name, {tuple(key) if isinstance(key, list) else key: value for key, value in entries})
         if request["held_until"] is not None:
             plan.held_until = request["held_until"]
         if record and request["nudge"]:

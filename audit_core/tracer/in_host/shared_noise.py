@@ -10,7 +10,7 @@ import numpy as np
 from . import terms
 from .events import Addition, Choice, Coin, Event, Maximum
 from .fit import Fit
-from .tracker import CELL, CELLS_OF_AN_EVENT, SCALE, SHIFT
+from .parts import CELL, CELLS_OF_AN_EVENT, SCALE, SHIFT
 
 _PART = "part"
 

@@ -2,27 +2,62 @@
 
 from __future__ import annotations
 
+import hashlib
 import sys
+from collections.abc import Iterator
 from types import FrameType
+from typing import Any
 
 audited_files: set[str] = set()
-stacks: list[list[str]] = []  # by site: FILE:LINE, innermost first
+stacks: dict[int, list[str]] = {}  # by site: FILE:LINE, innermost first
 _numbers: dict[tuple[object, ...], int] = {}
 
 
-def here() -> int:
-    """The site of the running code. Two calls on one line are two sites."""
-    frames = []
-    frame: FrameType | None = sys._getframe(1)
+def _frames() -> list[FrameType]:
+    """Those of audited code, innermost first. A function that calls itself counts once, at whatever depth."""
+    frames: dict[int, FrameType] = {}
+    frame: FrameType | None = sys._getframe(2)
     while frame:
         if frame.f_code.co_filename in audited_files:
-            frames.append(frame)
+            frames.setdefault(id(frame.f_code), frame)
         frame = frame.f_back
+    return list(frames.values())
+
+
+def here() -> int:
+    """The site of the running code, which has the same number in every process. Two calls on one line are two sites."""
+    frames = _frames()
     key = tuple([(each.f_code.co_filename, each.f_code.co_firstlineno, each.f_lasti) for each in frames])
     if key not in _numbers:
-        _numbers[key] = len(stacks)
-        stacks.append([f"{each.f_code.co_filename}:{each.f_lineno}" for each in frames])
+        _numbers[key] = int.from_bytes(hashlib.sha256(repr(key).encode()).digest()[:6], "little")
+        stacks[_numbers[key]] = [f"{each.f_code.co_filename}:{each.f_lineno}" for each in frames]
     return _numbers[key]
+
+
+def innermost() -> tuple[object, ...]:
+    """The running instruction of audited code, whatever called its function."""
+    frame: FrameType | None = sys._getframe(1)
+    while frame and frame.f_code.co_filename not in audited_files:
+        frame = frame.f_back
+    return (id(frame.f_code), frame.f_lasti) if frame else ()
+
+
+def calls_given(number: int) -> int:
+    """How many of the running calls, from the innermost, have only been handed this number by their callers."""
+    depth = 0
+    for at, frame in enumerate(_frames()[:-1], 1):
+        code, values = frame.f_code, frame.f_locals
+        arguments = (values.get(name) for name in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount])
+        if any(isinstance(each, int) and each == number for each in arguments):
+            depth = at
+    return depth
+
+
+def variables() -> Iterator[tuple[str, Any]]:
+    """The local variables of the running audited code, innermost first. Each name says which frame has it."""
+    for depth, frame in enumerate(_frames()):
+        for name, value in list(frame.f_locals.items()):
+            yield f"{depth}.{name}", value
 
 
 def raised_at(error: BaseException) -> list[str]:

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from . import rare_outcomes, terms
+from . import intervals, keys, rare_outcomes, sites, terms
 from .containers import labels_of, numbers_in, refilled
 from .events import Addition, Choice, Coin, Maximum, Mixing, summarised
 from .fit import Fit
-from .tracker import CELL, GRID, SCALE, SHIFT, Tracked, new_parts
+from .parts import CELL, GRID, SCALE, SHIFT, Tracked, new_parts
 
 
 def settle(fit: Fit, event: Addition, result: Any) -> Any:
@@ -22,6 +22,9 @@ def settle(fit: Fit, event: Addition, result: Any) -> Any:
         values = event.aligned(twin.outcome)
         if fit.plan.holds_noise:
             values = values + event.moved()
+        if unseen := fit.plan.unseen.get((event.site, event.turn)):
+            event.unseen, event.is_unmoved = event.aligned(np.resize(unseen, natural.shape)), False
+            values = values + event.unseen
     if event.twin and not event.mismatch and event.twin.index in fit.plan.offsets:
         values = values + event.aligned(fit.plan.offsets[event.twin.index])
     if values is not natural:
@@ -34,11 +37,36 @@ def settle(fit: Fit, event: Addition, result: Any) -> Any:
 
 def addition(fit: Fit, noisy: Tracked, result: Any) -> Any:
     """`result` is a finished sum of data and noise."""
-    event = fit.log(Addition(family=noisy.family, parts=noisy.parts, labels=labels_of(result), draws=noisy.events))
+    event = Addition(family=noisy.family, parts=noisy.parts, labels=labels_of(result), draws=noisy.events)
     fit.tracker.spend(noisy)
-    result = settle(fit, event, result)
+    if is_keyed(fit):
+        return by_key(fit, event, result)
+    result = settle(fit, fit.log(event), result)
     is_whole = np.asarray(result).dtype.kind != "f"
     return fit.tracker.track(result, terms.HELD, new_parts(event.index, noisy.parts.shape[:-1], grid=float(is_whole)))
+
+
+def is_keyed(fit: Fit) -> bool:
+    """Whether the running line adds noise for each key that its table has."""
+    return bool(fit.plan.key_names) and sites.here() in fit.plan.key_names
+
+
+def by_key(fit: Fit, event: Addition, result: Any) -> Any:
+    """Log and settle such a step, as far as both tables have its keys."""
+    shared, places, result = keys.matched(fit, event, result)
+    fit.tracker.by_identity.pop(id(result), None)
+    if shared:
+        fit.log(shared)
+        shared.draws |= set() if shared.draws else {shared.index}
+        values = np.array(numbers_in(result))
+        values[places] = settle(fit, shared, np.array(values[places]))
+        result = refilled(result, values)
+    return result
+
+
+def is_among_intervals(fit: Fit) -> bool:
+    """Whether the running line chooses an interval."""
+    return bool(fit.plan.bounds) and sites.here() in fit.plan.bounds
 
 
 def mixing(fit: Fit, random: Tracked, others: list[Any], family: str = terms.OPAQUE) -> None:
@@ -49,8 +77,8 @@ def mixing(fit: Fit, random: Tracked, others: list[Any], family: str = terms.OPA
 
 def blind_comparison(fit: Fit, random: Tracked, thresholds: Any, result: Any) -> Any:
     """`result` says on which side of the thresholds some random numbers lie, whose distribution is not known."""
-    mixing(fit, random, [thresholds])
-    return rare_outcomes.comparison(fit, fit.events[-1], result)
+    event = Mixing(summary=summarised([thresholds]), family=terms.OPAQUE, draws=random.events, is_comparison=True)
+    return rare_outcomes.comparison(fit, fit.log(event), result)
 
 
 def _standard_below(family: str, points: Any) -> Any:
@@ -94,6 +122,8 @@ def search(fit: Fit, uniform: Tracked, running_sums: Any, result: Any) -> Any:
     weights = np.diff(np.clip((running_sums - shift) / scale, 0, 1), prepend=0, append=1)
     # Each weight is a difference of sums, so a small one has few good digits.
     least = 1e-2 if running_sums.dtype == np.float32 else 1e-9
+    if is_among_intervals(fit) and uniform.values.size == 1:
+        return refilled(result, intervals.chosen(fit, weights[:-1], int(np.sum(result)), least, uniform.events))
     event = Choice(weights=weights[np.newaxis], times=uniform.values.size, least=least, draws=uniform.events)
     fit.log(event).cells = uniform.parts[..., CELL]
     if (twin := fit.held_to(event)) and not fit.is_redrawn(event):
@@ -109,6 +139,9 @@ def search(fit: Fit, uniform: Tracked, running_sums: Any, result: Any) -> Any:
 def maximum(fit: Fit, family: str, parts: Any, places: Any) -> Any:
     """`places` has the position of the greatest in each row of the scores, whose `parts` are by row and candidate."""
     scores = Tracked(family, parts, None)
+    if is_among_intervals(fit) and family == terms.GUMBEL and len(places) == 1:
+        logits = parts[0, :, SHIFT] / parts[0, :, SCALE]
+        return np.array([intervals.chosen(fit, np.exp(logits - logits.max()), places[0], 1e-250, scores.events)])
     event = fit.log(Maximum(family=family, parts=parts, draws=scores.events))
     twin = fit.held_to(event)
     is_held = twin and (family != terms.HELD or fit.plan.holds_maxima or twin.index in fit.plan.steered)

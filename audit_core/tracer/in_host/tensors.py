@@ -10,7 +10,7 @@ import numpy as np
 from . import steps, terms
 from .events import Addition, Draw
 from .fit import Fit
-from .tracker import new_parts
+from .parts import new_parts
 
 _MARK = "_tight_audit_mark"
 _RESHAPINGS = {"to", "cpu", "float", "double", "view", "view_as", "reshape", "reshape_as", "clone", "detach", "neg"}

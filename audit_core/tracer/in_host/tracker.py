@@ -6,74 +6,35 @@ its value, so it is recognised after any journey through lists, dicts, slices an
 
 from __future__ import annotations
 
-import math
 import sys
-from dataclasses import dataclass
-from itertools import repeat
 from typing import Any
 
 import numpy as np
 
 from . import switches
 from .containers import SCALARS, Whole, is_pandas, numbers_in
-from .terms import HELD, OPAQUE, SYMMETRIC
+from .parts import CELL, CELLS_OF_AN_EVENT, NO_NOISE, Tracked
+from .terms import HELD, OPAQUE
+from .values import Values
 
-# Each tracked number is SHIFT + SCALE × a standard random number, which CELL names. A GRID above 0 says that the
-# random part is rounded to its multiples. They lie along the last axis of `parts`.
-CELL, SCALE, SHIFT, GRID = range(4)
-NO_NOISE = (-1.0, 0.0, 0.0, 0.0)
-CELLS_OF_AN_EVENT = 2**28  # a cell's name is its event's index times this, plus its position
-_MOST_BY_VALUE = 50_000  # of a larger array, only copies of the whole are known by value
 _NEVER_NOISE = frozenset({int, bool, str, type(None), dict, set, slice, range, type})  # a drawn int is a Whole
 _PATIENCE = 50  # operations between two looks at whether any noise is still about
-
-
-@dataclass(eq=False)
-class Tracked:
-    family: str
-    parts: Any
-    values: Any
-
-    @property
-    def events(self) -> set[int]:
-        """Those that made its cells."""
-        cells = self.parts[..., CELL]
-        if cells.size <= 1:
-            return {int(cell // CELLS_OF_AN_EVENT) for cell in cells.flat} - {-1}
-        first, last = int(cells.min() // CELLS_OF_AN_EVENT), int(cells.max() // CELLS_OF_AN_EVENT)
-        found = {first} if first == last else set(np.unique(cells // CELLS_OF_AN_EVENT).astype(int).tolist())
-        return found - {-1}
-
-
-def new_parts(event: int, shape: tuple[int, ...], scale: Any = 1.0, shift: Any = 0.0, grid: Any = 0.0) -> Any:
-    """For the numbers that an event has made."""
-    if not shape:
-        return np.array([event * CELLS_OF_AN_EVENT, scale, shift, grid], dtype=float)
-    parts = np.empty((*shape, 4))
-    parts[..., CELL] = event * CELLS_OF_AN_EVENT + np.arange(parts.size // 4).reshape(shape)
-    parts[..., SCALE], parts[..., SHIFT], parts[..., GRID] = scale, shift, grid
-    return parts
-
-
-def _is_distinctive(value: float) -> bool:
-    return math.isfinite(value) and round(value, 6 if abs(value) < 1e6 else 0) != value
 
 
 class Tracker:
     def __init__(self) -> None:
         self.by_identity: dict[int, tuple[Any, Tracked]] = {}
-        self._by_value: dict[float, tuple[Tracked, int]] = {}
+        self._values = Values()
         self.unspent: dict[int, int] = {}  # how many cells of each draw of noise have yet to be added to something
         self.patience = 0
-        self._is_awake = False
+        self._is_awake, self._may_rest = False, True
 
     def track(self, carrier: Any, family: str, parts: Any) -> Any:
         """Remember what the carrier holds. Use the carrier that is returned."""
         if type(carrier) is float and parts.ndim == 1:  # one at a time is common, and must be quick
             tracked = Tracked(family, parts, np.array(carrier))
             self.by_identity[id(carrier)] = carrier, tracked
-            if not parts[GRID] and _is_distinctive(carrier):
-                self._by_value[tracked.values.item()] = tracked, 0  # a copy, or `sweep` would think it in use
+            self._values.add_one(tracked)
             self._wake()
             return carrier
         if type(carrier) is int:
@@ -86,29 +47,19 @@ class Tracker:
         tracked = Tracked(family, parts, values.copy())
         self.by_identity[id(carrier)] = carrier, tracked
         if values.dtype.kind == "f":
-            self._index(tracked)
+            self._values.add(tracked)
         self._wake()
         return carrier
+
+    def stay_awake(self) -> None:
+        """Have every operation of this fit go through the hooks."""
+        self._may_rest = False
+        self._wake()
 
     def _wake(self) -> None:
         if not self._is_awake:
             self._is_awake, self.patience = True, _PATIENCE
             switches.turn(awake=True)
-
-    def _index(self, tracked: Tracked) -> None:
-        first = tracked.parts[(0,) * tracked.values.ndim]
-        if first[GRID] > 1e-6 * abs(first[SCALE]):  # coarsely rounded values recur by chance
-            return
-        flat = tracked.values.ravel()
-        if flat.size == 1 or flat.size > _MOST_BY_VALUE:
-            if _is_distinctive(value := float(flat[0])):
-                self._by_value[value] = tracked, 0
-            return
-        with np.errstate(all="ignore"):
-            places = np.flatnonzero(
-                np.isfinite(flat) & (np.where(abs(flat) < 1e6, flat.round(6), flat.round()) != flat)
-            )
-        self._by_value.update(zip(flat[places].tolist(), zip(repeat(tracked), places.tolist()), strict=True))
 
     def find(self, carrier: Any, *, held: bool = False) -> Tracked | None:
         """What it holds, if that is noise. With `held`, the outcomes of noisy steps are found too."""
@@ -117,9 +68,7 @@ class Tracker:
         if known := self.by_identity.get(id(carrier)):
             return None if known[1].family == HELD and not held else self._unchanged(carrier, known[1])
         if isinstance(carrier, (float, np.floating)):
-            if (entry := self._by_value.get(float(carrier))) and (held or entry[0].family != HELD):
-                return Tracked(entry[0].family, self._row(entry), np.asarray(carrier))
-            return None
+            return self._values.find_one(carrier, held)
         if isinstance(carrier, (list, tuple)):
             return self._in_sequence(carrier, held)
         if isinstance(carrier, np.ndarray):
@@ -138,17 +87,10 @@ class Tracker:
         same = (values == tracked.values) | (values != values)
         if same.all():
             return tracked
-        moved = self._by_values(values, tracked.family == HELD) if values.dtype.kind == "f" else None
+        moved = self._values.find(values, tracked.family == HELD) if values.dtype.kind == "f" else None
         if moved or not same.any():
             return moved
         return Tracked(tracked.family, np.where(same[..., np.newaxis], tracked.parts, NO_NOISE), values)
-
-    @staticmethod
-    def _row(entry: tuple[Tracked, int]) -> Any:
-        parts = entry[0].parts
-        if parts.ndim <= 2:
-            return parts[entry[1]] if parts.ndim == 2 else parts
-        return parts[np.unravel_index(entry[1], parts.shape[:-1])]
 
     def _in_sequence(self, items: Any, held: bool) -> Tracked | None:
         if not items or not isinstance(items[0], (*SCALARS, np.ndarray)):
@@ -169,7 +111,7 @@ class Tracker:
             view := self._in_view(array, *known, held)
         ):
             return view
-        return self._by_values(array, held) if array.dtype.kind == "f" else None
+        return self._values.find(array, held) if array.dtype.kind == "f" else None
 
     @staticmethod
     def _in_view(view: Any, owner: Any, tracked: Tracked, held: bool) -> Tracked | None:
@@ -183,18 +125,6 @@ class Tracker:
         if not np.array_equal(tracked.values[places], view):
             return None
         return Tracked(tracked.family, tracked.parts[places], view)
-
-    def _by_values(self, array: Any, held: bool) -> Tracked | None:
-        known = self._by_value.get
-        entry = known(array.item(0)) or known(array.item(-1)) or known(array.item(array.size // 2))
-        if not entry or (entry[0].family == HELD and not held):
-            return None
-        source, shape = entry[0], (*array.shape, 4)
-        if source.values.size == array.size and np.array_equal(source.values.ravel(), array.ravel()):
-            return Tracked(source.family, source.parts.reshape(shape), array)
-        entries = map(self._by_value.get, array.ravel().tolist())
-        rows = [self._row(each) if each and each[0].family == source.family else NO_NOISE for each in entries]
-        return Tracked(source.family, np.array(rows).reshape(shape), array)
 
     def spend(self, tracked: Tracked) -> None:
         """Its cells have been used."""
@@ -214,13 +144,12 @@ class Tracker:
             if sys.getrefcount(self.by_identity[key][0]) <= 2:
                 del self.by_identity[key]
         self.patience = _PATIENCE + len(self.by_identity)
-        if not self.unspent and all(tracked.family == HELD for _, tracked in self.by_identity.values()):
+        is_idle = not self.unspent and all(tracked.family == HELD for _, tracked in self.by_identity.values())
+        if is_idle and self._may_rest:
             self._is_awake = False
             switches.turn(awake=False)
-        if len(self._by_value) > 20 * _MOST_BY_VALUE:
-            self._by_value = {value: each for value, each in self._by_value.items() if each[0].family in SYMMETRIC}
 
     def stop(self) -> None:
         """Forget everything."""
-        self.by_identity, self._by_value, self._is_awake = {}, {}, False
+        self.by_identity, self._values, self._is_awake = {}, Values(), False
         switches.turn(awake=False)

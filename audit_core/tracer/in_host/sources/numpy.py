@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from .. import draws, terms
+from .. import draws, laws, terms
 from .. import fit as fits
 from ..fit import Fit
 from . import streams
@@ -109,6 +109,26 @@ def _multinomial(fit: Fit, stream: Any, real: Real, n: Any, pvals: Any, size: An
     return draws.choice(fit, sample, weights, times=int(n) * int(np.prod(size or 1)), stream=stream)
 
 
+def _binomial(fit: Fit, stream: Any, real: Real, n: Any, p: Any, size: Any = None) -> Any:
+    is_coin = np.ndim(n) == np.ndim(p) == 0 and n == 1
+    law = laws.of_weights([1 - p, p]) if is_coin else None
+    return draws.other(fit, "binomial", partial(real, n, p, size), (n, p), stream=stream, law=law)
+
+
+def _multivariate_normal(fit: Fit, stream: Any, real: Real, mean: Any, cov: Any, *rest: Any, **keywords: Any) -> Any:
+    sample, spread = partial(real, mean, cov, *rest, **keywords), np.array(cov, dtype=float)
+    if spread.ndim == 2 and np.array_equal(spread, np.diag(np.diag(spread))) and (spread >= 0).all():
+        return draws.noise(fit, terms.GAUSSIAN, sample, np.asarray(mean), np.sqrt(np.diag(spread)), stream=stream)
+    drawn = draws.other(fit, "multivariate_normal", sample, (mean, cov), stream=stream)
+    if fit.role() == terms.SAMPLER and not fit.plan.tilts:
+        variances, axes = np.linalg.eigh(spread)
+        varies = variances > 1e-10 * variances.max()
+        draws.note_standard(
+            fit, terms.GAUSSIAN, (drawn - np.asarray(mean)) @ axes[:, varies] / variances[varies] ** 0.5
+        )
+    return drawn
+
+
 def _places(fit: Fit, stream: Any, shape: tuple[int, ...], rearrange: Callable[[Any], Any]) -> Any:
     """The same rearrangement, made of the places of an array."""
     places = np.arange(int(np.prod(shape))).reshape(shape)
@@ -162,6 +182,8 @@ _RULES: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(("integers", "randint"), _integers),
     "choice": _choice,
     "multinomial": _multinomial,
+    "binomial": _binomial,
+    "multivariate_normal": _multivariate_normal,
     "permutation": _permutation,
     "permuted": _permuted,
     "shuffle": _shuffle,

@@ -1,13 +1,17 @@
 """OpenDP's measurements. Its noise is drawn in compiled code, so each is known by how it was constructed.
 
 A constructor's name does not tell its law, nor does its privacy map, which is the same for both kinds of selection. So
-each rule is limited to the releases whose samples bear it out, and any other measurement is a lead.
+each rule is limited to the releases whose samples bear it out. Any other measurement is charged what its own map says
+of the distance that its input really moved.
 """
 
 from __future__ import annotations
 
+import copy
 import inspect
 import math
+import re
+from collections import Counter
 from collections.abc import Callable
 from functools import partial, wraps
 from typing import Any
@@ -17,6 +21,7 @@ import numpy as np
 from .. import draws, terms
 from .. import fit as fits
 from ..containers import numbers_in, plain
+from ..events import Promise
 from ..fit import Fit
 from .permute_and_flip import permute_and_flip
 from .versions import Version, version_of
@@ -33,6 +38,80 @@ def _unknown(fit: Fit, real: Callable[[Any], Any], made_with: dict[str, Any], va
     return real(value)
 
 
+def _distance(metric: str, first: Any, second: Any) -> float | None:
+    """In OpenDP's metric of this name. None for one that is not known here."""
+    if metric.startswith(("SymmetricDistance", "ChangeOneDistance")):
+        gained, lost = Counter(first) - Counter(second), Counter(second) - Counter(first)
+        changed = sum(gained.values()) + sum(lost.values())
+        return changed if metric.startswith("Symmetric") else math.ceil(changed / 2)
+    if metric.startswith("DiscreteDistance"):
+        return int(not np.array_equal(first, second))
+    if isinstance(first, dict):
+        first, second = ([each.get(key, 0) for key in {**first, **second}] for each in (first, second))
+    if np.shape(first) != np.shape(second) or numbers_in(first) is None:
+        return None
+    moves = np.ravel(first) - np.ravel(second)
+    norms = {"L1": abs(moves).sum(), "L2": math.hypot(*moves), "LInf": abs(moves).max(), "Absolute": abs(moves).sum()}
+    if metric.startswith(("L01InfDistance", "L02InfDistance")):
+        return np.count_nonzero(moves), norms[f"L{metric[2]}"], norms["LInf"]  # type: ignore[return-value]
+    if "monotonic=true" in metric.lower() and moves.min() < 0 < moves.max():
+        return np.ptp(moves).item()
+    return norms.get(metric.partition("Distance")[0])
+
+
+def _mapped(measurement: Any, first: Any, second: Any) -> tuple[str, float, float] | None:
+    """What its privacy map says of these two inputs."""
+    distance = _distance(str(measurement.input_metric), first, second)
+    measure = str(measurement.output_measure)
+    if distance is None or not ("MaxDivergence" in measure or "ZeroConcentrated" in measure) or "Smoothed" in measure:
+        return None
+    kind, cost = terms.ZCDP if "ZeroConcentrated" in measure else terms.PURE, (0.0, 0.0)
+    if np.any(distance):
+        number = float if re.search("f32|f64", str(measurement.input_distance_type)) else math.ceil
+        is_triple = isinstance(distance, tuple)
+        d_in = (int(distance[0]), *map(number, distance[1:])) if is_triple else number(distance)  # type: ignore[index]
+        try:
+            cost = measurement.map(d_in)
+        except Exception:  # it promises nothing at that distance
+            return None
+    return (kind, *cost) if isinstance(cost, tuple) else (kind, cost, 0.0)
+
+
+def _by_its_map(fit: Fit, real: Any, made_with: dict[str, Any], value: Any) -> Any:
+    settings = repr(made_with)
+    event = Promise(settings=settings, given=copy.deepcopy(value), cost=partial(_mapped, real.args[0]))
+    fit.log(event)
+    event.draws = {event.index}
+    with fit:
+        drawn = real(value)
+    event.outcome = twin.outcome if (twin := fit.held_to(event)) else drawn
+    return copy.deepcopy(event.outcome)
+
+
+def _randomised_response(fit: Fit, real: Callable[[Any], Any], made_with: dict[str, Any], value: Any) -> Any:
+    labels, truthful = list(made_with.get("categories", (False, True))), made_with["prob"]
+    weights = [truthful if label == value else (1 - truthful) / (len(labels) - 1) for label in labels]
+    return labels[draws.choice(fit, lambda: labels.index(real(value)), weights, labels=labels)]
+
+
+def _opened(fit: Fit, real: Callable[[Any], Any], made_with: dict[str, Any], value: Any) -> Any:
+    """A compositor draws nothing. It keeps the data, and runs each query's measurement on that."""
+    queryable = real(value)
+    queryable._traced = _queried, {"data": copy.deepcopy(value)}
+    return queryable
+
+
+def _queried(fit: Fit, real: Callable[[Any], Any], made_with: dict[str, Any], query: Any) -> Any:
+    with fit:
+        real(query)  # so that it keeps its own accounts, and refuses what it would have
+    return query(made_with["data"])
+
+
+def _noise_by_measure(fit: Fit, real: Callable[[Any], Any], made_with: dict[str, Any], value: Any) -> Any:
+    is_gaussian = "ZeroConcentrated" in str(made_with["output_measure"])
+    return _noise(terms.GAUSSIAN if is_gaussian else terms.LAPLACE)(fit, real, made_with, value)
+
+
 def _as_received(value: Any, made_with: dict[str, Any]) -> Any:
     """The numbers that the compiled code gets. Rounding to single precision can widen a move."""
     numbers = numbers_in(value)
@@ -46,7 +125,7 @@ def _noise(family: str) -> Rule:
         # With `k`, the input is rounded to a multiple of 2^k, and the noise is discrete.
         is_coarse = k is not None and k > math.frexp(scale)[1] - _FINE_BITS
         if centre is None or is_coarse or made_with.get("bounds") is not None:
-            return _unknown(fit, real, made_with, value)
+            return _by_its_map(fit, real, made_with, value)
         grid = float(centre.dtype.kind != "f" and "f" not in str(made_with["input_domain"].carrier_type))
         return draws.noise(fit, family, partial(real, value), centre, scale, grid=grid, is_hardened=True)
 
@@ -63,7 +142,7 @@ def _selection(select: Callable[[Fit, Callable[[], Any], Any], Any]) -> Rule:
         # `make_noisy_max` is the exponential mechanism under zCDP alone.
         is_other = "output_measure" in made_with and "ZeroConcentrated" not in str(made_with["output_measure"])
         if numbers is None or is_other or not made_with["scale"]:
-            return _unknown(fit, real, made_with, value)
+            return _by_its_map(fit, real, made_with, value)
         is_least = made_with.get("negate") or str(made_with.get("optimize")).lower() == "min"
         return select(fit, partial(real, value), numbers / made_with["scale"] * (-1 if is_least else 1))
 
@@ -74,11 +153,20 @@ def _composed(fit: Fit, real: Callable[[Any], Any], made_with: dict[str, Any], v
     return [measurement(value) for measurement in made_with["measurements"]]
 
 
+_RANDOMISED_RESPONSES = ("make_randomized_response", "make_randomized_response_bool")
+_WITH_A_MAP = """
+    make_laplace_threshold make_gaussian_threshold make_noise_threshold make_noisy_top_k make_private_quantile
+    make_canonical_noise
+"""
+_COMPOSITORS = ("make_sequential_composition", "make_adaptive_composition", "make_privacy_filter")
 # Each constructor, with the first and the last release in which it follows the rule.
 _MEASUREMENTS: list[tuple[str, Version, Version, Rule]] = [
     ("make_gaussian", _OLDEST, _NEWEST, _noise(terms.GAUSSIAN)),
     ("make_laplace", _OLDEST, _NEWEST, _noise(terms.LAPLACE)),
     ("make_geometric", _OLDEST, _NEWEST, _noise(terms.LAPLACE)),
+    ("make_noise", (0, 14, 0), _NEWEST, _noise_by_measure),
+    *((name, _OLDEST, _NEWEST, _randomised_response) for name in _RANDOMISED_RESPONSES),
+    *((name, _OLDEST, _NEWEST, _by_its_map) for name in _WITH_A_MAP.split()),
     ("make_noisy_max", (0, 14, 0), _NEWEST, _selection(_exponential_mechanism)),
     ("make_report_noisy_max_gumbel", _OLDEST, (0, 13, 0), _selection(_exponential_mechanism)),
     # In 0.14 and 0.15 it favours the least score when it is asked for the greatest, and has no rule.
@@ -89,6 +177,7 @@ _COMBINATORS: dict[str, Rule] = {
     "make_chain_mt": lambda fit, real, made, value: made["measurement1"](made["transformation0"](value)),
     "make_chain_pm": lambda fit, real, made, value: made["postprocess1"](plain(made["measurement0"](value))),
     **dict.fromkeys(("make_basic_composition", "make_composition"), _composed),
+    **dict.fromkeys(_COMPOSITORS, _opened),
     **dict.fromkeys(_RECASTINGS, lambda fit, real, made, value: made["measurement"](value)),
 }
 
@@ -141,5 +230,6 @@ def prepare_calls(module: Any) -> None:
         (module.Measurement, "__call__"),
         (module.Measurement, "invoke"),
         (module.Queryable, "__call__"),
+        *((module.OdometerQueryable, name) for name in ("__call__", "invoke") if hasattr(module, "OdometerQueryable")),
     ):
         setattr(kind, name, _calling(getattr(kind, name)))

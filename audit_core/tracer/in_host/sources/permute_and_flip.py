@@ -9,7 +9,7 @@ import numpy as np
 
 from .. import draws, steps, terms
 from ..fit import Fit
-from ..tracker import new_parts
+from ..parts import new_parts
 
 
 def permute_and_flip(fit: Fit, sample: Callable[[], Any], scores: Any, stream: draws.DrawStream | None = None) -> int:

@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from .. import draws, terms
+from .. import draws, laws, terms
 from .. import fit as fits
 from ..fit import Fit
+from ..laws import Law
 from . import numpy
 
 _FAMILIES = {
@@ -41,7 +42,12 @@ def _followed(
         return draws.noise(fit, terms.EXPONENTIAL, sample, centre, scale, grid=1.0, stream=stream)
     # A table of probabilities is a parameter too.
     table = (getattr(distribution, "xk", 0), getattr(distribution, "pk", 0))
-    return draws.other(fit, name, sample, (*shapes, centre, scale, *table), stream=stream)
+    law = None
+    if hasattr(distribution, "pdf"):
+        law = Law(lambda chances: distribution.ppf(chances, *shapes) * scale + centre)
+    elif name == "bernoulli_gen" and np.size(shapes[0]) == 1 and not np.any(centre):
+        law = laws.of_weights([1 - np.sum(shapes[0]), np.sum(shapes[0])])
+    return draws.other(fit, name, sample, (*shapes, centre, scale, *table), stream=stream, law=law)
 
 
 def prepare(module: Any) -> None:

@@ -16,7 +16,7 @@ from . import streams
 
 Real = Callable[..., Any]
 _OTHERS = """
-    getrandbits randbytes _randbelow triangular lognormvariate vonmisesvariate gammavariate betavariate paretovariate
+    getrandbits randbytes triangular lognormvariate vonmisesvariate gammavariate betavariate paretovariate
     weibullvariate binomialvariate
 """
 _NAMERS = ("tempfile", "uuid")  # these draw names, which must differ from fit to fit
@@ -45,6 +45,10 @@ def _randrange(fit: Fit, stream: Any, real: Real, start: int, stop: int | None =
     return draws.other(
         fit, "range", sample, (low, step), population=high - low, is_pick=low >= 0, least=least, stream=stream
     )
+
+
+def _below(fit: Fit, stream: Any, real: Real, n: int) -> Any:
+    return draws.other(fit, "below", partial(real, n), population=n, stream=stream)
 
 
 def _choice(fit: Fit, stream: Any, real: Real, seq: Any) -> Any:
@@ -101,6 +105,7 @@ _RULES: dict[str, Callable[..., Any]] = {
     "uniform": _uniform,
     "random": _random,
     "randrange": _randrange,  # which `randint` calls
+    "_randbelow": _below,
     "choice": _choice,
     "choices": _choices,
     "sample": _sample,

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from numbers import Real
 from typing import Any
 
-from .. import terms
+from .. import sites, terms
 from ..draws import DrawStream
 from ..fit import Fit
 
@@ -19,6 +19,7 @@ _DAY = 86_400
 def restart(generator: Any, *, is_fresh: bool, seed: object = None) -> None:
     """The generator was seeded or given a state."""
     generator._traced_stream, generator._is_fresh = None, is_fresh
+    generator._seeded_at = None if is_fresh else sites.here()
     number = float(seed) if isinstance(seed, Real) and seed < 2**64 else math.inf
     generator._is_guessable = number < terms.LEAST_SEEDS or abs(number - time.time()) < _DAY
 
@@ -35,4 +36,5 @@ def stream_of(generator: Any, fit: Fit, state: Callable[[], object]) -> DrawStre
     digest = hashlib.sha256(repr(state()).encode()).hexdigest()[:24]
     is_fresh, is_guessable = (getattr(generator, name, False) for name in ("_is_fresh", "_is_guessable"))
     stream = generator._traced_stream = DrawStream(digest, is_fresh, fit, is_guessable)
+    stream.seeded_at = getattr(generator, "_seeded_at", None)
     return stream

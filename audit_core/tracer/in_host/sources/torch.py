@@ -58,6 +58,8 @@ class _Sampler:
         """Call the sampler from the state that its twin began in. A public draw is never made anew."""
         event.stream = self._stream(fit, generator)
         fit.log(event)
+        if fit.role() == terms.SAMPLER:
+            fit.sampler_draws.append(event.index)
         if fit.is_redrawn(event) and not is_public:
             generator.manual_seed(int(fit.rng.integers(2**62)))
         elif event.twin and event.twin.index <= fit.plan.held_until:
@@ -100,7 +102,7 @@ class _Sampler:
         event.shape = tuple(result.shape)
         if event.twin:
             event.mismatch = event.differs_from(event.twin)
-        if name in _GAUSSIAN and not is_start:
+        if name in _GAUSSIAN and not is_start and not fit.role():
             return tensors.gaussian(fit, event, result, *_centre_and_scale(name, arguments, keywords))
         return result
 

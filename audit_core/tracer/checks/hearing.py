@@ -1,61 +1,24 @@
-"""Is there a cheaper reading? A Ledger counts every noisy value as released, and correct code can cost less.
+"""The lower end of a Ledger. Its upper end counts every noisy value as released, and correct code can cost less.
 
 Each question is put to the code itself, by a replay, so that the answer does not depend on how it is written.
 """
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from audit_core.tracer.accounts import Account, Logged
 from audit_core.tracer.case import WITHOUT, Case
-from audit_core.tracer.charges.bookings import Booking, booking_of, odds_of, spent_by
-from audit_core.tracer.checks import batches, used_values
-from audit_core.tracer.checks.randomness import changes_before
+from audit_core.tracer.charges.bookings import Booking, Witness, odds_of, spent_by
+from audit_core.tracer.checks import used_values
 from audit_core.tracer.in_host import terms
 from audit_core.tracer.ledger import TOLERANCE, Symptom
 
 _FEW_PICKS = 64  # more random whole numbers than this, from one line, may be the makings of noise
 _STEERED = "steered"
-
-
-def moved_steps(case: Case, neighbour: Account) -> list[Booking]:
-    """Each with its plain charge. Once the fits have parted, their steps are no longer the same ones."""
-    parted_at = min((parting.position for parting in case.partings(neighbour)), default=math.inf)
-    moves = [move for move in neighbour.moves if move.index < parted_at and not move.covers]
-    return [booking_of(case.record.events[move.index], move) for move in moves]
-
-
-def bookings_of(case: Case, neighbour: Account) -> list[Booking]:
-    """The same, with credit for sampling and for noisy values of which only the greatest is used."""
-    bookings = batches.with_sampling(case, moved_steps(case, neighbour))
-    return _with_noisy_maxima(case, neighbour, bookings) if case.is_settled else bookings
-
-
-def _with_noisy_maxima(case: Case, neighbour: Account, bookings: list[Booking]) -> list[Booking]:
-    """Where only the place of the greatest noisy value is used, that choice is charged in place of the values."""
-    events = case.record.events
-    uses = Counter(index for event in events if event.kind == terms.MAXIMUM for index in event.draws)
-    by_site = defaultdict(list)
-    for move in neighbour.moves:
-        sites = {events[index].site for index in move.covers}
-        if len(sites) == 1 and move.family == terms.LAPLACE and all(uses[index] == 1 for index in move.covers):
-            by_site[sites.pop()].append(move)
-    for site, moves in by_site.items():
-        covered = {index for move in moves for index in move.covers}
-        is_all_covered = all(each.event.index in covered for each in bookings if each.event.site == site)
-        if is_all_covered and _ignores_values(case, site):
-            bookings = [each for each in bookings if each.event.site != site]
-            bookings += [booking_of(events[move.index], move) for move in moves]
-    return sorted(bookings, key=lambda booking: booking.event.index)
-
-
-def _ignores_values(case: Case, site: int) -> bool:
-    replay = case.replay(nudge=terms.VEILED, nudged_sites=[site])
-    return case.is_unchanged(replay) and not replay.escapes
+_TRIES_OF_OTHER_DRAWS = 16
 
 
 @dataclass
@@ -63,18 +26,30 @@ class Hearing:
     """Whether the steps that surely cost what they were charged are over the budget by themselves."""
 
     witness: Sequence[Booking] = ()  # those steps, if they are
+    checked: Sequence[Booking] = ()  # as many of their values as were asked about, which are enough
     doubts: dict[int, Symptom] = field(default_factory=dict)  # by site, the dearest first
+
+
+def at_their_least(case: Case, bookings: Sequence[Booking]) -> list[Booking]:
+    """Those that may serve as a witness, each with the lower end of its charge."""
+    kinds = (Witness.SHOWN,) if case.reading.is_upper_only else (Witness.SHOWN, Witness.TO_ASK)
+    return [replace(each, charge=each.least or each.charge) for each in bookings if each.witness in kinds]
 
 
 def hear(case: Case, bookings: Sequence[Booking]) -> Hearing:
     """Test the dearest lines first, and no more of them than the answer needs."""
-    by_site = defaultdict(list)
+    hearing, sure, by_site = Hearing(), list[Booking](), defaultdict(list)
+    for booking in sorted(bookings, key=lambda each: -each.charge.rho):
+        if booking.witness == Witness.NONE or (booking.witness == Witness.TO_ASK and case.reading.is_upper_only):
+            hearing.doubts.setdefault(booking.event.site, Symptom.DOUBTFUL_STEP)
+    bookings = at_their_least(case, bookings)
     for booking in bookings:
         by_site[booking.event.site].append(booking)
-    hearing, sure = Hearing(), list[Booking]()
     for site, own in sorted(by_site.items(), key=lambda item: -sum(each.charge.rho for each in item[1])):
         is_noise = own[0].event.kind == terms.ADDITION
-        if is_noise and case.record.stacks[site] in case.learnt.sure:
+        own, shown = ([each for each in own if each.witness == kind] for kind in (Witness.TO_ASK, Witness.SHOWN))
+        sure += shown
+        if not own or (is_noise and case.record.stacks[site] in case.learnt.sure):
             doubt = None
         else:
             doubt = _doubt_about_noise(case, site) if is_noise else _doubt_about_choices(case, own)
@@ -86,6 +61,8 @@ def hear(case: Case, bookings: Sequence[Booking]) -> Hearing:
             return _last_doubt(case, sure, hearing)
         if spent_by([each for each in bookings if each.event.site not in hearing.doubts], case.claim) <= 1 + TOLERANCE:
             break
+    if not hearing.doubts:  # the two ends lie on either side of the budget
+        hearing.doubts[max(bookings, key=lambda each: each.charge.rho).event.site] = Symptom.DOUBTFUL_STEP
     return hearing
 
 
@@ -93,12 +70,16 @@ def _last_doubt(case: Case, sure: Sequence[Booking], hearing: Hearing) -> Hearin
     """These lines are over the budget, and each has passed as a whole."""
     if not used_values.is_surely_over(sure, case.claim):
         return Hearing(doubts={sure[0].event.site: Symptom.DOUBTFUL_STEP})
-    if loose := _other_noise(case, sure):
-        return Hearing(doubts={loose.site: Symptom.UNFOLLOWED_NOISE})
-    is_known = {case.where(each.event) for each in sure} <= case.learnt.sure
-    if not is_known and (unused := used_values.unused_step(case, sure)):
+    if loose := _other_draws(case, sure):
+        sure = _unchanged_by(case, loose, sure)
+        if not used_values.is_surely_over(sure, case.claim):
+            return Hearing(doubts={loose[0].site: Symptom.UNFOLLOWED_NOISE})
+    if {case.where(each.event) for each in sure} <= case.learnt.sure:
+        return Hearing(witness=sure, doubts=hearing.doubts)
+    used, unused = used_values.used_part(case, sure)
+    if unused:
         return Hearing(doubts={unused.site: Symptom.DOUBTFUL_STEP})
-    return Hearing(witness=sure, doubts=hearing.doubts)
+    return Hearing(witness=sure, checked=used, doubts=hearing.doubts)
 
 
 def _doubt_about_noise(case: Case, site: int) -> Symptom | None:
@@ -138,17 +119,17 @@ def _doubt_about_choices(case: Case, bookings: Sequence[Booking]) -> Symptom | N
     first, second = odds_of(dearest.move)[0]
     with np.errstate(invalid="ignore"):
         outcome = int(np.argmax(np.nan_to_num(abs(first - second))))
-    steered = {dearest.event.index: outcome}
+    steered = {dearest.event.index: dearest.move.outcome(outcome)}
     case.replay(keep=_STEERED, steered=steered, held_until=dearest.event.index)
-    neighbour = case.fitter.fit(case.pair, WITHOUT, against=_STEERED, steered=steered)
+    neighbour = case.fit(WITHOUT, against=_STEERED, steered=steered)
     return None if case.stays_together(neighbour) else Symptom.DOUBTFUL_STEP
 
 
-def _other_noise(case: Case, sure: Sequence[Booking]) -> Logged | None:
-    """A draw that was not charged, and yet changes the inputs of these steps. It may be noise that was not followed."""
+def _other_draws(case: Case, sure: Sequence[Booking]) -> list[Logged]:
+    """The earlier draws that were not charged, and may be secret. They may be noise that was not followed."""
     steps = {booking.event.index for booking in sure}
     events = case.record.events[: max(steps)]
-    adding = (terms.ADDITION, terms.MAXIMUM)
+    adding = (terms.ADDITION, terms.MAXIMUM, terms.POINT, terms.COMPARISON)
     used = {
         index for event in case.record.events if event.kind in adding and not event.is_bare for index in event.draws
     }
@@ -163,6 +144,32 @@ def _other_noise(case: Case, sure: Sequence[Booking]) -> Logged | None:
         and (event.kind in (terms.DRAW, terms.CHOICE, terms.COIN) or event.is_bare)
         and not (event.is_pick and picks[event.site] <= _FEW_PICKS)
     ]
-    if loose and changes_before(case, case.replay(redrawn=[event.index for event in loose]), steps):
-        return loose[0]
-    return None
+    roles = case.reading.roles
+    public = {event.site for event in loose if roles.get(event.site) == terms.PUBLIC or event.is_pick}
+    # A proof must hold for any draws of the other rows, and for any draw that is released.
+    known = {site for site in public if _is_released(case, site)}
+    known |= {
+        site for site, role in roles.items() if role == terms.ROWS and (case.reading.sampling or case.reading.is_local)
+    }
+    return [event for event in loose if event.site not in known]
+
+
+def _is_released(case: Case, site: int) -> bool:
+    """Whether the release changes with these draws while every step is held."""
+    replay = case.replay(redrawn=[event.index for event in case.at_sites([site])], seed=[*case.fitter.seed, 11])
+    steps = {event.index for event in case.record.events if event.kind == terms.ADDITION and not event.is_bare}
+    return bool(case.escapes(replay)) and steps.isdisjoint(parting.position for parting in replay.partings)
+
+
+def _unchanged_by(case: Case, draws: Sequence[Logged], bookings: Sequence[Booking]) -> list[Booking]:
+    """Those whose steps get the same input when these draws come out anew.
+
+    A draw that leaves one input as it was by chance would pass for harmless. So if any changes, more tries are made.
+    """
+    steps, changed = {booking.event.index for booking in bookings}, set[float]()
+    for turn in range(_TRIES_OF_OTHER_DRAWS):
+        replay = case.replay(redrawn=[event.index for event in draws], seed=[*case.fitter.seed, *[9] * turn])
+        changed |= {move.index for move in replay.moves} | {parting.position for parting in case.partings(replay)}
+        if not changed & steps or steps <= changed:
+            break
+    return [booking for booking in bookings if booking.event.index not in changed]

@@ -1,4 +1,4 @@
-"""Poisson sampling. A step costs less if the target reaches it only through one batch, which a coin may keep it out of.
+"""Poisson sampling on tensors. A step costs less if it sees the target only through one batch, which may lack it.
 
 The recorded fit has the target in every batch. Two replays each leave it out of half of them, and so show which steps
 see it through their own batch alone.
@@ -11,7 +11,7 @@ from dataclasses import replace
 from audit_core.tracer.accounts import Account, Move
 from audit_core.tracer.case import Case
 from audit_core.tracer.charges.bookings import Booking
-from audit_core.tracer.ledger import StepKind, Symptom
+from audit_core.tracer.ledger import RuleName, StepKind, Symptom
 
 _FLOAT32_ERROR = 1e-3
 
@@ -26,7 +26,7 @@ def _moves_by_index(replay: Account) -> dict[int, Move]:
     return {move.index: move for move in replay.moves}
 
 
-def with_sampling(case: Case, bookings: list[Booking]) -> list[Booking]:
+def priced(case: Case, bookings: list[Booking]) -> list[Booking]:
     """Give each step the rate of its batch. Where that cannot be justified, the Ledger is put in doubt."""
     batches = [event for event in case.record.events if event.is_batch]
     if not batches or not bookings:
@@ -52,5 +52,6 @@ def with_sampling(case: Case, bookings: list[Booking]) -> list[Booking]:
         if turn < 0 or booking.kind != StepKind.GAUSSIAN or batch.rate is None or not is_through_batch:
             case.find(Symptom.ROW_DRAWS, case.where(batch))
             return bookings
-        sampled.append(replace(booking, charge=replace(booking.charge, batch=batch.index, rate=min(batch.rate, 1.0))))
+        charge = replace(booking.charge, batch=batch.index, rate=min(batch.rate, 1.0))
+        sampled.append(replace(booking, charge=charge, rule=RuleName.SAMPLING))
     return sampled

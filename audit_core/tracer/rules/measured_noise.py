@@ -1,0 +1,129 @@
+"""Own noise whose law must be measured. Fits that end as soon as they have made it give the samples.
+
+It is charged as the Laplace or Gaussian law that the samples fit, at the greatest scale that they allow. So chance
+accuses nobody, and a pass says what it would have caught. Samples cannot show an event as rare as δ, so further fits
+whose draws all lie far out tell whether the noise is cut off.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy import stats
+
+from audit_core.arrays import Floats
+from audit_core.tracer.accounts import OwnNoise
+from audit_core.tracer.case import Case
+from audit_core.tracer.charges import charge as charges
+from audit_core.tracer.charges.bookings import Booking
+from audit_core.tracer.charges.charge import Charge
+from audit_core.tracer.in_host import terms
+from audit_core.tracer.ledger import RuleName
+from audit_core.tracer.reading import Call, Cutoff, Reading
+from audit_core.tracer.rules.noise_law import NoiseLaw, are_alike, are_independent, fitted_law
+
+_FIRST_FITS = 200
+_VALUES, _VALUES_ALONE, _TILTED_VALUES = 16_000, 40_000, 500  # of each law
+
+Key = tuple[int, int | None]  # a site, and one turn there or all
+
+
+def reading(case: Case) -> Reading | None:
+    """With the law of each step, if all have one. Pairs on which one seed gives the same noise share it."""
+    steps = len(case.record.own_noise)
+    probe = repr(case.fitter.sample(case.pair, case.reading, steps, fits=3, seed=[0], tilts=terms.SEEDED))
+    if probe not in case.learnt.laws:
+        case.learnt.laws[probe] = _measured(case)
+    if not (laws := case.learnt.laws[probe]):
+        return None
+    widest = max(law.scales[1] / law.scales[0] for law in laws.values())
+    is_in_epsilon = case.claim.kind == "approx" and all(law.family == terms.LAPLACE for law in laws.values())
+    return case.reading.plus(
+        laws={key: (law.family, law.scales[1], float(law.is_whole)) for key, law in laws.items()},
+        cutoffs={
+            key[0]: Cutoff(reach=law.reach, is_clipped=law.is_clipped, least_scale=law.scales[0])
+            for key, law in laws.items()
+            if law.reach
+        },
+        tolerance=widest if is_in_epsilon else widest**2,
+    )
+
+
+def _by_call(fits: Sequence[Sequence[OwnNoise]]) -> dict[Call, list[Sequence[float]]]:
+    found = defaultdict(list)
+    for steps in fits:
+        turns = Counter[int]()
+        for step in steps:
+            found[step.site, turns[step.site]].append(step.values)
+            turns[step.site] += 1
+    return found
+
+
+def _pooled(fits: Sequence[Sequence[OwnNoise]]) -> dict[Key, Floats] | None:
+    """By fit and place, for each site or else each call with one law. None if some values depend on others."""
+    calls = _by_call(fits)
+    if any(len(rows) < len(fits) or len(set(map(len, rows))) > 1 for rows in calls.values()):
+        return None
+    samples = {call: np.array(rows) for call, rows in calls.items()}
+    if not samples or not are_independent(np.hstack(list(samples.values()))):
+        return None
+    pooled: dict[Key, Floats] = {}
+    for site in dict.fromkeys(site for site, _ in samples):
+        own = {call: values for call, values in samples.items() if call[0] == site}
+        together = np.hstack(list(own.values()))
+        pooled.update([((site, None), together)] if are_alike(together) else own.items())
+    return pooled if all(map(are_alike, pooled.values())) else None
+
+
+def _measured(case: Case) -> dict[Key, NoiseLaw] | None:
+    """A first look tells how many fits are needed, and whether they are worth it."""
+    record = case.record
+
+    def sampled(fits: int, purpose: int, **how: Any) -> list[Sequence[OwnNoise]]:
+        seed = [*case.fitter.seed, 8, purpose]
+        return case.fitter.sample(case.pair, case.reading, len(record.own_noise), fits=fits, seed=seed, **how)
+
+    def laws_of(pooled: dict[Key, Floats] | None) -> dict[Key, NoiseLaw] | None:
+        laws = {}
+        for (site, turn), values in (pooled or {}).items():
+            rows = [row for call, own in tilted.items() if call[0] == site and turn in (None, call[1]) for row in own]
+            if not (law := fitted_law(values.ravel(), np.concatenate([[], *rows]))):
+                return None
+            laws[site, turn] = law
+        return laws or None
+
+    fits = sampled(_FIRST_FITS, 0)
+    if not (first := _pooled(fits)):
+        return None
+    fewest = min(values.shape[1] for values in first.values())
+    tilted = _by_call(sampled(min(_FIRST_FITS, 20 + _TILTED_VALUES // fewest), 1, tilts=terms.FAR))
+    if not laws_of(first):
+        return None
+    more = sampled(_VALUES_ALONE // fewest, 2, calls_alone=True) or sampled(_VALUES // fewest, 2)
+    return laws_of(_pooled(fits + more))
+
+
+def _with_chances(charge: Charge, of_each_value: Floats) -> Charge:
+    chance = float(1 - np.prod(1 - of_each_value))
+    return charges.together(charge, charges.given_away(chance, chance))
+
+
+def priced(case: Case, bookings: list[Booking]) -> list[Booking]:
+    """Noise that is cut off gives the target away in a strip at its end, as wide as the move, and in any pile there."""
+
+    def measured(booking: Booking) -> Booking:
+        event = booking.event
+        if event.family == terms.OWN or event.site not in {site for site, _ in case.reading.laws}:
+            return booking
+        if not (cutoff := case.reading.cutoffs.get(event.site)):
+            return replace(booking, rule=RuleName.MEASURED)
+        law = (stats.norm if event.family == terms.GAUSSIAN else stats.laplace)(scale=cutoff.least_scale)
+        end = cutoff.reach + event.grid / 2
+        beyond = law.sf(np.maximum(end - np.array(booking.move.distances), -end))
+        least = _with_chances(booking.charge, (beyond - law.sf(end)) / (1 - 2 * law.sf(end)))
+        most = _with_chances(booking.charge, np.minimum(beyond + law.sf(end), 1)) if cutoff.is_clipped else least
+        return replace(booking, charge=most, least=least, rule=RuleName.MEASURED)
+
+    return list(map(measured, bookings)) if case.reading.tolerance > 1 else bookings
