@@ -120,6 +120,7 @@ class Echo:
 
     growth: int  # of the release, in numbers
     length: float  # of the change
+    total: float  # its sum
     change: Sequence[float]  # projections, which two nudges have in proportion if their effects are
 
 

@@ -25,6 +25,7 @@ NEED_A_SEARCH = {
 SLOW = {
     *("laplace_as_signed_exponential", "laplace_by_its_inverse_and_then_a_choice", "whole_noise_in_a_column"),
     *("large_noise_rejected", "noise_capped_by_mask", "noise_clipped", "noise_redrawn_until_small"),
+    *("whole_noise_on_halves", "noise_cut_towards_zero", "seed_in_the_release"),
 }
 name_of = attrgetter("name")
 

@@ -201,9 +201,10 @@ def test_the_tracer_rests_once_single_draws_are_spent_and_dropped(tmp_path):
 
 def test_the_random_search_finds_a_fault_at_one_of_the_codes_own_constants(tmp_path, monkeypatch):
     (tmp_path / "cap.py").write_text(
+        "import pandas as pd\n"
         "def fit(table, epsilon, rng):\n"
         "    weights = (table['age'] == 637) + 1.0\n"
-        "    return table[:0], [weights.sum() + rng.laplace(0, 1 / epsilon)]"
+        "    return pd.DataFrame({'age': [0]}), [weights.sum() + rng.laplace(0, 1 / epsilon)]"
     )
     code = {"synthesizer": f"{tmp_path / 'cap.py'}:fit", "schema": {"age": {"min": 0, "max": 9999, "whole": True}}}
     verdicts = []

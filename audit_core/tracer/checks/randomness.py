@@ -206,13 +206,13 @@ def check_row_draws(case: Case, neighbour: Account) -> list[Logged]:
         return []
     replay = case.replay(redrawn=[draw.index for draw in draws])
     watched = {event.index for event in steps} | {move.index for move in neighbour.moves}
-    if changes_before(case, replay, watched) if watched else not case.is_unchanged(replay):
+    if _changes_before(case, replay, watched) if watched else not case.is_unchanged(replay):
         case.is_void = True
         case.find(Symptom.ROW_DRAWS, case.where(draws[0]))
     return draws
 
 
-def changes_before(case: Case, replay: Account, steps: set[int]) -> bool:
+def _changes_before(case: Case, replay: Account, steps: set[int]) -> bool:
     """Whether a replay gave any of these steps another input, or did not reach them as recorded."""
     return any(move.index in steps for move in replay.moves) or any(
         parting.position in steps for parting in case.partings(replay)

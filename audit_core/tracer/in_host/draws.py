@@ -179,11 +179,7 @@ def other(
         share = intervals.share_of_interval(fit, (float(np.sum(drawn)) - least + 0.5) / population)
         return refilled(drawn, least + int(share * population))
     if fit.plan.tilts:
-        if not law or population > _EXACT_IN_A_FLOAT:
-            return drawn
-        if fit.plan.tilts == terms.SEEDED:
-            return refilled(drawn, law.quantile(fit.rng.random(np.shape(drawn))))
-        return refilled(drawn, laws.far_out(law, np.shape(drawn), fit.rng, fit.leans[sites.here()]))
+        return _tilted(fit, drawn, law) if law and population <= _EXACT_IN_A_FLOAT else drawn
     fit.log(event)
     if role == terms.SAMPLER:
         fit.sampler_draws.append(event.index)
@@ -202,6 +198,12 @@ def other(
         drawn = refilled(drawn, law.quantile(np.full(np.shape(drawn), chance)))
     event.outcome = copy.copy(drawn)
     return drawn if is_pick else amounts(fit, drawn)
+
+
+def _tilted(fit: Fit, drawn: Any, law: Law) -> Any:
+    if fit.plan.tilts == terms.SEEDED:
+        return refilled(drawn, law.quantile(fit.rng.random(np.shape(drawn))))
+    return refilled(drawn, laws.far_out(law, np.shape(drawn), fit.rng, fit.leans[sites.here()]))
 
 
 def _text(thing: Any) -> str:

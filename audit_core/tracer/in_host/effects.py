@@ -56,7 +56,7 @@ def digests(fit: Fit) -> tuple[int, int]:
 
 
 def echo(record: Fit, replay: Fit) -> dict[str, Any]:
-    """By how many numbers the release grew, and a change that kept its form, with its length."""
+    """By how many numbers the release grew, and a change that kept its form, with its length and sum."""
     released = [_flat(_numbers(fit.release.content)) for fit in (record, replay)]
     before, after = (np.r_[own, _flat(_odds(fit))] for own, fit in zip(released, (record, replay), strict=True))
     change = after - before if len(before) == len(after) else np.zeros(1)
@@ -65,4 +65,4 @@ def echo(record: Fit, replay: Fit) -> dict[str, Any]:
     places = rng.integers(size, size=len(change)) if len(change) > size else np.arange(len(change))
     folded = np.bincount(places, change * rng.uniform(1, 2, len(change)), size)
     growth, length = len(released[1]) - len(released[0]), float(np.linalg.norm(change))
-    return {"growth": growth, "length": length, "change": folded.tolist()}
+    return {"growth": growth, "length": length, "total": float(change.sum()), "change": folded.tolist()}

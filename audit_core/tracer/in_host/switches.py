@@ -49,7 +49,7 @@ def install() -> None:
         "arm": arms_taken.setdefault,
         "return": last_return.append,
         "awake": _awake,
-        "keyed_call": hooks["call"],  # its key may draw the first noise, and it must see that
+        "keyed_call": hooks.get("call", _call),  # its key may draw the first noise, and it must see that
     }.items():
         setattr(builtins, builtin_name(name), switch)
 

@@ -32,24 +32,26 @@ class _Outcome(NamedTuple):
 
 
 def _fillers(case: Case) -> set[int]:
-    """The sites whose draws change the release in one way, whatever the table and the other draws are.
+    """The sites whose draws change the release in one way, whatever the table and the other draws, and move no step.
 
     They only make up a column, and are left as they are. Listing them too would multiply the outcomes.
     """
     sites = [site for site, role in case.reading.roles.items() if role in (terms.ROWS, terms.WITHIN_ROW)]
-    changes = defaultdict(list)
-    for end, chance in itertools.product(
-        np.array([column.span for column in case.pair.schema]).T, (_FIRST, 1 - _FIRST)
-    ):
-        table, fixed = (
-            replace(case.pair, values=np.tile(end, (len(case.pair.values), 1)), own=None),
-            dict.fromkeys(sites, chance),
-        )
-        other = case.replayed_as(case.reading.plus(fixed=fixed), on=table)
+    ends = np.array([column.span for column in case.pair.schema]).T
+    tables = [
+        case.pair,
+        *(replace(case.pair, values=np.tile(end, (len(case.pair.values), 1)), own=None) for end in ends),
+    ]
+    changes, feed_steps = defaultdict(list), set()
+    for table, chance in itertools.product(tables, (_FIRST, 1 - _FIRST)):
+        other = case.replayed_as(case.reading.plus(fixed=dict.fromkeys(sites, chance)), on=table)
         for site in sites:
-            echo = other.replay(on=table, reading=other.reading.plus(fixed={site: 1 - chance}), echoes=True).echo
-            changes[site].append(np.sign(0.5 - chance) * np.array(echo.change if echo else 0))
-    return {site for site, (first, *rest) in changes.items() if first.any() and np.allclose(rest, first)}
+            replay = other.replay(on=table, reading=other.reading.plus(fixed={site: 1 - chance}), echoes=True)
+            assert replay.echo
+            changes[site].append(np.array([replay.echo.length, np.sign(0.5 - chance) * replay.echo.total]))
+            if replay.moves or replay.partings:
+                feed_steps.add(site)
+    return {site for site, (first, *rest) in changes.items() if first.any() and np.allclose(rest, first)} - feed_steps
 
 
 def _listed(case: Case, member: int, cuts: Mapping[int, Sequence[float]]) -> list[_Outcome]:

@@ -6,6 +6,8 @@ sum is held as a step. `mixed_noise.py` or `measured_noise.py` then finds the la
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Any
 
 from audit_core.tracer.accounts import Account, Sum
 from audit_core.tracer.case import WITH, WITHOUT, Case
@@ -58,58 +60,63 @@ def _next_sum(case: Case, *, is_shared: bool, is_parted: bool) -> Iterator[Readi
         if not (sites := _sites_to_ask(case, with_steps=with_steps)):
             continue
         untracked = {site: terms.PUBLIC for site in sites if site not in case.reading.roles}
-        watching = case.read_as(case.reading.plus(roles=untracked), watches_sums=True)
-        for sides, continued, samplers in _sums_of_noise_and_data(watching, sites):
-            # A sampler's rarer draws may not have been made yet, but they lie beneath the same call.
-            stacks, site = watching.record.stacks, next(iter(sides))
-            depth, roles = len(stacks[site]), dict.fromkeys(samplers, terms.SAMPLER)
-            calls = {stacks[each][-depth:]: site for each in samplers if len(stacks[each]) > depth}
-            more = {"noise_sides": sides, "continued": continued, "sampler_calls": calls}
-            yield case.reading.plus(roles=roles, unfinished={NAME}, **more)
+        watched = _Watched(case.read_as(case.reading.plus(roles=untracked), watches_sums=True), sites)
+        for across_statements in (True, False) if watched.sides else ():
+            yield case.reading.plus(unfinished={NAME}, **watched.first_sum(across_statements=across_statements))
 
 
-def _sums_of_noise_and_data(
-    case: Case, sites: Sequence[int]
-) -> Iterator[tuple[dict[int, int], dict[Call, bool], list[int]]]:
-    """Which operand is the noise, by site; the sums that later statements add to; and the sites that make the noise.
+class _Watched:
+    """The sums of a fit in which the draws at some sites are not followed."""
 
-    They are for the first such sum: with all the noise that is added to its result, and then with its statement alone.
-    """
-    sums, other_table = _by_call(case.record.sums), _by_call(case.replay(WITHOUT).sums)
+    def __init__(self, case: Case, sites: Sequence[int]) -> None:
+        self._case, self._sites, self._sums = case, sites, _by_call(case.record.sums)
+        calls = list(self._sums)
+        self._before = {call: calls[own.follows] for call, own in self._sums.items() if own.follows is not None}
+        self._redrawn = cache(self._with_new_draws)
+        self.sides = self._sides_of_noise()
 
-    def redrawn(own: Sequence[int], turn: int) -> dict[Call, Sum]:
-        draws = [event.index for event in case.at_sites(own)]
+    def _with_new_draws(self, sites: tuple[int, ...], turn: int) -> dict[Call, Sum]:
+        case = self._case
+        draws = [event.index for event in case.at_sites(sites)]
         return _by_call(case.replay(WITH, redrawn=draws, seed=[*case.fitter.seed, 6, turn]).sums)
 
-    def changes(others: dict[Call, Sum], call: Call, side: int) -> bool:
-        return call in others and others[call].operands[side] != sums[call].operands[side]
+    def _differs(self, others: dict[Call, Sum], call: Call, side: int) -> bool:
+        return call in others and others[call].operands[side] != self._sums[call].operands[side]
 
-    moved = [call for call, own in sums.items() if call in other_table and other_table[call].size == own.size]
-    moved = [call for call in moved if changes(other_table, call, 0) != changes(other_table, call, 1)]
-    if not moved:
-        return
-    anew = [redrawn(sites, turn) for turn in range(_REDRAWS)]
-    sides = {call: int(changes(other_table, call, 0)) for call in moved}
-    sides = {call: side for call, side in sides.items() if any(changes(each, call, side) for each in anew)}
-    if not sides:
-        return
-    calls = list(sums)
-    earlier = {call: calls[own.follows] for call, own in sums.items() if own.follows is not None}
-    chains: list[list[Call]] = [[next(iter(sides))], [next(iter(sides))]]
-    for call, before in earlier.items():
-        for chain, goes_on in zip(
-            chains, (call in sides or sums[before].is_partial, sums[before].is_partial), strict=True
-        ):
-            chain += [call] if goes_on and before in chain else []
+    def _follows(self, sites: Sequence[int], operands: Sequence[tuple[Call, int]]) -> bool:
+        """Whether any of these operands changes with the draws at these sites."""
+        tries = (self._redrawn(tuple(sites), turn) for turn in range(_REDRAWS))
+        return any(self._differs(each, call, side) for each in tries for call, side in operands)
 
-    def makes(site: int, watched: Sequence[tuple[Call, int]]) -> bool:
-        if not any(event.index < max(sums[call].after for call, _ in watched) for event in case.at_sites([site])):
-            return False
-        tries = (redrawn([site], turn) for turn in range(_REDRAWS))
-        return any(changes(each, call, side) for each in tries for call, side in watched)
+    def _sides_of_noise(self) -> dict[Call, int]:
+        """For each sum of noise and data that is no step already, which operand is the noise."""
+        other_table = _by_call(self._case.replay(WITHOUT).sums)
+        steps = {event.site for event in self._case.record.events if event.kind == terms.ADDITION}
+        sides = {}
+        for call, own in self._sums.items():
+            is_data = [self._differs(other_table, call, side) for side in (0, 1)]
+            if sum(is_data) == 1 and other_table[call].size == own.size and own.site not in steps:
+                sides[call] = is_data.index(False)
+        return {call: side for call, side in sides.items() if self._follows(self._sites, [(call, side)])}
 
-    for chain in chains[chains[0] == chains[1] :]:
-        by_site = {call[0]: sides[call] for call in chain if call in sides}
-        watched = [(call, by_site[call[0]]) for call in sums if call[0] in by_site]
-        continued = {before: True for call, before in earlier.items() if {call[0], before[0]} <= by_site.keys()}
-        yield by_site, continued if chain is chains[0] else {}, [site for site in sites if makes(site, watched)]
+    def first_sum(self, *, across_statements: bool) -> dict[str, Any]:
+        """What a Reading needs to hold it: with its statement alone, or with all noise that is added to its result."""
+        chain = [next(iter(self.sides))]
+        for call, before in self._before.items():
+            if before in chain and (self._sums[before].is_partial or (across_statements and call in self.sides)):
+                chain.append(call)
+        sides = {call[0]: self.sides[call] for call in chain if call in self.sides}
+        operands = [(call, sides[call[0]]) for call in self._sums if call[0] in sides]
+        last = max(self._sums[call].after for call, _ in operands)
+        earlier = {event.site for event in self._case.record.events[:last]}
+        samplers = [site for site in self._sites if site in earlier and self._follows([site], operands)]
+        continued = [before for call, before in self._before.items() if call[0] in sides and before[0] in sides]
+        # A sampler's rarer draws may not have been made yet, but they lie beneath the same call.
+        stacks, site = self._case.record.stacks, chain[0][0]
+        depth = len(stacks[site])
+        return {
+            "roles": dict.fromkeys(samplers, terms.SAMPLER),
+            "noise_sides": sides,
+            "continued": {call: True for call in continued if across_statements and not self._sums[call].is_partial},
+            "sampler_calls": {stacks[each][-depth:]: site for each in samplers if len(stacks[each]) > depth},
+        }

@@ -109,20 +109,12 @@ def _dearest_start(case: Case, cells: Sequence[OwnCell], sites: Sequence[int], r
     if len(sites) == 1:
         return list(rng.random(len(cells)).tolist())
     ends = (_LEAST_CHANCE, 1 - _LEAST_CHANCE)
-    mixes = (
-        [*product(ends, repeat=len(sites))]
-        if len(sites) <= _FEW_SITES
-        else rng.choice(ends, (2**_FEW_SITES, len(sites)))
-    )
-    starts = [
-        [float(mix[sites.index(cell.site)]) for cell in cells] for mix in [*mixes, *np.outer(ends, np.ones(len(sites)))]
-    ]
-    return list(
-        max(
-            (_tried(case, start) for start in map(list, dict.fromkeys(map(tuple, starts)))),
-            key=lambda trial: trial.cost,
-        ).own
-    )
+    if len(sites) <= _FEW_SITES:
+        mixes = list(product(ends, repeat=len(sites)))
+    else:
+        mixes = [*((end,) * len(sites) for end in ends), *rng.choice(ends, (2**_FEW_SITES, len(sites))).tolist()]
+    trials = [_tried(case, [mix[sites.index(cell.site)] for cell in cells]) for mix in mixes]
+    return list(max(trials, key=lambda trial: trial.cost).own)
 
 
 def _weighed(case: Case, cells: Sequence[OwnCell]) -> Reading | None:
