@@ -216,6 +216,17 @@ def test_the_random_search_finds_a_fault_at_one_of_the_codes_own_constants(tmp_p
     assert result.spent == result.spent_at_least == pytest.approx(2)
 
 
+def test_rows_that_are_lined_up_wrongly_accuse_nobody(tmp_path):
+    code = mechanism_of(
+        tmp_path,
+        "items = data.fillna(0).reset_index().melt('index').query('value > 0')",
+        "kept = items.sample(frac=1, random_state=rng).groupby('index').head(2)",
+        "counts = kept['variable'].value_counts().reindex(list(domain), fill_value=0).to_numpy()",
+        "return data[[]][:0], counts + rng.laplace(0, 2, len(counts))",
+    )
+    assert traced(code, pair_kind="ordinary").verdict != "overspent"
+
+
 def test_the_last_bits_of_a_float_are_no_escape():
     assert traced(synthesizer("sums_in_row_order"), pair_kind="paper").verdict == "none-found"
 

@@ -134,7 +134,9 @@ def _other_draws(case: Case, sure: Sequence[Booking]) -> list[Logged]:
         index for event in case.record.events if event.kind in adding and not event.is_bare for index in event.draws
     }
     used |= {index for booking in sure for index in booking.event.draws} | steps
-    picks = Counter[int]()
+    roles, picks = case.reading.roles, Counter[int]()
+    # Rows that were lined up wrongly move a step too, and then it changes with their draws.
+    for_rows = {site for site, role in roles.items() if role in (terms.ROWS, terms.WITHIN_ROW)}
     for event in events:
         picks[event.site] += 1 if event.is_shuffle else event.size
     loose = [
@@ -142,15 +144,12 @@ def _other_draws(case: Case, sure: Sequence[Booking]) -> list[Logged]:
         for event in events
         if event.index not in used
         and (event.kind in (terms.DRAW, terms.CHOICE, terms.COIN) or event.is_bare)
-        and not (event.is_pick and picks[event.site] <= _FEW_PICKS)
+        and (event.site in for_rows or not (event.is_pick and picks[event.site] <= _FEW_PICKS))
     ]
-    roles = case.reading.roles
     public = {event.site for event in loose if roles.get(event.site) == terms.PUBLIC or event.is_pick}
     # A proof must hold for any draws of the other rows, and for any draw that is released.
-    known = {site for site in public if _is_released(case, site)}
-    known |= {
-        site for site, role in roles.items() if role == terms.ROWS and (case.reading.sampling or case.reading.is_local)
-    }
+    known = {site for site in public - for_rows if _is_released(case, site)}
+    known |= for_rows if case.reading.sampling or case.reading.is_local else set()
     return [event for event in loose if event.site not in known]
 
 
@@ -164,12 +163,13 @@ def _is_released(case: Case, site: int) -> bool:
 def _unchanged_by(case: Case, draws: Sequence[Logged], bookings: Sequence[Booking]) -> list[Booking]:
     """Those whose steps get the same input when these draws come out anew.
 
-    A draw that leaves one input as it was by chance would pass for harmless. So if any changes, more tries are made.
+    A draw that leaves one input as it was by chance would pass for harmless. So more tries are made if any changes,
+    and for draws for each row.
     """
     steps, changed = {booking.event.index for booking in bookings}, set[float]()
     for turn in range(_TRIES_OF_OTHER_DRAWS):
         replay = case.replay(redrawn=[event.index for event in draws], seed=[*case.fitter.seed, *[9] * turn])
         changed |= {move.index for move in replay.moves} | {parting.position for parting in case.partings(replay)}
-        if not changed & steps or steps <= changed:
+        if steps <= changed or not (changed & steps or case.reading.own_places):
             break
     return [booking for booking in bookings if booking.event.index not in changed]

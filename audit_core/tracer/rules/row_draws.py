@@ -215,8 +215,8 @@ def priced(case: Case, bookings: list[Booking]) -> list[Booking]:
         index = booking.event.index
         if booking.rule == RuleName.MIXED:  # it stands for steps of many batches, and gets no credit
             return replace(booking, witness=Witness.NONE)
-        if index not in sampling.steps and index not in third:
-            return booking
+        if index not in sampling.steps and index not in third:  # rows that were lined up wrongly may have moved it
+            return replace(booking, witness=Witness.NONE)
         least = replace(booking.least or booking.charge, batch=bisect(sampling.starts, index) - 1, rate=sampling.rate)
         charge = max(third.get(index, booking).charge, booking.charge, key=lambda each: each.rho)
         if index in booked and index not in sampling.steps:  # it sees the target by another way too

@@ -54,7 +54,7 @@ def _integers(fit: Fit, stream: Any, real: Real, low: Any, high: Any = None, *re
     bounds = (0, low) if high is None else (low, high)
     sample = partial(real, low, high, *rest, **keywords)
     if any(map(np.ndim, bounds)):
-        return draws.other(fit, "integers", sample, bounds, least=None, stream=stream)
+        return draws.other(fit, "integers", sample, bounds, is_pick=np.min(bounds[0]) >= 0, least=None, stream=stream)
     least, has_endpoint = int(bounds[0]), keywords.get("endpoint", rest[2] if len(rest) > 2 else False)
     population = int(bounds[1]) - least + bool(has_endpoint)
     return draws.other(
