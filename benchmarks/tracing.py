@@ -1,6 +1,7 @@
 """python -m benchmarks.tracing [SECTION ...]: print the trace's tables in docs/figures.md."""
 
 import argparse
+import math
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
@@ -16,6 +17,7 @@ from audit_core.game.play.deadline import Deadline
 from audit_core.game.play.workers import Workers
 from audit_core.options.groups import FitRequest
 from audit_core.options.setup import set_up
+from audit_core.questions.trace import sweep
 from audit_core.questions.trace.search import Trace
 from audit_core.subjects.hosted.process import hosts
 from audit_core.tracer.fitter import RECORD, Fitter
@@ -181,6 +183,7 @@ def _shown(trace: Trace, leak: str) -> tuple[object, ...] | None:
 def corpus() -> None:
     """Print how whole traces judge the generators whose spending is known."""
     scores: Counter[tuple[bool, str]] = Counter()
+    sweep.PAIRS_BY_SECONDS = ((math.inf, 20),)  # as in the tests
     for known in import_module("tests.tracing.corpus").CORPUS:
         scores[known.truth.is_correct, known.score(known.traced())] += 1
     header("Generators", "Right", "A lead with its line", "Inconclusive", "Wrong")

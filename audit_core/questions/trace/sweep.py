@@ -9,7 +9,7 @@ from audit_core.tracer.ledger import Where
 from audit_core.tracer.screening import Glance, Screened
 
 # So many Pairs, where a fit takes less than so many seconds.
-PAIRS_BY_SECONDS = ((0.03, 1000), (0.3, 200), (math.inf, 0))
+PAIRS_BY_SECONDS: Sequence[tuple[float, int]] = ((0.03, 1000), (0.3, 200), (math.inf, 0))
 _MOST_PARTED, _MOST_DEAR, _MOST_NEW = 3, 2, 2
 
 
