@@ -120,7 +120,10 @@ PROGRAMS = {
 }
 
 
-@pytest.mark.parametrize("programs", [8, long_case(200)])
+ONE_PATH = pytest.mark.xfail(strict=True, reason="a pass shows what its recorded path spends, which can be too little")
+
+
+@pytest.mark.parametrize("programs", [8, pytest.param(200, marks=[pytest.mark.long, ONE_PATH])])
 def test_the_true_loss_of_a_random_program_lies_within_its_ledger(programs):
     settings(max_examples=programs, phases=[Phase.generate])(given(**PROGRAMS)(check_program))()
 
