@@ -21,7 +21,7 @@ Save = Annotated[
     Path | None, output("Write the runs here. With --data they depend on real rows: do not publish them.", "RUNS.csv")
 ]
 Report = Annotated[Path | None, output("Write a report here; .svg, .png or .pdf gives its chart.", "FILE.html")]
-Scripts = Annotated[Path | None, output("Write a stand-alone script for each finding here.", "FOLDER")]
+Scripts = Annotated[Path | None, output("Write a stand-alone script for each finding here, and any remedy.", "FOLDER")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.", rich_help_panel=Topic.WORK)]
 
 
@@ -50,6 +50,7 @@ def _parameter(option: Declared) -> inspect.Parameter:
 
 def _inputs(flags: dict[str, Any]) -> list[Path]:
     code = [flags[name].rpartition(":")[0] for name in ("mechanism", "synthesizer") if name in flags]
+    code += flags.get("script", "").split()[:1]
     return [*map(Path, code), *(value for value in flags.values() if isinstance(value, Path))]
 
 

@@ -61,5 +61,7 @@ def conclude(result: Any, as_json: bool, **outputs: Path | None) -> NoReturn:
             problems.append(f"Cannot write the result: {error.strerror}.")
     if problems:
         raise InputError(" ".join(problems))
+    if getattr(result, "not_released", None) and result.verdict == "none-found":
+        raise InputError(f"No release was written. {result.not_released}")
     without_verdict = "inconclusive" if is_provisional else "none-found"
     raise typer.Exit(EXIT_STATUS[getattr(result, "verdict", None) or without_verdict])

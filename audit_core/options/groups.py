@@ -53,6 +53,9 @@ SEED = Declared(
 COLUMNS = Declared(
     Topic.TABLES, "The names of the columns to keep; on the command line, joined by commas.",
     usual_words="all", flag_type=str, read=_read_columns)
+PERSON = Declared(
+    Topic.TABLES, "The unit of privacy: all rows that share this column's value are one person's.",
+    usual_words="each row is a person", metavar="COLUMN")
 PROBE = Declared(Topic.JUDGING, "Whether the low-order bits of released floats are read too.", choices=PROBES)
 MUST_CATCH = Declared(
     Topic.JUDGING,
@@ -111,6 +114,11 @@ class SubjectOptions(BudgetOptions):
         "Your function of a raw table, or your class with fit(table) and sample(rows); or FILE.py:NAME. It is passed "
         "those of epsilon, delta, schema, rng and folder that it declares.",
         metavar="FILE.py:NAME")] = None
+    script: Annotated[File | None, Declared(
+        Topic.SUBJECT,
+        "Your script or notebook, and its arguments. {data} stands for the table's file and {out} for the synthetic "
+        "one; {epsilon}, {delta} and {rows} are filled in too.",
+        metavar='"make.py {data} {out}"')] = None
     library: Annotated[str | None, Declared(
         Topic.SUBJECT, "A public library, as NAME:ALGORITHM. It is installed on first use.",
         metavar="NAME[:ALGORITHM]")] = None
@@ -154,7 +162,7 @@ class SubjectOptions(BudgetOptions):
     @property
     def names_code(self) -> bool:
         """Whether it names a user's code or a library, and not one of the paper's engines. dpmm's pipeline is one."""
-        named = (self.mechanism, self.synthesizer, self.library)
+        named = (self.mechanism, self.synthesizer, self.script, self.library)
         return self.interface == "pipeline" or any(code is not None for code in named)
 
 
@@ -182,12 +190,13 @@ class DataOptions(Options):
     """A user's table, and what is taken from it."""
 
     data: Annotated["File | DataFrame | ReadTable | None", Declared(
-        Topic.TABLES, "Your own table: a CSV or Parquet file or, in Python, a DataFrame.",
+        Topic.TABLES, "Your own table: a CSV, Parquet, Excel or Stata file or, in Python, a DataFrame.",
         metavar="TABLE.csv", flag_type=Path)] = None
     schema: Annotated[File | Mapping[str, Any] | None, Declared(
         Topic.TABLES, "Each column's labels or range: a JSON file or, in Python, a dict.",
         usual_words="read from `data`", metavar="FILE.json", flag_type=Path)] = None
     columns: Annotated[int | Sequence[str] | None, COLUMNS] = None
+    person: Annotated[str | None, PERSON] = None
     bins: Annotated[int | None, Declared(
         Topic.TABLES,
         "Levels in each column, where codes are needed: quantiles of numbers, or the commonest categories. "

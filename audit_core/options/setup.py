@@ -10,12 +10,14 @@ from audit_core.present.words import delta_warning
 from audit_core.privacy.claims import ADD_REMOVE
 from audit_core.privacy.risk import default_delta
 from audit_core.subjects.base import Subject
+from audit_core.subjects.hosted.code import TableFile
+from audit_core.subjects.hosted.subject import Hosted
 from audit_core.subjects.libraries.library import PublicLibrary
 from audit_core.subjects.registry import build_subject
 from audit_core.subjects.simulated import Simulated
 from audit_core.tables.battery import Battery, usual_schema
 from audit_core.tables.pair import Pair
-from audit_core.tables.targets import at_full_size, synthetic_rows_for
+from audit_core.tables.targets import at_full_size, largest_release, synthetic_rows_for
 
 _MOST_EXPOSED_ROWS = 12
 
@@ -64,7 +66,9 @@ class Setup:
             return []
         table, coded = self.tables.table, self.subject.takes_codes
         rows = [each.row for each in table.suggested(coded=coded) if each.is_exposed]
-        return [*self.full_size(), *(table.pair(row, self.relation, coded=coded) for row in rows[:_MOST_EXPOSED_ROWS])]
+        whole = self.full_size() or [table.pair(rows[0], self.relation, coded=coded)]
+        others = (table.pair(row, self.relation, coded=coded, is_whole=False) for row in rows[:_MOST_EXPOSED_ROWS])
+        return list(dict.fromkeys([*whole, *others]))
 
     def full_size(self, target_row: int | None = None) -> list[Pair]:
         """Pairs with releases of the published size; none if the subject's own size is that.
@@ -76,7 +80,7 @@ class Setup:
             return []
         table, coded = self.tables.table, self.subject.takes_codes
         rows = [target_row] if target_row else [table.suggested(coded=coded)[0].row, len(table.raw.frame), 1]
-        pairs = (table.pair(row, self.relation, coded=coded) for row in dict.fromkeys(rows))
+        pairs = (table.pair(row, self.relation, coded=coded, is_whole=row == rows[0]) for row in dict.fromkeys(rows))
         return [at_full_size(pair, self.published_rows) for pair in pairs]
 
     @property
@@ -97,6 +101,11 @@ def set_up(request: FitRequest, *, searching: bool = False, for_release: bool = 
     tables = given_tables(request, coded=subject.takes_codes)
     if searching and not tables and request.columns is not None:
         raise InputError("Here, columns chooses among those of data or a schema. Give one of them.")
+    if tables and tables.schema.person:
+        subject = replace(subject, per_person=True)
+    if isinstance(subject, Hosted) and tables and tables.table and tables.table.path:
+        table_file = TableFile(tables.table.path, **tables.table.raw.dialect)
+        subject = replace(subject, code=replace(subject.code, table_file=table_file))
     if request.delta is None:
         is_lesson = not (for_release or tables or request.names_code)
         rows = len(tables.table.binned.codes) if tables and tables.table else 1
@@ -105,7 +114,7 @@ def set_up(request: FitRequest, *, searching: bool = False, for_release: bool = 
         return Setup(subject, relation, tables)
     subject, rows = (
         replace(subject, synthetic_rows=synthetic_rows_for(tables.table.binned)),
-        len(tables.table.raw.frame),
+        largest_release(tables.table.binned),
     )
     # A mechanism chooses its own size, and the simulation has no code that a user will publish with.
     is_sized = "synthetic_rows" in subject.settings() and not isinstance(subject, Simulated)

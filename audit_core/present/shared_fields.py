@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field, field_validator, model_validator
 from audit_core.game.play.code_versions import library_versions
 from audit_core.present.saved import Figure, Reported, plain_data
 from audit_core.present.words import VERDICT_TITLES
-from audit_core.privacy.claims import RELATIONS, Claim
+from audit_core.privacy.claims import Claim, difference
 from audit_core.privacy.verdict import Verdict
 from audit_core.version import __version__
 
@@ -53,6 +53,8 @@ class ClaimVerdict(Reported):
     """The claimed δ."""
     relation: str = "add-remove"
     """How the two tables differ: "add-remove" or "replace"."""
+    per_person: bool = False
+    """Whether they differ by all of one person's rows, and not by one row."""
     mu_implied: Figure
     """The μ of Gaussian noise that is calibrated to the claim through ρ; None at δ = 0."""
     mu_direct: Figure
@@ -68,7 +70,9 @@ class ClaimVerdict(Reported):
     @property
     def tested_claim(self) -> Claim:
         """The promise that the verdict is about."""
-        return Claim(kind=self.claim, epsilon=self.epsilon, delta=self.delta, relation=self.relation)
+        return Claim(
+            kind=self.claim, epsilon=self.epsilon, delta=self.delta, relation=self.relation, per_person=self.per_person
+        )
 
     @property
     def title(self) -> str:
@@ -90,7 +94,9 @@ class CodeVerdict(Repeatable, ClaimVerdict):
     def scope(self) -> dict[str, str]:
         """The relation and the engine, which every result must name, by their titles."""
         return {
-            "Relation": f"{self.relation} (the tables differ by {RELATIONS[self.relation]})",
+            "Relation": (
+                f"{self.relation} (the tables differ by {difference(self.relation, per_person=self.per_person)})"
+            ),
             "Engine": f"{self.engine}, which is evidence about {self.evidence_about}",
         }
 
@@ -98,7 +104,8 @@ class CodeVerdict(Repeatable, ClaimVerdict):
 def claim_fields(claim: Claim) -> dict[str, Any]:
     """The fields of a ClaimVerdict that state this claim."""
     figures = {"mu_implied": claim.mu_implied, "mu_direct": claim.mu_direct, "rho": claim.rho}
-    return figures | {"claim": claim.kind, "epsilon": claim.epsilon, "delta": claim.delta, "relation": claim.relation}
+    budget = {"claim": claim.kind, "epsilon": claim.epsilon, "delta": claim.delta}
+    return figures | budget | {"relation": claim.relation, "per_person": claim.per_person}
 
 
 def versions(of_host: Mapping[str, str]) -> dict[str, str]:

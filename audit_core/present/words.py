@@ -1,5 +1,6 @@
 """Sentences that several questions share. All are plain text; whoever shows one escapes it."""
 
+import re
 from collections.abc import Collection
 from decimal import ROUND_CEILING, Context
 
@@ -88,8 +89,9 @@ def about_release(subject: Subject, pair: Pair, features: Collection[str]) -> li
     """Where what was audited may differ from what will be published, or holds more than a game can use."""
     notes, rows = [], len(pair.values)
     if pair.synthetic_rows:
+        most = "your table has" if pair.synthetic_rows == rows else "an audit can read"
         notes.append(
-            f"The first exposed pairs ask for releases of {pair.synthetic_rows:,} rows, as many as your table has. All "
+            f"The first exposed pairs ask for releases of {pair.synthetic_rows:,} rows, as many as {most}. All "
             f"other pairs ask for {subject.synthetic_rows:,} (--synthetic-rows)."
         )
     elif pair.real_rows and subject.synthetic_rows < rows and "synthetic_rows" in subject.settings():
@@ -135,9 +137,11 @@ def doubt_words(doubt: Doubt, last_error: str = "") -> str:
 
 def place(where: list[str]) -> str:
     """The innermost line, without its folders."""
-    return where[0].replace("\\", "/").rpartition("/")[2] if where else "an unknown line"
+    name = where[0].replace("\\", "/").rpartition("/")[2] if where else "an unknown line"
+    return re.sub(r"( cell \d+):", r"\1, line ", name)
 
 
 def places(where: list[str], most: int = 3) -> str:
-    """The innermost line, and those that called it."""
-    return ", called from ".join(place([each]) for each in where[:most]) or place([])
+    """The innermost line, and those that called it. A comprehension is called from its own line, which stands once."""
+    lines = list(dict.fromkeys(place([each]) for each in where))[:most] or [place([])]
+    return f"{lines[0]}, called from {' and that from '.join(lines[1:])}" if lines[1:] else lines[0]

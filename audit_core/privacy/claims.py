@@ -13,6 +13,12 @@ from audit_core.privacy import conversions, curves
 
 ADD_REMOVE, REPLACE = "add-remove", "replace"
 RELATIONS = {ADD_REMOVE: "adding or removing one record", REPLACE: "replacing one record"}
+_OF_A_PERSON = {ADD_REMOVE: "adding or removing all rows of one person", REPLACE: "replacing all rows of one person"}
+
+
+def difference(relation: str, *, per_person: bool = False) -> str:
+    """What neighbouring tables differ by."""
+    return (_OF_A_PERSON if per_person else RELATIONS)[relation]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +33,7 @@ class Claim:
     epsilon: float
     delta: float
     relation: str = ADD_REMOVE
+    per_person: bool = False  # neighbours differ by all of one person's rows
 
     def __post_init__(self) -> None:
         check_choice("claim", self.kind, CLAIMS)
@@ -64,7 +71,7 @@ class Claim:
             promise = f"(ε, δ)-DP with ε = {self.epsilon:.4g}, δ = {self.delta:.4g}"
         else:
             promise = f"pure ε-DP with ε = {self.epsilon:.4g}"
-        return f"{promise} for {RELATIONS[self.relation]}"
+        return f"{promise} for {difference(self.relation, per_person=self.per_person)}"
 
     def least_fnr(self, fpr: ArrayLike) -> Floats:
         """The share of members that any attack must miss if it accuses this share of non-members."""

@@ -33,6 +33,7 @@ class Gap(Enum):
     TOO_FEW_RUNS = auto()  # the attack could not have caught even a total leak
     TOO_WEAK = auto()  # it would not have caught the multiple of the claim that was asked for
     PRIVATE_SCHEMA = auto()  # the code was handed labels, ranges or bins that were read from the private table
+    UNIT_UNSAID = auto()  # a column looks like a repeated identifier, and nobody said what a person is
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +54,7 @@ class Evidence:
     must_catch: float | None = None
     is_stopped: bool = False
     schema_is_private: bool = False
+    unit_is_unsaid: bool = False
 
     @property
     def attack_stands_in(self) -> bool:
@@ -80,6 +82,8 @@ class Evidence:
             found |= {Gap.TOO_WEAK}
         if self.schema_is_private:
             found |= {Gap.PRIVATE_SCHEMA}
+        if self.unit_is_unsaid:
+            found |= {Gap.UNIT_UNSAID}
         return [gap for gap in Gap if gap in found]
 
 

@@ -74,6 +74,7 @@ class Subject(ABC):
     delta: float = 0.01
     synthetic_rows: int = 50
     options: tuple[tuple[str, Option], ...] = ()
+    per_person: bool = False  # it is held to its budget for all of a person's rows together
 
     def __post_init__(self) -> None:
         check_between("ε (epsilon)", self.epsilon, *EPSILON_RANGE)
@@ -113,9 +114,14 @@ class Subject(ABC):
     def settings(self) -> dict[str, Any]:
         """The keyword arguments of `audit` that name it."""
 
-    @abstractmethod
     def claim(self, relation: str, kind: str = "") -> Claim:
         """Its promise under `relation`: of that `kind` or, by default, the strongest that its proof gives."""
+        claim = self._promise(relation, kind)
+        return replace(claim, per_person=True) if self.per_person else claim
+
+    @abstractmethod
+    def _promise(self, relation: str, kind: str) -> Claim:
+        """`claim`, but for the unit."""
 
     @abstractmethod
     def scope(self, relation: str) -> Scope:

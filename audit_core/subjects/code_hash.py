@@ -2,6 +2,8 @@
 
 import hashlib
 import inspect
+import io
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -12,6 +14,8 @@ from audit_core.subjects.base import Subject
 from audit_core.subjects.hosted.subject import Hosted
 from audit_core.subjects.libraries.dpmm.subject import Dpmm
 from audit_core.subjects.libraries.library import PublicLibrary
+
+_PYTHON_SOURCE = 1  # as modulefinder calls that kind of file
 
 
 @dataclass(frozen=True)
@@ -31,11 +35,12 @@ def _of_folder(folder: Path, covers: str) -> CodeHash:
     return _of_files(sorted(folder.rglob("*.py"), key=Path.as_posix), covers)
 
 
-def _of_script(path: Path) -> CodeHash:
+def _of_script(path: Path, cells: Sequence[tuple[str, str]]) -> CodeHash:
     """With the modules that it imports from its own folder. Nothing is run to find them."""
     finder = ModuleFinder(path=[str(path.parent)])
     with suppress(Exception):  # what was found until then is still named
-        finder.run_script(str(path))
+        source = "\n".join(text for _, text in cells).encode() or path.read_bytes()
+        finder.load_module("__main__", io.BytesIO(source), str(path), ("", "rb", _PYTHON_SOURCE))  # type: ignore[arg-type]
     imported = {Path(file) for module in finder.modules.values() if (file := getattr(module, "__file__", None))}
     paths = [path, *sorted(imported - {path}, key=Path.as_posix)]
     return _of_files(paths, ", ".join(each.relative_to(path.parent).as_posix() for each in paths))
@@ -54,7 +59,7 @@ def code_hash(subject: Subject, given: object = None) -> CodeHash:
     if isinstance(subject, Hosted):
         path = subject.code.path or _file_of(given)
         if path and Path(path).is_file():
-            return _of_script(Path(path))
+            return _of_script(Path(path), subject.code.cells)
         return CodeHash(hashlib.sha256(subject.code.content).hexdigest(), "the pickled object, which has no file")
     if isinstance(subject, Dpmm) and not subject.is_elsewhere and (spec := find_spec("dpmm")) and spec.origin:
         return _of_folder(Path(spec.origin).parent, "every source file of dpmm")

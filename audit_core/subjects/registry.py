@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from audit_core.errors import InputError, check_between, check_choice, check_flag, given, refuse
 from audit_core.limits import DEFAULT_TIMEOUT, TIMEOUT_RANGE
 from audit_core.subjects.base import Subject
-from audit_core.subjects.hosted.code import load_code
+from audit_core.subjects.hosted.code import load_code, load_script
 from audit_core.subjects.hosted.subject import Hosted
 from audit_core.subjects.libraries.catalogue import LIBRARIES
 from audit_core.subjects.libraries.dpmm.subject import AsLibrary, Dpmm
@@ -68,18 +68,22 @@ def build_subject(asked: "SubjectOptions", *, whole: bool = False) -> Subject:
     algorithm = given(
         generator=asked.generator, graph=asked.graph, order=asked.order, interface=asked.interface, domain=asked.domain
     )
-    own_code = given(mechanism=asked.mechanism, synthesizer=asked.synthesizer)
+    own_code = given(mechanism=asked.mechanism, synthesizer=asked.synthesizer, script=asked.script)
     if asked.library is not None:
         refuse("with a library, which is named as NAME:ALGORITHM", **own_code, engine=asked.engine, **algorithm)
         return library_subject(asked.library, options, **hosting, **shared)
     if not own_code:
-        refuse("without a mechanism, a synthesizer or a library", python=asked.python, timeout=asked.timeout)
+        refuse("without a mechanism, a synthesizer, a script or a library", python=asked.python, timeout=asked.timeout)
         if asked.engine == "simulated":
             return _simulated(options=tuple(options.items()), **shared, **algorithm)
         return _dpmm(options, whole=whole, stock=asked.engine == "dpmm-stock", **shared, **algorithm)
 
     style, source = next(iter(own_code.items()))
-    if style == "mechanism":
-        algorithm |= {"synthesizer": asked.synthesizer, "synthetic_rows": asked.synthetic_rows}
+    algorithm |= {other: code for other, code in own_code.items() if other != style}
+    if style == "mechanism" or (style == "script" and "{rows}" not in str(source)):
+        algorithm["synthetic_rows"] = asked.synthetic_rows
+    if style == "script":
+        algorithm["option"] = options or None
     refuse(f"with a {style}, which decides that for itself", engine=asked.engine, **algorithm)
-    return Hosted(**shared, options=tuple(options.items()), style=style, code=load_code(style, source, **hosting))
+    code = load_script(source, **hosting) if style == "script" else load_code(style, source, **hosting)
+    return Hosted(**shared, options=tuple(options.items()), style=style, code=code)

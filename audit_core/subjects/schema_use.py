@@ -1,11 +1,19 @@
-"""Whether a Subject is handed any of the Schema's labels, ranges or gaps, or codes that were made from them."""
+"""What a Subject is handed beside its table: the budget, a number of rows, or the Schema's labels and ranges."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from functools import lru_cache
 
 from audit_core.subjects.base import Subject
+from audit_core.subjects.hosted.code import Code
 from audit_core.subjects.hosted.process import Host, Lost
 from audit_core.subjects.hosted.subject import Hosted
 from audit_core.subjects.libraries.dpmm.subject import Dpmm
 from audit_core.subjects.libraries.subject import Installed
+from audit_core.subjects.option_text import Option
 from audit_core.subjects.releases import Halt
+
+_ALL = ("epsilon", "delta", "schema", "rows")
 
 
 def is_handed_schema(subject: Subject) -> bool:
@@ -20,14 +28,22 @@ def is_handed_schema(subject: Subject) -> bool:
         return subject.encodes or subject.domain == "given"
     if isinstance(subject, Installed):
         return subject.library.defaults_take_schema or bool(dict(subject.options).get("public_schema"))
-    return not isinstance(subject, Hosted) or _declares_schema(subject)
+    return "schema" in declared_by(subject)
 
 
-def _declares_schema(subject: Hosted) -> bool:
-    """Only a host can tell: a signature may be inherited or wrapped, and no user's code runs in this process."""
+def declared_by(subject: Subject) -> Collection[str]:
+    """What it takes of "epsilon", "schema", "rows" and all else that it is offered.
+
+    Of a user's code only a host can tell: a signature may be inherited or wrapped, and none of it runs in this process.
+    """
+    return _declared_in_host(subject.code, subject.style, subject.options) if isinstance(subject, Hosted) else _ALL
+
+
+@lru_cache(maxsize=1)
+def _declared_in_host(code: Code, style: str, options: tuple[tuple[str, Option], ...]) -> Collection[str]:
     try:
-        host = Host(subject.code, subject.style, {"takes_codes": False, "options": dict(subject.options)})
+        host = Host(replace(code, shortcut=""), style, Hosted(code=code, style=style, options=options).setup)
     except (Halt, Lost):  # the trace meets the same, and reports it
-        return True
+        return _ALL
     host.close()
-    return "schema" in host.declared
+    return host.declared

@@ -20,10 +20,13 @@ _PAPER_ROWS = 10
 _OUTLIER_SPANS = 10
 _MOST_SINGLES_FIRST = 4
 MOST_LEVELS = 8
+# The target's number of rows, whether they are alike, the place of its first, and how many rows others have.
+_PEOPLE = ((40, True, None, 1), (1000, False, None, 3), (1000, True, 0, 3), (2, True, None, 3), (40, False, 0, 1))
 
 # What is special about each kind of pair. A leak on one kind accounts for those on kinds with the same traits and more.
 TRAITS = {
     "ordinary": set(),
+    "person": {"unseen", "constant", "every column", "position", "many rows"},
     "unseen": {"unseen"},
     "constant": {"unseen", "constant"},
     "missing": {"unseen", "missing"},
@@ -36,7 +39,9 @@ TRAITS = {
     "exposed": {"unseen", "constant", "missing", "position", "large"},
 }
 PAIR_KINDS = tuple(TRAITS)
-TRAITS["climbed"] = set().union(*TRAITS.values())  # a trace finds such a pair, which may be special in any way
+TRAITS["climbed"] = TRAITS["untouched"] = set().union(
+    *TRAITS.values()
+)  # a trace finds such pairs, which may be special in any way
 STEPPED_KINDS = ("threshold", "boundary")  # their pairs are sought in Families
 
 
@@ -83,6 +88,8 @@ def part_of(pair: Pair, rows: int, columns: list[int], description: str) -> Pair
         pair.target[columns],
         description,
         position=math.ceil(pair.position * rows / len(pair.rows)),
+        further=pair.values[list(pair.further)][:, columns],
+        rows_each=pair.rows_each,
         substitute=None if pair.substitute is None else np.array(pair.substitute)[columns],
     )
 
@@ -194,6 +201,22 @@ class Battery:
         own, count = self._binary(3), max(_PAPER_ROWS, self.least_rows)
         words = f"{count:,} identical rows, and a target that differs from them in every column"
         return [own._pair(np.tile(own._lows, (count, 1)), own._highs, words)]
+
+    def person(self) -> list[Pair]:
+        """The target has many rows, which are alike or varied. Code that caps them passes, whatever its cap."""
+        if not self.schema.person:
+            return []
+        rows, pairs = varied(self.schema, 3 * self._small), []
+        for count, are_alike, position, rows_each in _PEOPLE:
+            own = np.tile(self._highs, (count, 1)) if are_alike else varied(self.schema, count + 1)[1:]
+            words = (
+                f"the target has {count:,} {'identical' if are_alike else 'varied'} rows, and {len(rows):,} are others'"
+            )
+            pair = self._pair(np.tile(self._lows, (len(rows), 1)) if are_alike else rows, own[0], words, position)
+            values = np.vstack([pair.values, own[1:]])
+            further = tuple(range(len(pair.values), len(values)))
+            pairs.append(replace(pair, values=values, further=further, rows_each=rows_each))
+        return pairs
 
     def constant(self) -> list[Pair]:
         """Only the target keeps a column from being constant."""
@@ -318,4 +341,6 @@ def pairs_by_kind(battery: Battery, exposed: Sequence[Pair] = (), only_kind: str
         return found
     if only_kind == "exposed":
         raise InputError("There is no exposed pair without data. Give your table.")
+    if only_kind == "person":
+        raise InputError("There is no person pair unless a column says whose each row is (--person).")
     raise InputError(f"There is no {only_kind} pair for these columns.")

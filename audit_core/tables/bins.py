@@ -1,5 +1,6 @@
 """A user's table as integer codes, for subjects that take nothing else."""
 
+import math
 import unicodedata
 from collections import Counter
 from collections.abc import Callable
@@ -8,6 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from audit_core.arrays import Floats, Ints
 from audit_core.errors import check_count
@@ -16,6 +18,7 @@ from audit_core.tables.own_table import OwnTable
 from audit_core.tables.schema import CATEGORY, DATE, Column, Schema, date_of
 
 MISSING_LEVEL = "missing"
+_DAY = 86_400
 
 
 class Bins(NamedTuple):
@@ -25,6 +28,7 @@ class Bins(NamedTuple):
     edges: Floats | None = None  # each belongs to the bin above it
     code_of_label: Ints | None = None
     others: int | None = None  # the code that all rare labels share
+    are_ranges: bool = False  # of labels that are numbers
 
     def encode(self, column: Column, values: Floats) -> Ints:
         """The code of each value. One that the column rules out, such as an unknown label, is past the last."""
@@ -66,6 +70,19 @@ class BinnedTable:
         parts = zip(self.bins, self.source, values.T, strict=True)
         return np.column_stack([bins.encode(column, own) for bins, column, own in parts])
 
+    def decode(self, codes: Floats, rng: np.random.Generator) -> Floats:
+        """The reverse of `encode` for declared bins: a number is drawn evenly within its bin.
+
+        NaN for a code with none.
+        """
+        assert not self.from_table
+        values = np.full(codes.shape, np.nan)
+        for at, (bins, column) in enumerate(zip(self.bins, self.source, strict=True)):
+            own = np.round(codes[:, at])
+            is_known = (own >= 0) & (own < len(bins.names))
+            values[is_known, at] = _within_bins(column, bins, own[is_known].astype(int), rng)
+        return values
+
     @property
     def schema(self) -> Schema:
         """How many codes each column has."""
@@ -88,22 +105,42 @@ class BinnedTable:
         )
 
 
+def _within_bins(column: Column, bins: Bins, codes: Ints, rng: np.random.Generator) -> Floats:
+    if bins.edges is None:
+        return codes.astype(float)
+    edges = np.r_[column.low, bins.edges, column.high + column.whole]
+    if column.whole:
+        edges = np.ceil(edges)
+    values = edges[codes] + rng.random(len(codes)) * np.diff(edges)[codes]
+    if column.kind == DATE:
+        values = values // _DAY * _DAY
+    digits = 4 - math.floor(math.log10(column.high - column.low or 1))
+    return np.clip(np.floor(values) if column.whole or column.kind == DATE else values.round(digits), *column.span)
+
+
 def bin_table(table: OwnTable, bins: int = DEFAULT_BINS) -> BinnedTable:
     """A user's table as codes. See `bin_values`."""
     return bin_values(table.schema, table.numbers, bins)
 
 
+def measuring_bins(table: OwnTable, bins: int) -> BinnedTable:
+    """As if it had no schema, so that an error which is measured in them does not depend on one."""
+    return bin_values(replace(table.schema, from_table=True), table.numbers, bins)
+
+
 def bin_values(schema: Schema, values: Floats, bins: int) -> BinnedTable:
     """At most `bins` levels for each column, and one more where values may be missing.
 
-    Under a declared Schema the levels follow from it alone: every label, and bins of equal width.
+    Under a declared Schema the levels follow from it alone: every label, and its edges or else bins of equal width.
     """
     check_count("bins", bins, *BINS_RANGE)
-    codes, chosen, lumped = np.zeros(values.shape, dtype=np.int32), [], []
+    codes, chosen, lumped = np.zeros(values.shape, dtype=np.int32, order="F"), [], []
     for at, column in enumerate(schema):
         present = ~np.isnan(values[:, at])
         if not schema.from_table:
             binned = _as_declared(column, bins)
+        elif column.kind == CATEGORY and all(type(label) in (int, float) for label in column.labels):
+            binned = _by_quantile_of_labels(column, values[present, at], bins)
         elif column.kind == CATEGORY:
             binned = _by_frequency(column, values[present, at], bins)
         else:
@@ -125,7 +162,7 @@ def _ranges(column: Column, lows: Floats, highs: Floats) -> list[str]:
 def _as_declared(column: Column, bins: int) -> Bins:
     if column.kind == CATEGORY:
         return Bins(list(map(str, column.labels)), code_of_label=np.arange(len(column.labels)))
-    edges = np.linspace(column.low, column.high, bins + 1)
+    edges = np.array(column.edges, dtype=float) if column.edges else np.linspace(column.low, column.high, bins + 1)
     return Bins(_ranges(column, edges[:-1], edges[1:]), edges[1:-1])
 
 
@@ -140,14 +177,23 @@ def _by_quantile(column: Column, values: Floats, bins: int) -> Bins:
     return Bins(_ranges(column, bottoms, tops), halfway)
 
 
+def _by_quantile_of_labels(column: Column, positions: Floats, bins: int) -> Bins:
+    """Labels that are numbers get the bins that they would have if no schema called them labels."""
+    labels = np.array(column.labels, dtype=float)
+    by_quantile = _by_quantile(column, labels[positions.astype(int)], bins)
+    assert by_quantile.edges is not None
+    return Bins(by_quantile.names, code_of_label=np.searchsorted(by_quantile.edges, labels, "right"), are_ranges=True)
+
+
 def _by_frequency(column: Column, positions: Floats, bins: int) -> Bins:
     """The commonest categories and "other". Letter case and spacing make no new category."""
     labels = list(map(str, column.labels))
     key_of_label = [" ".join(unicodedata.normalize("NFC", label).casefold().split()) for label in labels]
-    places = positions.astype(int).tolist()
-    values, keys = [labels[at] for at in places], [key_of_label[at] for at in places]
-    spelling = dict(zip(reversed(keys), reversed(values), strict=True))
-    ranked = [key for key, _ in Counter(keys).most_common()]
+    counts, spelling = Counter[str](), dict[str, str]()
+    for at, count in pd.Series(positions.astype(int)).value_counts(sort=False).items():  # as they first occur
+        counts[key_of_label[at]] += count
+        spelling.setdefault(key_of_label[at], labels[at])
+    ranked = [key for key, _ in counts.most_common()]
     kept = ranked if len(ranked) <= bins else ranked[: bins - 1]
     code_of = {key: code for code, key in enumerate(kept)}
     names = [spelling[key] for key in kept]

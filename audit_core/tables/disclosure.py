@@ -7,6 +7,7 @@ runs are not, and may always be shown. Text leaves only through a `Vocabulary`.
 
 import builtins
 import hashlib
+import itertools
 import math
 import re
 from collections.abc import Iterable, Mapping
@@ -81,6 +82,13 @@ def shown_calls(calls: int, pair: Pair) -> int:
     if may_show_measures(pair) or calls <= max(RARE_BELOW, len(pair.schema)):
         return calls
     return int(float(f"{calls:.1g}"))
+
+
+def shown_rows_of_a_person(rows: int) -> int:
+    """The most rows that anybody has are one person's, so they are rounded up to 1, 2 or 5 times a power of ten."""
+    return next(
+        step for power in itertools.count() for step in (10**power, 2 * 10**power, 5 * 10**power) if step >= rows
+    )
 
 
 def may_name_cells(pair: Pair) -> bool:

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from audit_core.arrays import Floats
+from audit_core.arrays import Array, Floats
 
 CATEGORY, NUMBER, DATE = "category", "number", "date"
 YEARS = range(1679, 2262)  # with a year to spare for a rounded bound, those that every pandas can hold
@@ -49,6 +49,9 @@ class Column:
     missing: bool = False
     dtype: Any = None  # as the user's table holds it, so that tables made from the schema hold it alike
     rare: frozenset[Any] = field(default=frozenset(), repr=False)  # labels that few real rows hold; never shown
+    # These stay out of the repr, which seeds the runs of every Pair.
+    edges: tuple[float, ...] = field(default=(), repr=False)  # of declared bins, from `low` to `high`
+    markers: tuple[Any, ...] = field(default=(), repr=False)  # what its file has for a missing value
 
     @classmethod
     def of_codes(cls, name: str, size: int) -> Self:
@@ -107,7 +110,22 @@ class Column:
         else:
             kind = int if self.whole else float
             extent = {"min": kind(self.low), "max": kind(self.high), "whole": self.whole}
-        return {"type": self.kind, **extent, "missing": self.missing}
+        if self.edges:
+            extent["edges"] = list(self.edges)
+        return {"type": self.kind, **extent, "missing": list(self.markers) or self.missing}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Person:
+    """The column that says whose a row is. It is not among a Schema's columns, since nothing about it is public."""
+
+    name: str
+    place: int = 0  # among the columns of the table
+    is_text: bool = False
+
+    def made_up(self, numbers: Array) -> Array:
+        """Identifiers for the people with these numbers, in the same order."""
+        return np.array([f"P{number:07d}" for number in numbers], dtype=object) if self.is_text else numbers
 
 
 @dataclass(frozen=True)
@@ -117,6 +135,7 @@ class Schema:
     columns: tuple[Column, ...]
     from_table: bool = False  # read from private rows, and only assumed to be public
     has_table: bool = False  # declared for a real table, which a generator may read by other ways than its argument
+    person: Person | None = None  # with one, neighbouring tables differ by all of one person's rows
 
     @classmethod
     def of_codes(cls, sizes: Mapping[str, int]) -> Self:
@@ -151,7 +170,10 @@ class Schema:
 
     def numbers(self, table: pd.DataFrame) -> Floats:
         """A table as floats, by row and column. See `Column.numbers`."""
-        return np.column_stack([column.numbers(table[column.name]) for column in self])
+        numbers = np.empty((len(table), len(self)), order="F")  # by column, as it is filled and mostly read
+        for at, column in enumerate(self):
+            numbers[:, at] = column.numbers(table[column.name])
+        return numbers
 
     def table(self, numbers: Floats) -> pd.DataFrame:
         """The reverse of `numbers`: a table as a user would hold it."""

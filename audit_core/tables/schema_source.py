@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import pairwise
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -16,12 +17,13 @@ import pandas as pd
 from audit_core.errors import InputError, check_between, check_choice, check_count
 from audit_core.tables import disclosure
 from audit_core.tables.files.sheet import Limits, read_file
+from audit_core.tables.foreign_schemas import in_our_form
 from audit_core.tables.schema import CATEGORY, DATE, LARGEST_NUMBER, NUMBER, YEARS, Column, Schema, date_of, seconds_of
 from audit_core.tables.schema_draft import refuse_blanks
 
 Declaration = str | PathLike[str] | Mapping[str, Any]
 SCHEMA_LIMITS = Limits(megabytes=5, rows=0, columns=500, cells=0)
-_KEYS = {CATEGORY: ("labels",), NUMBER: ("min", "max", "whole"), DATE: ("min", "max")}
+_KEYS = {CATEGORY: ("labels",), NUMBER: ("min", "max", "whole", "edges"), DATE: ("min", "max")}
 _KINDS = {
     **dict.fromkeys(("integer", "floating", "mixed-integer-float", "decimal"), NUMBER),
     **dict.fromkeys(("datetime64", "datetime", "date"), DATE),
@@ -84,6 +86,11 @@ def _plain(label: Any) -> Any:
     return label
 
 
+def _label_counts(present: pd.Series) -> dict[Any, int]:
+    labels = present if pd.api.types.infer_dtype(present) == "string" else present.map(_plain)
+    return {_plain(label): count for label, count in labels.value_counts(sort=False).items()}
+
+
 def _column_of(name: str, values: pd.Series) -> Column:
     _check_extent(name, values)
     present = values.dropna()
@@ -101,7 +108,7 @@ def _column_of(name: str, values: pd.Series) -> Column:
         low, high = disclosure.public_range(numbers)
         return Column(kind=NUMBER, low=low, high=high, whole=bool((numbers % 1 == 0).all()), **shared)
     try:
-        counts = {_plain(label): count for label, count in present.map(_plain).value_counts(sort=False).items()}
+        counts = _label_counts(present)
     except TypeError as error:
         raise InputError(
             f"Column {name!r} holds values of type {error}. A cell must be text, a number or a date: convert the "
@@ -141,26 +148,50 @@ def _declared_dates(where: str, low: object, high: object) -> tuple[float, float
     return first, last
 
 
+def _declared_edges(where: str, entry: Mapping[str, Any]) -> tuple[float, ...]:
+    if "edges" not in entry:
+        return ()
+    edges = entry["edges"]
+    are_numbers = isinstance(edges, list | tuple) and all(_is_label(each) and type(each) is not str for each in edges)
+    if not (are_numbers and len(edges) > 1 and all(low < high for low, high in pairwise(edges))):
+        raise InputError(f"{where}: edges must be a list of two or more numbers that rise, such as [0, 18, 65, 100].")
+    if (entry.get("min", edges[0]), entry.get("max", edges[-1])) != (edges[0], edges[-1]):
+        raise InputError(f"{where}: edges must begin at min and end at max. With edges, those two may be left out.")
+    return tuple(edges)
+
+
+def _declared_gaps(where: str, missing: Any) -> dict[str, Any]:
+    if isinstance(missing, bool):
+        return {"missing": missing}
+    markers = tuple(missing) if isinstance(missing, list | tuple) else (missing,)
+    if not (markers and all(map(_is_label, markers))) or {"true", "false"} & {str(each).lower() for each in markers}:
+        raise InputError(f'{where}: missing must be true or false, or what marks a gap, such as ["N", -999].')
+    return {"missing": True, "markers": markers}
+
+
 def _declared_column(name: str, entry: Any) -> Column:
-    where = f"In the schema, column {name!r}"
+    where, entry = f"In the schema, column {name!r}", in_our_form(entry)
     if not isinstance(entry, Mapping):
         raise InputError(f'{where} must look like {{"labels": ["a", "b"]}} or {{"min": 0, "max": 9}}.')
     kind = entry.get("type", _implied_kind(entry))
     check_choice(f"{where}: type", kind, _KEYS)
     for key in entry:
         check_choice(f"{where}: each key", key, ("type", *_KEYS[kind], "missing"))
-    flags = {key: entry.get(key, False) for key in ("missing", "whole")}
-    if not all(isinstance(flag, bool) for flag in flags.values()):
-        raise InputError(f"{where}: missing and whole must be true or false.")
+    flags = _declared_gaps(where, entry.get("missing", False)) | {"whole": entry.get("whole", False)}
+    if not isinstance(flags["whole"], bool):
+        raise InputError(f"{where}: whole must be true or false.")
     if kind == CATEGORY:
         labels = entry.get("labels")
         usable = isinstance(labels, list | tuple) and all(map(_is_label, labels))
         if not (usable and labels and len(set(labels)) == len(labels)):
             raise InputError(f'{where}: labels must be a list of different texts or numbers. For gaps, say "missing".')
+        if set(map(str, labels)) & set(map(str, flags.get("markers", ()))):
+            raise InputError(f"{where}: what marks a missing value cannot be one of the labels too.")
         dtype = np.dtype(np.int64) if all(type(label) is int and abs(label) < 2**63 for label in labels) else None
         return Column(name=name, kind=kind, labels=tuple(labels), dtype=dtype, **flags)
-    low: Any = entry.get("min")
-    high: Any = entry.get("max")
+    flags["edges"] = edges = _declared_edges(where, entry)
+    low: Any = edges[0] if edges else entry.get("min")
+    high: Any = edges[-1] if edges else entry.get("max")
     if kind == DATE:
         low, high = _declared_dates(where, low, high)
     check_between(f"{where}: min", low, -LARGEST_NUMBER, LARGEST_NUMBER)

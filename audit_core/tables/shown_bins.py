@@ -17,7 +17,7 @@ def shown_levels(table: BinnedTable, at: int) -> list[str]:
     gap = [MISSING_LEVEL] if column.missing else []
     if not table.from_table:
         return [*bins.names, *gap]
-    if column.kind != CATEGORY:
+    if column.kind != CATEGORY or bins.are_ranges:
         count = len(bins.names)
         ends = {0: " (lowest)", count - 1: " (highest)"} if count > 1 else {}
         return [*(f"bin {code + 1}{ends.get(code, '')}" for code in range(count)), *gap]

@@ -1,10 +1,12 @@
 """Choosing a row of a user's table as the target."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from audit_core.errors import check_choice, check_count
+from audit_core.limits import MOST_RELEASED_VALUES
 from audit_core.privacy.claims import ADD_REMOVE, RELATIONS, REPLACE
 from audit_core.tables.bins import BinnedTable
 from audit_core.tables.own_table import OwnTable
@@ -26,17 +28,24 @@ class Suggestion:
 
 def suggestions(table: BinnedTable) -> list[Suggestion]:
     """Rows worth auditing, most exposed first. They come from the table alone, never from a game."""
-    sharing = np.column_stack([np.bincount(column)[column] for column in table.codes.T])
-    rarity = -np.log(sharing).sum(axis=1)
-    _, cell, cell_sizes = np.unique(table.codes, axis=0, return_inverse=True, return_counts=True)
-    twins = cell_sizes[cell.ravel()] - 1
-    rarest = int(np.argmax(rarity))
-    loneliest = int(np.lexsort((-rarity, sharing.min(axis=1)))[0])
-    rare_column = list(table.levels)[int(np.argmin(sharing[loneliest]))]
-    typical = int(np.argmin(rarity))
+    rarity, least_shared = np.zeros(len(table.codes)), np.full(len(table.codes), len(table.codes))
+    counts = [np.bincount(column) for column in table.codes.T]
+    for column, own in zip(table.codes.T, counts, strict=True):
+        sharing = own[column]
+        rarity, least_shared = rarity - np.log(sharing), np.minimum(least_shared, sharing)
+    rarity = rarity.round(9)  # so that the order of the sum breaks no tie
+
+    rarest, loneliest, typical = (
+        int(np.argmax(rarity)),
+        int(np.lexsort((-rarity, least_shared))[0]),
+        int(np.argmin(rarity)),
+    )
+    rarest_level = np.argmin([own[code] for own, code in zip(counts, table.codes[loneliest], strict=True)])
+    rare_column = list(table.levels)[int(rarest_level)]
+    twins = {row: np.count_nonzero((table.codes == table.codes[row]).all(axis=1)) - 1 for row in (rarest, typical)}
     reasons = {
         typical: f"the most ordinary row, for comparison; others binned the same: {twins[typical]:,}",
-        loneliest: f"it has the rarest single level, in {rare_column}; rows with it: {sharing[loneliest].min():,}",
+        loneliest: f"it has the rarest single level, in {rare_column}; rows with it: {least_shared[loneliest]:,}",
         rarest: f"its levels are the rarest overall; others binned the same: {twins[rarest]:,}",
     }
     rows = dict.fromkeys((rarest, loneliest, typical))
@@ -65,9 +74,25 @@ def with_extremes(suggested: list[Suggestion], table: OwnTable) -> list[Suggesti
     return list(by_row.values())
 
 
+def with_largest_person(suggested: list[Suggestion], table: OwnTable) -> list[Suggestion]:
+    """Where people have several rows, the one with the most comes first, and nobody twice."""
+    if table.people is None:
+        return suggested
+    row = int(np.argmax(np.bincount(table.owners)[table.owners])) + 1
+    by_person: dict[int, Suggestion] = {}
+    for each in (Suggestion(row, "its person has the most rows"), *suggested):
+        by_person.setdefault(table.owners[each.row - 1], each)
+    return list(by_person.values())
+
+
 def synthetic_rows_for(table: BinnedTable) -> int:
     """For most fits. A small release would hide the target in rounding, and a large one is slow."""
     return min(len(table.codes), _MOST_SYNTHETIC_ROWS)
+
+
+def largest_release(table: BinnedTable) -> int:
+    """As many rows as the table has, as far as an audit can read them. Each may have its person's column too."""
+    return min(len(table.codes), MOST_RELEASED_VALUES // (len(table.levels) + 1))
 
 
 def at_full_size(pair: Pair, rows: int) -> Pair:
@@ -75,26 +100,47 @@ def at_full_size(pair: Pair, rows: int) -> Pair:
     return replace(pair, synthetic_rows=rows, description=f"{pair.description}; {rows:,} rows in each release")
 
 
-def own_pair(binned: BinnedTable, row: int, relation: str = ADD_REMOVE, *, raw: OwnTable | None = None) -> Pair:
-    """The table against itself without `row`: as codes, or as the user holds it if `raw` is given.
+def own_pair(
+    binned: BinnedTable,
+    row: int,
+    relation: str = ADD_REMOVE,
+    *,
+    table: OwnTable | None = None,
+    coded: bool = True,
+    most_rows: int | None = None,
+) -> Pair:
+    """The table against itself without the person of this `row`: as codes, or as the user holds the `table`.
 
-    Under replace, D_out repeats the row that is least like the target in the target's place.
+    Under replace, D_out repeats the row that is least like the target in each of the target's places. With
+    `most_rows`, both have only so many of the others, evenly spaced.
     """
     check_count("target row", row, 1, len(binned.codes))
     check_choice("relation", relation, RELATIONS)
-    values, position = raw.numbers if raw else binned.codes.astype(float), row - 1
-    words = f"row {row} of your {len(values):,} rows is the target; {len(binned.levels)} columns"
-    kept, substitute = np.delete(np.arange(len(values)), position), None
+    count, raw, people = len(binned.codes), None if coded else table, table.people if table else None
+    owners = table.owners if table else np.arange(count)
+    is_targets, taken = owners == owners[row - 1], np.arange(count)
+    words = f"{'' if people is None else 'the person of '}row {row} of your {count:,} rows is the target"
+    codes, values, frame = binned.codes, raw.numbers if raw else binned.codes, raw.frame if raw else None
+    if most_rows and count > most_rows:
+        taken = np.flatnonzero(is_targets | (taken % math.ceil(count / most_rows) == 0))
+        codes, values, is_targets = codes[taken], values[taken], is_targets[taken]
+        frame, people = (None if each is None else each.take(taken) for each in (frame, people))
+        words += ", among a sample of the others"
+    words += f"; {len(binned.levels)} columns"
+
+    position, stand_in = int(np.searchsorted(taken, row - 1)), None
     if relation == REPLACE:
-        unlike = int(kept[np.argmax((binned.codes[kept] != binned.codes[position]).sum(axis=1))])
-        kept, substitute = np.insert(kept, position, unlike), tuple(values[unlike].tolist())
-        words += f"; a copy of row {unlike + 1} replaces it"
+        stand_in = int(np.argmax(np.where(is_targets, -1, (codes != codes[position]).sum(axis=1))))
+        words += f"; a copy of row {taken[stand_in] + 1} replaces it"
     return Pair(
         schema=raw.schema if raw else binned.schema,
-        values=values,
+        values=values.astype(float, copy=False),
         position=position,
+        further=tuple(place for place in np.flatnonzero(is_targets).tolist() if place != position),
         description=words,
-        substitute=substitute,
-        own=(raw.frame.iloc[kept].reset_index(drop=True), raw.frame) if raw else None,
+        substitute=None if stand_in is None else tuple(map(float, values[stand_in])),
+        people=people,
+        own=frame,
+        stand_in=stand_in,
         real_rows=True,
     )

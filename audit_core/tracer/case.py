@@ -1,7 +1,7 @@
 """One Pair under examination: its recorded fit, the replays of it, and what has been found so far."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -10,9 +10,10 @@ from audit_core.arrays import Floats
 from audit_core.privacy.claims import Claim
 from audit_core.tables.pair import Pair
 from audit_core.tracer.accounts import Account, Escape, Logged, Parting
+from audit_core.tracer.charges.bookings import Booking, ledger_of
 from audit_core.tracer.fitter import RECORD, Fitter
 from audit_core.tracer.in_host import terms
-from audit_core.tracer.ledger import Finding, Standing, Symptom, Where
+from audit_core.tracer.ledger import Finding, Ledger, Standing, Symptom, Where
 from audit_core.tracer.reading import Mixture, Reading
 from audit_core.tracer.traceable import Traceable
 
@@ -60,6 +61,7 @@ class Case:
     departures: dict[str, Any] = field(default_factory=dict)  # those of the record, which its replays share
     findings: list[Finding] = field(default_factory=list)
     harmless_sites: set[int] = field(default_factory=set)  # their draws differ between fits, and nothing follows
+    rare_ledgers: list[Ledger] = field(default_factory=list)  # of other paths, which are within the budget too
     is_void: bool = False  # its charges say nothing
     is_settled: bool = True
 
@@ -88,6 +90,7 @@ class Case:
     def _with(self, record: Account, reading: Reading, name: str, departures: dict[str, Any]) -> "Case":
         own: dict[str, Any] = {
             "findings": [],
+            "rare_ledgers": [],
             "harmless_sites": set(reading.ignored),
             "is_void": False,
             "is_settled": True,
@@ -143,6 +146,22 @@ class Case:
             return ""
         file, _, number = where[0].rpartition(":")
         return self.code.line(file, int(number))
+
+    def ledger(
+        self, bookings: Sequence[Booking], doubtful_sites: Collection[int] = (), *, is_doubted: bool = False
+    ) -> Ledger:
+        """Of these steps of its record."""
+        ledger = ledger_of(
+            bookings,
+            self.record,
+            claim=self.claim,
+            pair=self.pair,
+            pair_kind=self.pair_kind,
+            is_settled=self.is_settled and not is_doubted,
+            doubtful_sites=doubtful_sites,
+            source_of=self.source_of,
+        )
+        return replace(ledger, tolerance=self.reading.tolerance)
 
     def finding(self, symptom: Symptom, where: Where, **facts: Any) -> Finding:
         """One on this Pair."""

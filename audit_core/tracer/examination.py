@@ -14,7 +14,7 @@ from audit_core.tables.pair import Pair
 from audit_core.tracer.accounts import Account, Logged
 from audit_core.tracer.case import WITH, WITHOUT, Case, Learnt
 from audit_core.tracer.charges import composition
-from audit_core.tracer.charges.bookings import Booking, ledger_of, spent_by
+from audit_core.tracer.charges.bookings import Booking, spent_by
 from audit_core.tracer.checks import escapes, paths, randomness
 from audit_core.tracer.checks.hearing import Hearing, hear
 from audit_core.tracer.fitter import RECORD, Fitter, NoMoreFits
@@ -228,19 +228,10 @@ def _book(case: Case, neighbour: Account, result: Examination, row_draws: Sequen
             hearing.doubts[max(bookings, key=lambda each: each.charge.rho).event.site] = Symptom.UNCONFIRMED
 
     is_doubted = bool(hearing.doubts) and not hearing.witness
-    ledger = ledger_of(
-        bookings,
-        case.record,
-        claim=case.claim,
-        pair=case.pair,
-        pair_kind=case.pair_kind,
-        is_settled=case.is_settled and not is_doubted,
-        doubtful_sites=hearing.doubts,
-        source_of=case.source_of,
-    )
+    ledger = case.ledger(bookings, hearing.doubts, is_doubted=is_doubted)
     shown = [each.charge for each in hearing.checked or hearing.witness]
     least = min(composition.spent_at_least(shown, case.claim), ledger.spent) if shown else 0.0
-    result.ledger = ledger = replace(ledger, spent_at_least=least, tolerance=case.reading.tolerance)
+    result.ledger = ledger = replace(ledger, spent_at_least=least)
     if hearing.witness:
         lines = {case.where(each.event) for each in hearing.witness}
         case.learnt.sure |= {case.where(each.event) for each in hearing.witness if each.rule == RuleName.HELD}
@@ -277,6 +268,9 @@ def _look_further(task: Task, case: Case, neighbour: Account, result: Examinatio
     is_within = result.ledger and result.ledger.is_settled and not result.ledger.is_over
     if task.tries_rare_paths and is_within:
         paths.try_rare_paths(case, neighbour)
+        ledgers = [*filter(None, [result.ledger]), *case.rare_ledgers]
+        dearest = max(ledgers, key=lambda each: round(each.spent, 9))
+        result.ledger = replace(dearest, spent_in_rho=max(each.spent_in_rho for each in ledgers))
     if task.tries_rare_paths and is_within and case.record.has_files and not neighbour.escapes:
         randomness.check_saved_generators(case, neighbour)
     if task.is_first and is_within and case.code.is_users:

@@ -33,8 +33,11 @@ class NoMoreFits(Exception):
 
 
 def _rows_of(pair: Pair, member: int) -> dict[str, int | None]:
-    """What the host needs to line up a number for each row on both tables. A replaced record needs no lining up."""
-    if pair.substitute is not None:
+    """What the host needs to line up a number for each row on both tables. A replaced record needs no lining up.
+
+    Batches of tensors are lined up for a target of one row only.
+    """
+    if pair.substitute is not None or pair.further:
         return {"table_rows": None, "target": None}
     return {"table_rows": len(pair.rows) + member, "target": pair.position if member else None}
 

@@ -5,6 +5,7 @@ maximum, and a sum that is not clipped moves by the target's own amount. A share
 so one that is far above 1 can tell as much.
 """
 
+import math
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -76,6 +77,7 @@ class Ledger:
     running_total: tuple[RunningShare, ...]
     spent: float  # at most
     spent_at_least: float = 0.0  # by those steps that a witness has shown
+    spent_in_rho: float = math.inf  # the share of the ρ that implies the claim, whatever its kind
     tolerance: float = 1.0  # where a step was measured, it may cost so many times its charge
     is_settled: bool  # both fits stayed together to the end, and nothing casts doubt on `spent`
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -116,9 +116,7 @@ def _shrunk(task: Screening, fitter: Fitter, glance: Glance) -> Glance:
         rows = pair.rows[::2]
         if len(rows) == len(pair.rows):
             break
-        position = math.ceil(pair.position / 2)
-        values, words = np.insert(rows, position, pair.target, axis=0), searched_words(len(rows))
-        smaller = _glances(task, fitter, [replace(pair, values=values, position=position, description=words)])
+        smaller = _glances(task, fitter, [pair.among(rows, math.ceil(pair.position / 2), searched_words(len(rows)))])
         if not smaller or smaller[0].parted_at != glance.parted_at:
             break
         glance = smaller[0]

@@ -8,7 +8,7 @@ import sys
 import time
 import uuid
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib import import_module
 from types import FunctionType
@@ -17,7 +17,6 @@ from typing import Any
 import numpy as np
 
 from audit_core.subjects.base import Subject
-from audit_core.subjects.hosted import wire
 from audit_core.subjects.hosted.code import Code
 from audit_core.subjects.hosted.subject import Hosted
 from audit_core.subjects.libraries.dpmm.subject import Dpmm
@@ -43,8 +42,10 @@ class Traceable:
     @classmethod
     def of(cls, subject: Subject) -> "Traceable":
         """In the process that holds the user's objects, since only that one knows the text of a notebook's cells."""
-        if not isinstance(subject, Hosted) or subject.code.path:
+        if not isinstance(subject, Hosted):
             return cls(subject)
+        if subject.code.path:
+            return cls(subject, sources=dict(subject.code.cells))
         # A function that travels as bytecode loses the name of its file, so it is looked for among the living ones.
         pickled, codes = (
             subject.code.content,
@@ -60,6 +61,12 @@ class Traceable:
         """Whether it is a user's own code, and not an engine or a library that we call."""
         return isinstance(self.subject, Hosted) and self.subject.code.is_users
 
+    def with_few_iterations(self) -> "Traceable | None":
+        """The same with its library's own inference, cut short. None if no shortcut stands in for that."""
+        if not (isinstance(self.subject, Hosted) and self.subject.code.shortcut):
+            return None
+        return replace(self, subject=replace(self.subject, code=replace(self.subject.code, only_few_iterations=True)))
+
     @property
     def path(self) -> str:
         """Of the file that the user named, if any."""
@@ -72,7 +79,7 @@ class Traceable:
             subject = subject.hosted()
         setup: dict[str, Any] = {"sources": self.sources, "own_modules": [], "trace": self.load_id}
         if isinstance(subject, Hosted):
-            setup |= {"is_built_in": False, "takes_codes": subject.takes_codes, "options": dict(subject.options)}
+            setup |= {"is_built_in": False, **subject.setup}
             return Hosting(subject, subject.code, subject.style, setup)
         setup |= {"is_built_in": True, "own_modules": _SIMULATION if isinstance(subject, Simulated) else []}
         code = Code(
@@ -86,7 +93,7 @@ class Traceable:
 
     def source(self, file: str) -> str:
         """The text of a file of audited code; empty if it cannot be had."""
-        if isinstance(self.subject, Hosted) and file == self.path:
+        if isinstance(self.subject, Hosted) and file == self.path and not self.subject.code.cells:
             return self.subject.code.content.decode("utf-8-sig", errors="replace")
         linecache.checkcache(file)
         return self.sources.get(file) or "".join(linecache.getlines(file))
@@ -107,7 +114,7 @@ class Hosting:
     def table(self, pair: Pair, member: int) -> Any:
         """One of the Pair's tables, as the host takes it."""
         if isinstance(self.subject, Hosted):
-            return wire.encode_table(pair.table(member))
+            return self.subject.encoded_table(pair, member)
         return base64.b64encode(pickle.dumps((self.subject, pair, member))).decode()
 
     def offered(self, pair: Pair) -> dict[str, Any]:

@@ -5,10 +5,10 @@ import pandas as pd
 
 from audit_core import hunt
 from audit_core.game.play.workers import Workers
+from audit_core.limits import MAX_OWN_COLUMNS
 from audit_core.questions.hunt.answer import hunt_for
 from audit_core.questions.hunt.request import HuntRequest
 from audit_core.tables.battery import Battery, pairs_by_kind
-from audit_core.tables.pair import MAX_OWN_COLUMNS
 from audit_core.tables.schema_source import read_schema
 from tests.helpers import synthesizer
 

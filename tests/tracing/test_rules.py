@@ -34,11 +34,13 @@ def code():
     return Traceable.of(build_subject(SubjectOptions(mechanism=f"{FOLDER / 'steps_of_known_cost.py'}:program")))
 
 
-def examined(*steps, epsilon=1.0, delta=0.0, relation="add-remove"):
+def examined(*steps, epsilon=1.0, delta=0.0, relation="add-remove", everywhere=False):
     """On ten codes of 0, and a target of 3."""
     pair = Battery(Schema.of_codes({json.dumps(steps): 4}), relation).paper()[0]
     claim = Claim(kind="approx", epsilon=epsilon, delta=delta, relation=relation)
-    result = examine(Task(code=code(), claim=claim, pair=pair, pair_kind="", seed=[0], is_first=False))
+    result = examine(
+        Task(code=code(), claim=claim, pair=pair, pair_kind="", seed=[0], is_first=False, tries_rare_paths=everywhere)
+    )
     assert result.is_judged and result.failure is None
     standings = {finding.standing for finding in result.findings}
     verdict = "overspent" if Standing.FINDING in standings else "lead" if Standing.LEAD in standings else "within"
@@ -103,7 +105,7 @@ def test_a_step_passes_at_its_true_loss_and_is_accused_one_percent_below(step, r
 
 def check_program(steps, share):
     loss = np.sum([LOSSES[step](epsilon) for step, epsilon in steps], axis=0).max()
-    verdict, ledger = examined(*steps, epsilon=loss / share)
+    verdict, ledger = examined(*steps, epsilon=loss / share, everywhere=True)
     assert verdict != ("overspent" if share < 1 else "within")
     if verdict != "lead":
         assert ledger.spent_at_least - 1e-3 <= share <= ledger.spent + 1e-3
@@ -120,10 +122,7 @@ PROGRAMS = {
 }
 
 
-ONE_PATH = pytest.mark.xfail(strict=True, reason="a pass shows what its recorded path spends, which can be too little")
-
-
-@pytest.mark.parametrize("programs", [8, pytest.param(200, marks=[pytest.mark.long, ONE_PATH])])
+@pytest.mark.parametrize("programs", [8, pytest.param(200, marks=pytest.mark.long)])
 def test_the_true_loss_of_a_random_program_lies_within_its_ledger(programs):
     settings(max_examples=programs, phases=[Phase.generate])(given(**PROGRAMS)(check_program))()
 

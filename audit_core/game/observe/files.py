@@ -37,7 +37,7 @@ def of_files(files: Mapping[str, bytes], pair: Pair) -> tuple[list[tuple[str, fl
                     (f"file_holds_{who}{column.name}", sum(map(searched.count, text.encodings(column, value))))
                 )
     for member, table in enumerate(("D_out", "D_in")):
-        rows = len(pair.values) - (pair.substitute is None and not member)
+        rows = pair.size(member)
         forms = {
             str(rows).encode(),
             *text.packed_as(rows, ("<d", ">d", "<q")),

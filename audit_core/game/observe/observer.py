@@ -116,5 +116,5 @@ def shows_row_count(runs: Runs, pair: Pair) -> bool:
     lengths = [
         np.unique(side[~np.isnan(side)]) for side in (runs.columns([ROW_COUNT.key])[runs.member == m] for m in (0, 1))
     ]
-    exact = ((outs == len(pair.values) - 1).mean(axis=0) > 0.5) & ((ins == len(pair.values)).mean(axis=0) > 0.5)
+    exact = ((outs == pair.size(0)).mean(axis=0) > 0.5) & ((ins == len(pair.values)).mean(axis=0) > 0.5)
     return bool(exact.any() or (all(len(each) == 1 for each in lengths) and lengths[0] != lengths[1]))

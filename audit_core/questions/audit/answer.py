@@ -104,7 +104,8 @@ def game_for(request: AuditRequest) -> Staged:
     else:
         refuse("without data", target_row=target_row)
         if setup.tables:
-            played = Battery(setup.tables.schema, relation).paper()[0]
+            battery = Battery(setup.tables.schema, relation)
+            played = (battery.person() or battery.paper())[0]
         else:
             played = worst_case(**given(out_size=out_size, columns=request.columns), relation=relation)
     return Staged(setup, Game(Scenario(subject, played), request.seed), origin)

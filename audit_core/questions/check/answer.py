@@ -1,6 +1,7 @@
 """`check` and `split`: one synthetic table from any generator, and the random split that it needs."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import pandas as pd
 
@@ -10,13 +11,16 @@ from audit_core.options.keywords import with_keywords_of
 from audit_core.privacy.claims import ADD_REMOVE, Claim
 from audit_core.privacy.risk import default_delta
 from audit_core.questions.check.check import Question, run_check
-from audit_core.questions.check.pool import HOLDOUT, SYNTHETIC, TRAINING, matched, rows_in
+from audit_core.questions.check.pool import HOLDOUT, SYNTHETIC, TRAINING, matched, owners_of, rows_in, spelling
 from audit_core.questions.check.request import CheckRequest, SplitRequest
 from audit_core.questions.check.result import CheckResult
 from audit_core.questions.check.split import Split
-from audit_core.questions.check.values import LIMITS, Table, about, read_cells
+from audit_core.questions.check.values import Table, about, read_cells
 from audit_core.tables.files.line_numbers import Lines, write_lines
-from audit_core.tables.own_table import Data, open_table
+from audit_core.tables.own_table import LIMITS as OWN_LIMITS
+from audit_core.tables.own_table import Data, open_table, people_in
+
+LIMITS = replace(OWN_LIMITS, least_rows=1)
 
 
 def _question(request: CheckRequest, rows: int) -> Question:
@@ -24,7 +28,13 @@ def _question(request: CheckRequest, rows: int) -> Question:
     delta, relation = default_delta(rows) if request.delta is None else request.delta, request.relation or ADD_REMOVE
     if request.epsilon is None:
         return Question(None, delta, relation, request.seed)
-    claim = Claim(kind=request.claim or "approx", epsilon=request.epsilon, delta=delta, relation=relation)
+    claim = Claim(
+        kind=request.claim or "approx",
+        epsilon=request.epsilon,
+        delta=delta,
+        relation=relation,
+        per_person=bool(request.person),
+    )
     return Question(claim, delta, relation, request.seed)
 
 
@@ -43,10 +53,20 @@ def _settings(request: CheckRequest) -> Settings:
 def check_tables(tables: Mapping[str, Table], request: CheckRequest) -> CheckResult:
     """`check` for tables that have been read, from the files that the request names or from uploads."""
     settings = _settings(request)
-    chosen = matched(tables, settings.get("columns", ()))
+    owners = None
+    if person := request.person:
+        real = {which: table for which, table in tables.items() if which != SYNTHETIC}
+        owners = owners_of([next(iter(table.values())) for table in matched(real, [person], advice="").values()])
+        tables = {
+            which: {name: cells for name, cells in table.items() if not spelling(person, [name])}
+            for which, table in tables.items()
+        }
+    chosen = matched(
+        tables, [name for name in settings.get("columns", ()) if not (person and spelling(person, [name]))]
+    )
     added = 0 if "columns" in settings else len(tables[SYNTHETIC]) - len(chosen[SYNTHETIC])
     rows = max(1, rows_in(chosen[TRAINING]))
-    found = run_check(chosen[TRAINING], chosen.get(HOLDOUT), chosen[SYNTHETIC], _question(request, rows))
+    found = run_check(chosen[TRAINING], chosen.get(HOLDOUT), chosen[SYNTHETIC], _question(request, rows), owners)
     return CheckResult.of(found, settings, added_columns=added)
 
 
@@ -92,4 +112,12 @@ def split(request: SplitRequest) -> Split:
     """Split a table at random, before the generator is fitted, so that `check` can judge its output. Writes nothing."""
     source = open_table(request.data, LIMITS, keep_lines=request.keep_lines, drop_lines=request.drop_lines)
     decimal = request.decimal or ""
-    return Split(source, holdout_share=request.holdout_share, plant=request.plant, decimal=decimal, seed=request.seed)
+    people = people_in(source, request.person) if request.person else None
+    return Split(
+        source,
+        people=people,
+        holdout_share=request.holdout_share,
+        plant=request.plant,
+        decimal=decimal,
+        seed=request.seed,
+    )

@@ -15,7 +15,7 @@ from audit_core.privacy.verdict import Evidence, Gap, Tested, Verdict, verdict_o
 from audit_core.questions.check import marginals
 from audit_core.questions.check.copies import Copies, find_copies
 from audit_core.questions.check.pool import Pool, pooled, rows_in
-from audit_core.questions.check.randomness import Imbalance, imbalances
+from audit_core.questions.check.randomness import Imbalance, Sign, imbalances
 from audit_core.questions.check.values import Table
 from audit_core.threads import one_thread
 
@@ -64,14 +64,15 @@ class Question:
 
 @dataclass(frozen=True, eq=False)
 class Check:
-    """All that was found. Arrays have an entry for each real row, in the pool's order. It holds no value."""
+    """All that was found. Arrays have an entry for each person, in the pool's order. It holds no value."""
 
     question: Question
-    sizes: Sizes
+    sizes: Sizes  # of people
+    rows: Sizes
     synthetic_rows: int
     columns: list[str]
     unlike_columns: list[str]
-    places: Ints = field(repr=False)  # from 0, through the training table and on through the holdout
+    places: Ints = field(repr=False)  # of their rows: from 0, through the training table and on through the holdout
     copies: Copies = field(repr=False)
     scores: Mapping[RowAttack, Floats] = field(repr=False)
     obstacle: Obstacle | None = None
@@ -92,7 +93,7 @@ class Check:
     @property
     def is_member(self) -> Bools:
         """Which rows were trained on."""
-        return self.places < self.sizes.members
+        return self.places < self.rows.members
 
     @property
     def epsilon_emp(self) -> float | None:
@@ -185,19 +186,43 @@ def _with_claim_tested(check: Check, claim: Claim) -> Check:
     return check
 
 
-def run_check(training: Table, holdout: Table | None, synthetic: Table, question: Question) -> Check:
-    """Check tables that have the same columns under the same names."""
-    real = [training, holdout] if holdout else [training]
-    sizes = Sizes(rows_in(training), rows_in(holdout) if holdout else 0)
-    shuffling, splitting, attacking, copying = np.random.default_rng(question.seed).spawn(4)
-    places = shuffling.permutation(sizes.members + sizes.others)
-    is_member = places < sizes.members
+def _best_rows(scores: Floats, owners: Ints) -> Ints:
+    """For each person, the row that scores highest. Ties keep the pool's order, which is random."""
+    order = np.lexsort((-scores, owners))
+    return order[np.flatnonzero(np.diff(owners[order], prepend=-1))]
 
+
+def run_check(
+    training: Table, holdout: Table | None, synthetic: Table, question: Question, owners: Ints | None = None
+) -> Check:
+    """Check tables that have the same columns under the same names.
+
+    `owners` says whose each real row is. A person then scores as their highest row, and is guessed once.
+    """
+    real = [training, holdout] if holdout else [training]
+    rows = Sizes(rows_in(training), rows_in(holdout) if holdout else 0)
+    shuffling, splitting, attacking, copying = np.random.default_rng(question.seed).spawn(4)
+    places = shuffling.permutation(rows.members + rows.others)
+    people = np.arange(len(places))
+    if owners is not None:  # in an order of their own, in which those with many rows do not come first
+        people = shuffling.permutation(owners.max() + 1)[owners[places]]
+    any_row = _best_rows(np.zeros(len(places)), people)
+    is_member = places[any_row] < rows.members
+    sizes = Sizes(int(is_member.sum()), int((~is_member).sum()))
     with one_thread():
-        signs = imbalances(pooled(real, None, places), is_member, splitting) if holdout else []
+        signs = []
+        if owners is not None and np.intersect1d(owners[: rows.members], owners[rows.members :]).size:
+            signs = [Imbalance(Sign.PARTED_PERSON, None, 0.0)]
+        elif holdout:
+            signs = imbalances(pooled(real, None, places[any_row]), is_member, splitting)
         pool = pooled(real, synthetic, places)
         copies, scores = attack_scores(pool, attacking)
-    check = Check(question, sizes, pool.synthetic_rows, list(training), _unlike_columns(pool), places, copies, scores)
+    best = _best_rows(copies.scores, people)
+    copies = Copies(**{name: values[best] for name, values in vars(copies).items()})
+    scores = {attack: own[_best_rows(own, people)] for attack, own in scores.items()}
+
+    unlike = _unlike_columns(pool)
+    check = Check(question, sizes, rows, pool.synthetic_rows, list(training), unlike, places[best], copies, scores)
     if not holdout:
         return replace(check, obstacle=Obstacle.NO_HOLDOUT)
     if signs:
@@ -205,5 +230,5 @@ def run_check(training: Table, holdout: Table | None, synthetic: Table, question
     check = _with_bounds(check)
     if not question.claim:
         return check
-    catchable = catchable_copies(question.claim, pool.identities[0], is_member, copying)
+    catchable = catchable_copies(question.claim, pool.identities[0][any_row], is_member, copying)
     return _with_claim_tested(replace(check, catchable_copies=catchable), question.claim)

@@ -13,6 +13,7 @@ from audit_core.questions.check.values import Cells, Table
 from audit_core.tables.files.header import spelled_plainly
 
 TRAINING, HOLDOUT, SYNTHETIC = "training table", "holdout", "synthetic table"
+_ADVICE = "Add it, or name the columns to check (--columns)."
 _BITS = 44  # of a number that count. The last few change when a program writes a file and another reads it
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -86,7 +87,7 @@ def spelling(name: str, table: Collection[str]) -> str | None:
     return next((own for own in table if spelled_plainly(own) == spelled_plainly(str(name))), None)
 
 
-def matched(tables: Mapping[str, Table], wanted: Sequence[str]) -> dict[str, Table]:
+def matched(tables: Mapping[str, Table], wanted: Sequence[str], advice: str = _ADVICE) -> dict[str, Table]:
     """The `wanted` columns of each table, or else all real ones, under the names that the training table gives them."""
     real_names = [name for which, table in tables.items() if which != SYNTHETIC for name in table]
     training = tables[TRAINING]
@@ -95,9 +96,7 @@ def matched(tables: Mapping[str, Table], wanted: Sequence[str]) -> dict[str, Tab
     for which, table in tables.items():
         spellings = {name: spelling(name, table) for name in names}
         if lacking := [repr(name) for name, own in spellings.items() if own is None]:
-            raise InputError(
-                f"The {which} has no column {', '.join(lacking)}. Add it, or name the columns to check (--columns)."
-            )
+            raise InputError(f"The {which} has no column {', '.join(lacking)}. {advice}".strip())
         chosen[which] = {name: table[own] for name, own in spellings.items() if own is not None}
     return chosen
 
@@ -117,7 +116,7 @@ def _comparable(parts: Sequence[Cells]) -> Floats:
     return np.where(numbers % 1 == 0, numbers, np.ldexp(np.round(fractions * 2.0**_BITS), exponents - _BITS))
 
 
-def _coded(name: str, parts: Sequence[Cells], order: Ints) -> Coded:
+def _coded(name: str, parts: Sequence[Cells], order: Ints, real_rows: int) -> Coded:
     """Codes follow the sorted values, so they do not depend on the file in which a value first occurs."""
     numbers = _comparable(parts)
     is_number = ~np.isnan(numbers)
@@ -135,10 +134,19 @@ def _coded(name: str, parts: Sequence[Cells], order: Ints) -> Coded:
             )
     codes = np.concatenate(pieces).astype(np.int32)
     codes[is_number] = places
-    return Coded(name, codes[order], codes[len(order) :].copy(), distinct, size)
+    return Coded(name, codes[order], codes[real_rows:].copy(), distinct, size)
+
+
+def owners_of(people: Sequence[Cells]) -> Ints:
+    """For the rows of the real tables one after another: a number that only those of the same person have."""
+    rows = sum(len(part.numbers) for part in people)
+    coded = _coded("", people, np.arange(rows), rows)
+    if (coded.real == coded.missing).any():
+        raise InputError("Some rows do not say whose they are. Fill in the person's column.")
+    return coded.real
 
 
 def pooled(real: Sequence[Table], synthetic: Table | None, order: Ints) -> Pool:
-    """The `real` tables one after another and then put in this `order`, beside the synthetic one if there is one."""
+    """These rows of the `real` tables, which are counted on from one to the next, beside any synthetic ones."""
     tables = [*real, synthetic] if synthetic else real
-    return Pool([_coded(name, [table[name] for table in tables], order) for name in real[0]])
+    return Pool([_coded(name, [table[name] for table in tables], order, sum(map(rows_in, real))) for name in real[0]])

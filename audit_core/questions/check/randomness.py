@@ -34,6 +34,7 @@ class Sign(StrEnum):
     REGION = "region"  # a cluster of rows is on one side
     NEIGHBOURS = "neighbours"  # rows that are alike stay together, or are parted
     DUPLICATES = "duplicates"  # equal rows do
+    PARTED_PERSON = "parted-person"  # somebody has rows on both sides
 
 
 @dataclass(frozen=True)

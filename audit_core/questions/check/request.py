@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, ClassVar
 from audit_core.errors import check_probability, refuse
 from audit_core.limits import MOST_PLANTED
 from audit_core.options.declaration import Declared, Differs, Request, Topic
-from audit_core.options.groups import COLUMNS, SEED, USUAL_DELTA, ClaimOptions, File, FileOptions, Lines
+from audit_core.options.groups import COLUMNS, PERSON, SEED, USUAL_DELTA, ClaimOptions, File, FileOptions, Lines
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -22,7 +22,7 @@ class CheckRequest(ClaimOptions, FileOptions, Request):
     verb: ClassVar[str] = "check"
 
     synthetic: Annotated["File | DataFrame", Declared(
-        Topic.TABLES, "The generator's output. Each table is a CSV or Parquet file or, in Python, a DataFrame.",
+        Topic.TABLES, "The generator's output. Each table is a file or, in Python, a DataFrame.",
         metavar="S.csv", flag_type=Path)]
     data: Annotated["File | DataFrame", Declared(
         Topic.TABLES, "The table that the generator was trained on.", metavar="TRAIN.csv", flag_type=Path)]
@@ -31,6 +31,7 @@ class CheckRequest(ClaimOptions, FileOptions, Request):
         metavar="H.csv", flag_type=Path)] = None
     _: KW_ONLY
     columns: Annotated[Sequence[str] | None, COLUMNS] = None
+    person: Annotated[str | None, PERSON] = None
     holdout_keep_lines: Annotated[Lines | None, Declared(
         Topic.TABLES, "As `keep_lines`, for the holdout.", metavar="LINES")] = None
     holdout_drop_lines: Annotated[Lines | None, Declared(
@@ -62,11 +63,12 @@ class SplitRequest(FileOptions, Request):
     verb: ClassVar[str] = "split"
 
     data: Annotated["File | DataFrame", Declared(
-        Topic.TABLES, "The whole table: a CSV or Parquet file or, in Python, a DataFrame.",
+        Topic.TABLES, "The whole table: a CSV, Parquet, Excel or Stata file or, in Python, a DataFrame.",
         metavar="TABLE.csv", flag_type=Path)]
     _: KW_ONLY
+    person: Annotated[str | None, PERSON] = None
     holdout_share: Annotated[float, Declared(
-        Topic.TABLES, "The share of rows to hold out. Half makes the check strongest.", check=check_probability)] = 0.5
+        Topic.TABLES, "The share of people to hold out. Half gives the best check.", check=check_probability)] = 0.5
     plant: Annotated[int, Declared(
         Topic.TABLES,
         "Made-up records to add first. Each has labels and extreme values of its own, so a leak of rare values shows.",

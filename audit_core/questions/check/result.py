@@ -63,7 +63,7 @@ class Holdout(Part):
     def of(cls, check: Check) -> Self:
         """Of a check that has one."""
         return cls(
-            rows=check.sizes.others,
+            rows=check.rows.others,
             exact_copies=int(np.sum(check.copies.is_exact & ~check.is_member)),
             near_copies=int(np.sum(check.copies.is_near & ~check.is_member)),
             imbalances=[
@@ -199,7 +199,7 @@ class CheckResult(Repeatable):
             ],
             catchable_copies=check.catchable_copies,
             power=words.power(check),
-            training_rows=check.sizes.members,
+            training_rows=check.rows.members,
             synthetic_rows=check.synthetic_rows,
             columns=check.columns,
             holdout=Holdout.of(check) if check.sizes.others else None,
@@ -208,7 +208,7 @@ class CheckResult(Repeatable):
             at_risk=_at_risk(check, lead),
             attacks=[AttackOutcome.of(check, attack) for attack in RowAttack],
             notes=words.notes(check, delta_assumed="delta" not in settings, added_columns=added_columns),
-            not_tested=words.NOT_TESTED,
+            not_tested=words.not_tested(check),
             settings=dict(settings),
             command=repeat_command.command(CheckRequest, settings),
             versions=dict(library_versions()),

@@ -60,21 +60,36 @@ def _planted(source: Source, frame: pd.DataFrame, count: int, decimal: str, rng:
 class Split:
     """A table split at random. `training` and `holdout` are DataFrames of your rows; from a CSV file, as its text."""
 
-    def __init__(self, source: Source, *, holdout_share: float, plant: int, decimal: str, seed: int | None) -> None:
-        """Records are planted first, so they are split like any other."""
+    def __init__(
+        self,
+        source: Source,
+        *,
+        holdout_share: float,
+        plant: int,
+        decimal: str,
+        seed: int | None,
+        people: pd.Series | None = None,
+    ) -> None:
+        """Records are planted first, so they are split like any other. Each of the `people` goes to one side, whole."""
         rng = np.random.default_rng(seed)
         rows = len(source.lines) if isinstance(source, Sheet) else len(source)
         frame = rows_of(source, np.arange(rows))
         if plant:
-            frame = pd.concat([frame, _planted(source, frame, plant, decimal, rng)], ignore_index=True)
+            planted = _planted(source, frame, plant, decimal, rng)
+            if people is not None:
+                is_number = pd.api.types.is_numeric_dtype(people)
+                names = np.arange(1, plant + 1) + (people.max() if is_number else 0)
+                planted[people.name] = names if is_number else [f"planted-{name}" for name in names]
+            frame = pd.concat([frame, planted], ignore_index=True)
         if isinstance(source, Sheet):
             frame = frame.rename(columns=source.written_names)
-        held = round(holdout_share * len(frame))
-        if not 0 < held < len(frame):
-            raise InputError(
-                f"With {len(frame):,} rows, a share of {holdout_share:g} leaves one side of the split empty."
-            )
-        order = rng.permutation(len(frame))
+        owners = np.arange(rows) if people is None else pd.factorize(people)[0]
+        owners = np.r_[owners, owners.max() + 1 + np.arange(plant)]
+        count, unit = owners.max() + 1, "rows" if people is None else "people"
+        if not 0 < round(holdout_share * count) < count:
+            raise InputError(f"With {count:,} {unit}, a share of {holdout_share:g} leaves one side of the split empty.")
+        turns = np.argsort(rng.permutation(count))[owners]
+        order, held = np.argsort(turns, kind="stable"), np.count_nonzero(turns < round(holdout_share * count))
         self.training: pd.DataFrame = frame.iloc[order[held:]].reset_index(drop=True)
         self.holdout: pd.DataFrame = frame.iloc[order[:held]].reset_index(drop=True)
         self._planted_in_training: list[int] = (np.flatnonzero(order[held:] >= rows) + 1).tolist()

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from audit_core.present.text import ending, printable, section
 from audit_core.present.words import VERDICT_TITLES, percent
-from audit_core.privacy.claims import RELATIONS
+from audit_core.privacy.claims import difference
 from audit_core.questions.check.words import ATTACK_NAMES
 
 if TYPE_CHECKING:
@@ -14,6 +14,10 @@ if TYPE_CHECKING:
 
 _MOST_LISTED = 30  # row numbers in a text; the JSON has all
 _COPY_WORDS = {"exact": "exact copy", "near": "near copy", "none": "no copy"}
+
+
+def _difference(result: CheckResult) -> str:
+    return difference(result.relation, per_person="person" in result.settings)
 
 
 def title(result: CheckResult) -> str:
@@ -32,7 +36,7 @@ def figures(result: CheckResult) -> list[tuple[str, str, str]]:
     sure = percent(result.confidence)
     listed = (
         ("ε_emp", result.epsilon_emp, ".2f", f"a {sure} lower bound on ε at δ = {result.delta:.4g}"),
-        ("Claimed ε", result.epsilon, ".4g", f"the promise for {RELATIONS[result.relation]}"),
+        ("Claimed ε", result.epsilon, ".4g", f"the promise for {_difference(result)}"),
         ("μ_emp", result.mu_emp, ".3f", f"a {sure} lower bound on μ, if the curve is Gaussian"),
         ("Implied μ", result.mu_implied, ".3f", "that of Gaussian noise which is calibrated to the claim"),
     )
@@ -44,7 +48,7 @@ def tables_line(result: CheckResult) -> str:
     held = f"{result.holdout.rows:,}" if result.holdout else "none"
     return (
         f"{result.training_rows:,} training rows, {held} held out and {result.synthetic_rows:,} synthetic, in "
-        f"{len(result.columns)} columns. Neighbouring tables differ by {RELATIONS[result.relation]}."
+        f"{len(result.columns)} columns. Neighbouring tables differ by {_difference(result)}."
     )
 
 

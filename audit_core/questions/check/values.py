@@ -17,13 +17,19 @@ from audit_core.errors import InputError, check_choice
 from audit_core.tables.files.dates import FarDate, UnclearDates, read_dates
 from audit_core.tables.files.header import UnclearHeader
 from audit_core.tables.files.line_choice import DoubtfulLines
-from audit_core.tables.files.numbers import DECIMAL_MARKS, NumberReader, is_missing, rough_numbers, without_unit
-from audit_core.tables.files.sheet import Limits, Sheet
+from audit_core.tables.files.numbers import (
+    DECIMAL_MARKS,
+    PLAIN_NUMBER,
+    NumberReader,
+    are_plain,
+    is_missing,
+    rough_numbers,
+    without_unit,
+)
+from audit_core.tables.files.sheet import Sheet
 from audit_core.tables.own_table import Source
 from audit_core.tables.schema import LARGEST_NUMBER, seconds_of
 
-LIMITS = Limits(megabytes=200, rows=1_000_000, columns=500, cells=10_000_000, expanded_megabytes=400)
-_PLAIN_NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 _TRUTH_VALUES = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 
 
@@ -91,13 +97,9 @@ def _as_text(values: pd.Series) -> pa.ChunkedArray:
     return pa.chunked_array([pa.array(texts, pa.string(), mask=values.isna().to_numpy()).fill_null("")])
 
 
-def _is_plain(text: pa.ChunkedArray) -> bool:
-    return bool((pc.match_substring_regex(text, _PLAIN_NUMBER).to_numpy() | pc.equal(text, "").to_numpy()).all())
-
-
 def _of_sheet(sheet: Sheet, decimal: str) -> Table:
     # Most columns are plain numbers, or have no digit at all. They are spared the slow search for units and marks.
-    plain = {name for name, text in sheet.columns.items() if _is_plain(text)}
+    plain = {name for name, text in sheet.columns.items() if are_plain(text)}
     with_digits = {
         name: text if name in plain else without_unit(text)
         for name, text in sheet.columns.items()
@@ -140,7 +142,7 @@ def _of_text(text: pa.ChunkedArray, delimiter: str, *, mostly_numbers: bool) -> 
     if mostly_numbers and not holds_dates:
         numbers = rough_numbers(distinct, delimiter)
     elif not holds_dates:
-        is_number = pc.match_substring_regex(distinct, _PLAIN_NUMBER)
+        is_number = pc.match_substring_regex(distinct, PLAIN_NUMBER)
         numbers = pc.cast(pc.if_else(is_number, distinct, "nan"), pa.float64()).to_numpy()
     numbers = np.where(np.isnan(numbers), words.map(_TRUTH_VALUES).to_numpy(dtype=float), numbers)
     labels = pd.Categorical(words.where(np.isnan(numbers)).astype(object))

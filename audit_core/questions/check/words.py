@@ -19,8 +19,8 @@ WHAT_IT_IS = (
 NOT_TESTED = [
     "Small leaks, and leaks about a few people. One release cannot prove those.",
     "The generator's code, its saved model, and any other release from the same rows.",
-    "Whether a person has several rows. Each row counts as one person.",
 ]
+_EACH_ROW_A_PERSON = "Whether a person has several rows. Each row counts as one person (--person)."
 _SPLIT_ADVICE = "Make a random split with tight-audit split, and fit the generator on its training table."
 _SIGNS = {
     Sign.RANGE: "The low or the high values of {column} lie too much on one side.",
@@ -31,7 +31,15 @@ _SIGNS = {
     Sign.REGION: "A cluster of similar rows lies too much on one side.",
     Sign.NEIGHBOURS: "Rows that are alike are kept together, or parted, too often.",
     Sign.DUPLICATES: "Equal rows are kept together, or parted, too often, as when the two files overlap.",
+    Sign.PARTED_PERSON: (
+        "Some people have rows on both sides. Split by person, so that each is wholly on one (--person)."
+    ),
 }
+
+
+def not_tested(check: Check) -> list[str]:
+    """Where a leak could still hide."""
+    return [*NOT_TESTED, *[_EACH_ROW_A_PERSON] * (check.sizes == check.rows)]
 
 
 def imbalance_words(found: Imbalance) -> str:
@@ -123,6 +131,12 @@ def notes(check: Check, *, delta_assumed: bool, added_columns: int) -> list[str]
         lines.append(
             f"The bound is above the claimed ε. That is suspicious, but a {percent(CONFIDENCE)} bound may be too high "
             "by luck, and a violation needs stronger evidence."
+        )
+    if check.sizes != check.rows:
+        lines.append(
+            f"{check.sizes.members:,} people were trained on, and {check.sizes.others:,} held out. Each counts once, "
+            "as "
+            "their row that scores highest. So every count of scoring or copied rows is one of people."
         )
     if added_columns:
         lines.append(f"Columns that only the synthetic table has were left out: {added_columns}.")

@@ -19,7 +19,7 @@ class SearchRequest(GameOptions, FitRequest):
     pair: Annotated[str | None, Declared(
         Topic.TABLES, "Try one kind of pair alone, which is quicker.", usual_words="all",
         choices=("ordinary", "unseen", "constant", "missing", "paper", "outlier", "position", "threshold", "boundary",
-                 "correlated", "exposed"),
+                 "correlated", "exposed", "person"),
         label="Pair of tables", unset=("all", "All pairs"))] = None
     probe: Annotated[str, PROBE] = "float"
     runs: Annotated[int | None, Differs(

@@ -70,7 +70,7 @@ logging.disable(logging.WARNING)
 runs, start, seen = {runs}, time.monotonic(), {{side: [] for side in tables}}
 for done in range(1, runs + 1):
     for side, table in tables.items():
-        seen[side].append(observe(pd.DataFrame(table, columns=list(schema))))
+        seen[side].append(observe(pd.DataFrame(table, columns=columns)))
     minutes = (time.monotonic() - start) / done * (runs - done) / 60
     print(f"\\r{{2 * done}} of {{2 * runs}} fits, about {{minutes:.1f}} minutes left ", end="", file=sys.stderr)
 print(file=sys.stderr)
@@ -201,6 +201,11 @@ def _runs_a_side(finding: Proof, shown: _Shown) -> int:
     return max(30, min(finding.runs_each, round(30 / (gap or 1) ** 2)))
 
 
+def _difference(pair: Pair) -> str:
+    unit = "person" if pair.schema.person else "record"
+    return f"one {unit}" if pair.substitute is None else f"one replaced {unit}"
+
+
 def _written(finding: Proof, shown: _Shown) -> str:
     on_error = "nan" if shown.python else "error"
     if shown.error and disclosure.may_quote(shown.pair):
@@ -209,7 +214,7 @@ def _written(finding: Proof, shown: _Shown) -> str:
         on_error = f"1.0 if {shown.error!r} in [kind.__name__ for kind in type(error).__mro__] else nan"
     runs = _runs_a_side(finding, shown)
     return _TEMPLATE.format(
-        relation="one record" if shown.pair.substitute is None else "one replaced record",
+        relation=_difference(shown.pair),
         event=shown.words.replace("\\", "\\\\").replace('"', "'"),
         claim=finding.trial.claim.label,
         fits=2 * runs,

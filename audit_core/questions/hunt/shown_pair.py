@@ -74,9 +74,9 @@ class ShownPair(Part):
         def line(row: PairRow) -> ShownRow:
             if row.values is None:
                 return ShownRow(f"{row.count:,} more", ["…"] * len(self.columns))
-            mark = marks.get(row.role, f"{row.count:,} ×" if row.count > 1 else "")
+            mark = f"{row.count:,} × " * (row.count > 1) + marks.get(row.role, "")
             cells = ["missing" if value is None else str(value) for value in row.values]
-            return ShownRow(mark, cells, row.role is RowRole.TARGET)
+            return ShownRow(mark.strip(), cells, row.role is RowRole.TARGET)
 
         lacking = {"Without the target": RowRole.TARGET, "With the target": RowRole.SUBSTITUTE}
         return {title: [line(row) for row in self.rows if row.role != role] for title, role in lacking.items()}
@@ -88,14 +88,20 @@ def _rows(pair: Pair) -> list[PairRow]:
     def row(values: tuple[float, ...], role: RowRole, count: int = 1) -> PairRow:
         return PairRow(role=role, count=count, values=list(map(disclosure.shown_value, pair.schema, values)))
 
-    def shared(part: slice) -> list[PairRow]:
+    def shared(part: slice, role: RowRole = RowRole.SHARED) -> list[PairRow]:
         groups = [(values, len(list(same))) for values, same in groupby(map(tuple, pair.values[part].tolist()))]
-        rows = [row(values, RowRole.SHARED, count) for values, count in groups[:_MOST_SHOWN_ROWS]]
+        rows = [row(values, role, count) for values, count in groups[:_MOST_SHOWN_ROWS]]
         if more := sum(count for _, count in groups[_MOST_SHOWN_ROWS:]):
-            rows.append(PairRow(role=RowRole.SHARED, count=more, values=None))
+            rows.append(PairRow(role=role, count=more, values=None))
         return rows
 
     people = [row(tuple(pair.target), RowRole.TARGET)]
     if pair.substitute:
-        people.append(row(pair.substitute, RowRole.SUBSTITUTE))
-    return [*shared(slice(pair.position)), *people, *shared(slice(pair.position + 1, None))]
+        people.append(row(pair.substitute, RowRole.SUBSTITUTE, len(pair.places)))
+    end = len(pair.values) - len(pair.further)
+    return [
+        *shared(slice(pair.position)),
+        *people,
+        *shared(slice(pair.position + 1, end)),
+        *shared(slice(end, None), RowRole.TARGET),
+    ]

@@ -10,13 +10,14 @@ from threading import Event
 
 import numpy as np
 
-from audit_core.arrays import Floats, Ints
+from audit_core.arrays import Array, Floats
 from audit_core.game.observe.cells import CellReader
 from audit_core.game.play.deadline import Deadline, OutOfTime
 from audit_core.game.play.streams import Stream, generator_for
 from audit_core.game.play.workers import ClusterLost, Workers
 from audit_core.game.scenario import Scenario
 from audit_core.questions.plan.errors import Errors, Yardstick
+from audit_core.questions.plan.measure import Measure
 from audit_core.subjects.base import Provenance, Subject
 from audit_core.subjects.marginals.adaptive import HELD_BACK
 from audit_core.subjects.releases import LIKELIHOOD_RATIO, Batch, Halt, Release
@@ -88,7 +89,7 @@ class _Fitter:
 
     subject: Subject
     pair: Pair
-    binned: BinnedTable
+    measure: Measure
     yardstick: Yardstick
     seed: int
 
@@ -102,52 +103,43 @@ class _Fitter:
             with one_thread(), suppress(OutOfTime):
                 with deadline.enforced():
                     released = scenario.player.release(1, task.fits, rng)
-                self._read(released, fitted)
+                self._read(released, fitted, rng)
         except Halt as halt:
             fitted.halt = str(halt)
         finally:
             fitted.provenance = scenario.player.rest()
         return task, fitted
 
-    def _read(self, released: Batch | Sequence[Release], fitted: Fitted) -> None:
+    def _read(self, released: Batch | Sequence[Release], fitted: Fitted, rng: np.random.Generator) -> None:
         if isinstance(released, Batch):
             fitted.ratios = list(released.derived.get(LIKELIHOOD_RATIO, ()))
             fitted.held_back = bool(np.any(released.derived.get(HELD_BACK, 0)))
-            tables: list[Ints | None] = list(released.rows)
+            tables: list[Array] = list(released.rows)
         else:
             fitted.failures = [release.error for release in released if release.error]
-            tables = [self._codes(release) for release in released if not release.error]
-        for codes in tables:
-            if codes is None:
+            tables = [CellReader(self.pair).read(release).values for release in released if not release.error]
+        for values in tables:
+            if not values.size or np.isnan(values).all():  # no row, or none of the table's columns
                 fitted.unreadable += 1
                 continue
+            codes = self.measure.codes(values, rng, are_codes=self.subject.takes_codes)
             counts = self.yardstick.count(codes)
             fitted.errors.append(self.yardstick.errors(counts, codes.shape[1]))
             if fitted.example is None:
                 fitted.example = counts
-
-    def _codes(self, release: Release) -> Ints | None:
-        """By column and row, in the real table's bins. None if the release is not such a table."""
-        values = CellReader(self.pair).read(release).values
-        if not values.size or np.isnan(values).all():
-            return None
-        if not self.subject.takes_codes:
-            return self.binned.encode(values.T).T
-        sizes, codes = np.array(self.pair.schema.sizes)[:, np.newaxis], np.round(values)
-        return np.where((codes >= 0) & (codes < sizes), codes, sizes).astype(np.int64)
 
 
 @dataclass(eq=False)
 class AccuracyCurve:
     """The error against ε, in progress. One thread advances it with `steps`; any thread may read it.
 
-    The subject is fitted to the `pair`'s table with the target, which `binned` holds as codes. Every ε gets one fit
+    The subject is fitted to the `pair`'s table with the target, which `measure` holds as codes. Every ε gets one fit
     before any gets a second, in the order of `epsilons`. Nothing is cached, since all of it depends on real rows.
     """
 
     subject: Subject
     pair: Pair
-    binned: BinnedTable
+    measure: Measure
     epsilons: Sequence[float]
     seconds: float = math.inf
     seed: int = 0
@@ -165,6 +157,11 @@ class AccuracyCurve:
             if together >= _LEAST_FITS:
                 turns, fits = 1, together
         self._tasks = [_Task(epsilon, turn, fits) for turn in range(turns) for epsilon in self.epsilons]
+
+    @property
+    def binned(self) -> BinnedTable:
+        """The real table, as errors are measured on it."""
+        return self.measure.binned
 
     @cached_property
     def yardstick(self) -> Yardstick:
@@ -219,7 +216,7 @@ class AccuracyCurve:
         """
         deadline, closed = deadline or Deadline.after(self.seconds), Event()
         _ = self.yardstick.real  # counted once, and not by each worker
-        fitter = _Fitter(self.subject, self.pair, self.binned, self.yardstick, self.seed)
+        fitter = _Fitter(self.subject, self.pair, self.measure, self.yardstick, self.seed)
         count = 1 if self.is_quick and not workers.on_cluster else workers.jobs
         try:
             results = workers.map(partial(fitter, deadline), self._feed(closed, deadline), count)

@@ -4,10 +4,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from audit_core.errors import given, refuse
+import numpy as np
+
+from audit_core.errors import InputError, given, refuse
 from audit_core.game.play.play import seconds_allowed
 from audit_core.game.play.workers import open_workers
-from audit_core.limits import EPSILON_RANGE, MAX_SYNTHETIC_ROWS
+from audit_core.limits import EPSILON_RANGE, MOST_ROWS_PER_PERSON
 from audit_core.options.groups import BudgetOptions, FitRequest, SubjectOptions, TableOptions
 from audit_core.options.keywords import with_keywords_of
 from audit_core.options.setup import Setup, set_up
@@ -16,10 +18,33 @@ from audit_core.present.progress import Status, follow, prepare
 from audit_core.privacy.claims import ADD_REMOVE
 from audit_core.privacy.risk import default_delta
 from audit_core.questions.plan.accuracy import EPSILONS, AccuracyCurve
+from audit_core.questions.plan.measure import Measure
 from audit_core.questions.plan.plan import Planning
 from audit_core.questions.plan.request import PlanRequest, ReleaseRequest, Stakes
 from audit_core.questions.plan.result import PlanResult
 from audit_core.questions.plan.risks import Risks
+from audit_core.subjects.hosted.subject import Hosted
+from audit_core.subjects.schema_use import declared_by
+from audit_core.tables import disclosure
+from audit_core.tables.targets import largest_release
+
+
+def _risks(setup: Setup, stakes: Stakes, claim: str | None) -> Risks:
+    """Only a user's own code can promise its budget for a person. Any other protects a row, of which they have more."""
+    subject, table = setup.subject, setup.tables.table if setup.tables else None
+    if subject.per_person and isinstance(subject, Hosted):
+        refuse("with a person, for whom your code must keep its whole budget", rows_per_person=stakes.rows_per_person)
+    elif subject.per_person:
+        most = disclosure.shown_rows_of_a_person(int(np.bincount(table.raw.owners).max())) if table else 1
+        if most > MOST_ROWS_PER_PERSON:
+            raise InputError(
+                f"Somebody has over {MOST_ROWS_PER_PERSON:,} rows, and this generator caps nobody's. Cap them first."
+            )
+        subject, stakes = (
+            replace(subject, per_person=False),
+            replace(stakes, rows_per_person=max(most, stakes.rows_each)),
+        )
+    return Risks(delta=subject.delta, stakes=stakes, subject=subject, relation=setup.relation, kind=claim or "")
 
 
 def planning_for(
@@ -34,20 +59,25 @@ def planning_for(
 ) -> Planning:
     """A plan that has not begun, at the subject's own budget.
 
-    With a table, the subject is fitted at its own ε first and then at the other `epsilons`, for at most `seconds`. Each
-    release has `synthetic_rows`, by default as many as the table.
+    With a table, the subject is fitted at its own ε first and then at the other `epsilons`, if it takes one, for at
+    most `seconds`. Each release has `synthetic_rows`, by default as many as the table.
     """
     subject, table, curve = setup.subject, setup.tables.table if setup.tables else None, None
-    if table:
-        rows = min(len(table.binned.codes), MAX_SYNTHETIC_ROWS) if synthetic_rows is None else synthetic_rows
-        subject, coded = replace(subject, synthetic_rows=rows), subject.takes_codes
-        pair = table.pair(table.suggested(coded=True)[0].row, setup.relation, coded=coded)
-        curve = AccuracyCurve(subject, pair, table.binned, (subject.epsilon, *epsilons), seconds, seed)
-    origin = (setup.origin | {"seed": seed}) if table else {}
+    origin, warnings = (setup.origin | {"seed": seed}) if table else {}, setup.warnings
     if table and tuple(epsilons) != EPSILONS:
         origin["epsilons"] = [float(each) for each in epsilons or [subject.epsilon]]
-    risks = Risks(delta=subject.delta, stakes=stakes, subject=subject, relation=setup.relation, kind=claim or "")
-    return Planning(risks=risks, epsilon=subject.epsilon, curve=curve, origin=origin, warnings=setup.warnings)
+    if table:
+        if "epsilon" not in declared_by(subject):
+            epsilons = ()
+            warnings.append("The code takes no ε from us, so its accuracy was measured at its own budget alone.")
+        rows = largest_release(table.binned) if synthetic_rows is None else synthetic_rows
+        subject, coded = replace(subject, synthetic_rows=rows), subject.takes_codes
+        pair = table.pair(table.suggested(coded=True)[0].row, setup.relation, coded=coded)
+        curve = AccuracyCurve(subject, pair, Measure.of(table), (subject.epsilon, *epsilons), seconds, seed)
+        if left_out := [name for name in pair.schema.names if name not in curve.binned.levels]:
+            warnings.append(f"These look like identifiers, and were left out of the accuracy: {', '.join(left_out)}.")
+    risks = _risks(replace(setup, subject=subject), stakes, claim)
+    return Planning(risks=risks, epsilon=subject.epsilon, curve=curve, origin=origin, warnings=warnings)
 
 
 def _quick_by_default(asked: PlanRequest) -> PlanRequest:
@@ -71,11 +101,8 @@ def own_epsilon(epsilon: float | None, risks: Risks) -> float:
 def set_up_release(request: ReleaseRequest) -> Setup:
     """Its subject has the ε that was given, or that the tolerable risk leads to."""
     setup = set_up(request, searching=True, for_release=True)
-    subject, stakes = setup.subject, request.part(Stakes)
-    risks = Risks(
-        delta=subject.delta, stakes=stakes, subject=subject, relation=setup.relation, kind=request.claim or ""
-    )
-    return replace(setup, subject=replace(subject, epsilon=own_epsilon(request.epsilon, risks)))
+    risks = _risks(setup, request.part(Stakes), request.claim)
+    return replace(setup, subject=replace(setup.subject, epsilon=own_epsilon(request.epsilon, risks)))
 
 
 def plan_for(request: PlanRequest) -> Planning:

@@ -23,12 +23,12 @@ def _check_epsilons(name: str, epsilons: Any) -> None:
 class Stakes(Options):
     """Who is to be protected, from what, and how much risk is tolerable."""
 
-    rows_per_person: Annotated[int, Declared(
-        Topic.RISK, "The most rows that one person has. Each further row weakens the guarantee.",
-        limits=(1, MOST_ROWS_PER_PERSON), metavar="K", label="Rows a person", stops=(1, 2, 3, 5, 10, 20))] = 1
+    rows_per_person: Annotated[int | None, Declared(
+        Topic.RISK, "The most rows that one person has, where the budget is for one row. Each weakens the guarantee.",
+        usual=1, always_said=True, limits=(1, MOST_ROWS_PER_PERSON), metavar="K", label="Rows a person")] = None
     releases: Annotated[int, Declared(
         Topic.RISK, "How many tables are made from the same people, each with this budget.",
-        limits=(1, MOST_RELEASES), metavar="M", label="Releases", stops=(1, 2, 4, 12, 52))] = 1
+        limits=(1, MOST_RELEASES), metavar="M", label="Releases")] = 1
     base_rate: Annotated[float, Declared(
         Topic.RISK, "How often an attacker would guess a person's attribute right without that person's rows.",
         check=check_probability, metavar="B")] = 0.1
@@ -47,6 +47,11 @@ class Stakes(Options):
         ):
             if value is not None and value <= least:
                 raise InputError(f"{name} must be above {floor}; got {value!r}.")
+
+    @property
+    def rows_each(self) -> int:
+        """Of a person, as far as the budget does not cover them."""
+        return self.rows_per_person or 1
 
     @property
     def has_tolerance(self) -> bool:

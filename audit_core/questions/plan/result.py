@@ -36,7 +36,7 @@ class Advertised(Part):
     def of(cls, risks: Risks, epsilon: float) -> Self:
         """At this budget."""
         claim, stakes = replace(risks.claim(epsilon), kind="approx"), risks.stakes
-        alone = Guarantee.of(claim, rows_per_person=stakes.rows_per_person, releases=stakes.releases)
+        alone = Guarantee.of(claim, rows_per_person=stakes.rows_each, releases=stakes.releases)
         return cls(epsilon=claim.epsilon, delta=claim.delta, accuracy=alone.accuracy)
 
 
@@ -175,6 +175,8 @@ class PlanResult(Reported):
     claim: Literal["gdp", "zcdp", "approx"]
     relation: Literal["add-remove", "replace"]
     rows_per_person: Count
+    per_person: bool = False
+    """Whether the code promises its budget for all of a person's rows together."""
     releases: Count
     mu: float | None
     """μ for one person over all releases; None unless the claim is "gdp"."""
@@ -244,7 +246,8 @@ class PlanResult(Reported):
             epsilon=epsilon,
             delta=risks.delta,
             **promise,
-            rows_per_person=stakes.rows_per_person,
+            rows_per_person=stakes.rows_each,
+            per_person=bool(subject and subject.per_person),
             releases=stakes.releases,
             mu=guarantee.mu,
             rho=guarantee.rho,

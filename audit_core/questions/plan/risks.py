@@ -49,7 +49,7 @@ class Risks:
     def guarantee(self, epsilon: float) -> Guarantee:
         """What holds for one person over all releases."""
         stakes = self.stakes
-        guarantee = Guarantee.of(self.claim(epsilon), rows_per_person=stakes.rows_per_person, releases=stakes.releases)
+        guarantee = Guarantee.of(self.claim(epsilon), rows_per_person=stakes.rows_each, releases=stakes.releases)
         if (rho := self.composed_rho(epsilon)) is not None:
             return replace(guarantee, kind="zcdp", row_rho=rho)
         return guarantee

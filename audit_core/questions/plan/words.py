@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from audit_core.present.text import aligned, printable, section
 from audit_core.present.words import delta_warning
-from audit_core.privacy.claims import RELATIONS, REPLACE
+from audit_core.privacy.claims import REPLACE, difference
 
 if TYPE_CHECKING:
     from audit_core.questions.plan.result import GroupError, MarginalCell, PlanPoint, PlanResult, WorstMarginal
@@ -28,7 +28,8 @@ def _count(number: int, noun: str) -> str:
 
 
 def _for_whom(plan: PlanResult) -> str:
-    return f"a person with {_count(plan.rows_per_person, 'row')}, over {_count(plan.releases, 'release')}"
+    rows = "all their rows" if plan.per_person else _count(plan.rows_per_person, "row")
+    return f"a person with {rows}, over {_count(plan.releases, 'release')}"
 
 
 def summary(plan: PlanResult) -> str:
@@ -73,9 +74,13 @@ def _guarantee_line(plan: PlanResult) -> str:
         promise = f"ρ-zCDP with ρ = {plan.rho:.3g}"
     else:
         advertised = plan.advertised
-        promise = f"ε = {advertised.epsilon:.4g} and δ = {advertised.delta:.4g} for each row and release"
+        promise = (
+            f"ε = {advertised.epsilon:.4g} and δ = {advertised.delta:.4g} for each "
+            f"{'person' if plan.per_person else 'row'} and release"
+        )
     return (
-        f"These are upper bounds for {_for_whom(plan)}, where tables differ by {RELATIONS[plan.relation]}. "
+        f"These are upper bounds for {_for_whom(plan)}, where tables differ by "
+        f"{difference(plan.relation, per_person=plan.per_person)}. "
         f"They follow from {promise}. They assume that the code keeps that promise, which a plan does not test."
     )
 

@@ -1,17 +1,22 @@
 """What a Review says about publishing each part of a release. A part is no cleaner than what it is made from."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import TYPE_CHECKING
 
 from audit_core.game.observe.aspects import Channel
 from audit_core.game.observe.features import RANDOM_STATE
 from audit_core.privacy.verdict import Gap, Verdict
 from audit_core.questions.hunt.findings import Proof
-from audit_core.questions.review.review import Review
 from audit_core.questions.trace.result import known_cause
 from audit_core.subjects.hosted.subject import Hosted
 from audit_core.subjects.simulated import Simulated
 from audit_core.tracer.ledger import Symptom
+
+if TYPE_CHECKING:
+    from audit_core.questions.review.review import Review
 
 
 class ReleasePart(StrEnum):
@@ -48,6 +53,7 @@ _WHY_NOT_CLEARED = {
     Gap.HALTED: "The code could not be tested to the end, for the reason above.",
     Gap.TOO_WEAK: "The tests were weaker than you asked for.",
     Gap.PRIVATE_SCHEMA: "The code was handed labels, ranges or bins that were read from the private table.",
+    Gap.UNIT_UNSAID: "A person seems to have several rows, and only single rows were tested.",
 }
 _UNSEEN = {
     ReleasePart.ROWS: "No synthetic rows were read.",

@@ -1,8 +1,11 @@
 """The function `review`, and the work that it asks for."""
 
+import os
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
-from audit_core.errors import given, refuse
+from audit_core.errors import InputError, given, refuse
 from audit_core.game.play.workers import open_workers
 from audit_core.limits import EPSILON_RANGE
 from audit_core.options.keywords import with_keywords_of
@@ -11,6 +14,8 @@ from audit_core.present.progress import follow, prepare
 from audit_core.questions.hunt.request import HuntRequest
 from audit_core.questions.plan.answer import planning_for, set_up_release
 from audit_core.questions.plan.request import Stakes
+from audit_core.questions.review.release import Releasing
+from audit_core.questions.review.remedy import Remedy
 from audit_core.questions.review.request import ReviewRequest
 from audit_core.questions.review.result import ReviewResult
 from audit_core.questions.review.review import Review
@@ -44,22 +49,46 @@ def review_for(asked: ReviewRequest) -> Review:
         synthetic_rows=request.synthetic_rows,
         seed=request.seed,
     )
+    table = setup.tables.table if setup.tables else None
+    has_unit = subject.per_person or request.rows_per_person is not None
+    rehash = partial(code_hash, subject, request.synthesizer or request.mechanism)
     return Review(
+        setup=setup,
+        suspects=table.raw.identifiers.repeated if table and not has_unit else (),
+        remedy=Remedy.of(setup, request),
+        releasing=None
+        if request.release is None
+        else Releasing.planned(Path(request.release), setup, request.synthetic_rows),
+        rehash=rehash,
         inquiry=inquiry,
         planning=planning,
-        code=code_hash(subject, request.synthesizer or request.mechanism),
+        code=rehash(),
         seconds=inquiry.template.seconds,
         must_catch=request.must_catch,
         schema_is_private=setup.battery.schema.from_table and is_handed_schema(subject),
-        origin=request.beyond(HuntRequest, but=["epsilons"]) | given(bins=asked.bins, epsilons=epsilons),
+        origin=request.beyond(HuntRequest, but=["epsilons", "release"]) | given(bins=asked.bins, epsilons=epsilons),
     )
+
+
+def _check_new(file: Path) -> None:
+    if os.path.lexists(file):
+        raise InputError(
+            f"{file} exists, and may be an earlier release. A second one spends the budget again. If you mean to, "
+            "choose another name."
+        )
+    if not (file.parent.is_dir() and os.access(file.parent, os.W_OK)):
+        raise InputError(f"Cannot write {file}: it must be in a folder that exists and can be written.")
 
 
 @with_keywords_of(ReviewRequest)
 def review(request: ReviewRequest) -> ReviewResult:
     """May we publish? Trace, plan and hunt for one generator, table and budget, and give one report for a board."""
+    if request.release is not None:
+        _check_new(Path(request.release))
     work = review_for(request)
     prepare(work.inquiry.trace.subject)
     with open_workers(request.jobs, request.scheduler or "") as workers:
         follow(work.steps(workers, fresh=request.fresh), review_status, progress=request.progress)
+    if work.releasing:
+        work.releasing.save()
     return ReviewResult.of(work)

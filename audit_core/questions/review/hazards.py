@@ -8,7 +8,7 @@ from enum import StrEnum
 
 from audit_core.present.saved import Count, Part
 from audit_core.present.words import delta_warning
-from audit_core.privacy.claims import RELATIONS, REPLACE
+from audit_core.privacy.claims import REPLACE, difference
 from audit_core.questions.plan import words as plan_words
 from audit_core.questions.plan.result import PlanResult
 from audit_core.questions.review.review import Review
@@ -129,7 +129,7 @@ def hazards_of(review: Review, plan: PlanResult) -> list[Hazard]:
             Checked.NO,
             "Compare this release with others by its risk, and not by ε alone.",
         ),
-        "The unit of privacy": (Checked.NO, f"It was taken on trust that a person has {_rows_each(plan)}."),
+        "The unit of privacy": _unit(review, plan),
         "Faults in the algorithm or its code": _algorithm(review),
         "Bins or a domain taken from the data": _domain(review),
         "Other releases of the same data": (Checked.NO, f"It was taken on trust that there will be {_releases(plan)}."),
@@ -138,6 +138,16 @@ def hazards_of(review: Review, plan: PlanResult) -> list[Hazard]:
         "Bias against small groups": _bias(plan),
     }
     return [Hazard(hazard=name, checked=checked, words=words) for name, (checked, words) in hazards.items()]
+
+
+def _unit(review: Review, plan: PlanResult) -> tuple[Checked, str]:
+    if person := review.inquiry.trace.battery.schema.person:
+        is_tested = any(kind == "person" for kind, _ in _tested_pairs(review.inquiry))
+        words = f"A person is all rows that share a value of {person.name}."
+        return (Checked.YES, f"{words} People with many rows were tried.") if is_tested else (Checked.NO, words)
+    if review.suspects:
+        return Checked.NO, f"{review.suspects[0]} looks like an identifier, and it repeats."
+    return Checked.NO, f"It was taken on trust that a person has {_rows_each(plan)}."
 
 
 def _rows_each(plan: PlanResult) -> str:
@@ -153,6 +163,21 @@ def _columns(schema: Schema) -> str:
     return f"{len(schema)} columns, {source}: {', '.join(schema.names)}."
 
 
+def _post_processing(review: Review) -> str:
+    if review.is_traced:
+        return "On the traced tables, all that follows the noisy steps, such as sampling, used their outcomes alone."
+    return "Not confirmed: no whole trace showed that what follows the noisy steps uses their outcomes alone."
+
+
+def _justification(plan: PlanResult) -> str:
+    words = f"This budget holds any attacker to {plan_words.percent(plan.accuracy)} on membership"
+    if point := plan.own_point:
+        words += f", and gives an error of {plan_words.percent(point.error)}"
+    if plan.tolerable:
+        return f"{words}. {plan_words.tolerable_line(plan)}"
+    return f"{words}. Why that is acceptable is for the publisher to say."
+
+
 def registry_facts(review: Review, plan: PlanResult, trace: TraceResult) -> dict[str, str]:
     """By the registry's own headings."""
     claim, battery = review.inquiry.trace.claim, review.inquiry.trace.battery
@@ -163,17 +188,27 @@ def registry_facts(review: Review, plan: PlanResult, trace: TraceResult) -> dict
     if claim.relation == REPLACE:
         unprotected.append("the number of real rows")
     binning = "None by us: the generator got the table as it is."
-    if subject.takes_codes:
-        binning = "Each column was binned before the generator saw it, at no cost to the budget."
+    # A library's adapter encodes the table if it is told to, or if the library takes nothing but codes.
+    is_encoded = isinstance(subject, PublicLibrary) and (
+        dict(subject.options).get("public_schema") or subject.library.takes_only_codes
+    )
+    if subject.takes_codes or is_encoded:
+        source = "the table" if battery.schema.from_table else "the schema"
+        binning = f"We encoded each column before the generator saw it, in bins from {source}. No budget was spent."
+    unit = "person" if claim.per_person else "row"
     return {
         "Variant of DP": f"{claim.label}.",
-        "Unit of privacy": f"Tables differ by {RELATIONS[claim.relation]}. A person has {_rows_each(plan)}.",
-        "Parameters": f"ε = {claim.epsilon:g}, δ = {claim.delta:g}, for each row and release.",
+        "Deployment model": "Central: whoever runs the generator holds the real rows. Nobody can query them.",
+        "Unit of privacy": f"Tables differ by {difference(claim.relation, per_person=claim.per_person)}."
+        + ("" if claim.per_person else f" A person has {_rows_each(plan)}."),
+        "Parameters": f"ε = {claim.epsilon:g}, δ = {claim.delta:g}, for each {unit} and release.",
         "Domain": "None was given: made-up columns stood in." if battery.is_usual else _columns(battery.schema),
         "Left unprotected": f"Taken as public: {', '.join(unprotected)}.",
         "Preprocessing": " ".join([binning, *trace.caveats]),
         "Composition": f"The risk is for {_releases(plan)} from these people, and no other use of their rows.",
         "Mechanisms": "; ".join(f"{name} ({count:,} in a fit)" for name, count in calls.items()) or "None was traced.",
+        "Post-processing": _post_processing(review),
+        "Justification": _justification(plan),
     }
 
 

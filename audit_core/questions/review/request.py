@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, ClassVar
 
-from audit_core.options.declaration import Differs
+from audit_core.options.declaration import Declared, Differs, Topic
+from audit_core.options.groups import File
 from audit_core.questions.hunt.request import HuntRequest
 from audit_core.questions.plan.request import ReleaseRequest
 
@@ -22,4 +24,8 @@ class ReviewRequest(ReleaseRequest, HuntRequest):
         "can pass only with this, by the hunt.")] = None
     runs: Annotated[int | None, Differs(limits=None)] = None  # 0 as in a trace
     minutes: Annotated[float | None, Differs(help="For all three parts together.", usual_words="10")] = None
+    release: Annotated[File | None, Declared(
+        Topic.WORK,
+        "If the rows may be published, fit once more with the system's randomness, and write the synthetic table to "
+        "this new file, as CSV or Parquet. That fit spends the budget.", metavar="FILE.csv", flag_type=Path)] = None
     confirm_minutes: Annotated[float | None, Differs(usual_words="none")] = None

@@ -10,7 +10,7 @@ from typing import Any, Literal, Self
 from pydantic import Field
 
 from audit_core.options import repeat_command
-from audit_core.present.saved import File, Part, Plots, plain_data
+from audit_core.present.saved import Count, File, Part, Plots, plain_data, write
 from audit_core.present.shared_fields import CodeVerdict, claim_fields
 from audit_core.questions.hunt import text as hunts
 from audit_core.questions.hunt.result import HuntFinding, HuntResult
@@ -19,6 +19,8 @@ from audit_core.questions.plan.result import PlanResult
 from audit_core.questions.review import hazards, summary, text
 from audit_core.questions.review.advice import Advice, ReleasePart, Ruling, ruling_on
 from audit_core.questions.review.hazards import Hazard, KnownLeak
+from audit_core.questions.review.remedy import FILE as REMEDY_FILE
+from audit_core.questions.review.remedy import Remedy
 from audit_core.questions.review.request import ReviewRequest
 from audit_core.questions.review.review import Review
 from audit_core.questions.trace import text as ledgers
@@ -82,6 +84,14 @@ class Hashes(Part):
         return cls(code=review.code.sha256, code_covers=review.code.covers, schema=of_schema)
 
 
+class Released(Part):
+    """The synthetic table to publish."""
+
+    file: str
+    rows: Count
+    sha256: str
+
+
 class ReviewResult(CodeVerdict):
     """What may be published, what was found, and what was not tested. Print it for the whole story.
 
@@ -109,6 +119,14 @@ class ReviewResult(CodeVerdict):
     known_leaks: list[KnownLeak]
     date: str
     hashes: Hashes
+    release: Released | None = None
+    """None unless one was asked for and made."""
+    not_released: str | None = None
+    """Why none was made, if one was asked for."""
+    remedy: Remedy | None = None
+    """Where a library's rows are not cleared: a script for the same table, and the command that reviews it."""
+    stronger_accuracy: float | None = None
+    """As the plan's `accuracy` but under ρ-zCDP, where the trace shows that the code keeps that stronger claim too."""
     trace: TraceResult
     hunt: HuntResult | None
     plan: PlanResult
@@ -116,19 +134,30 @@ class ReviewResult(CodeVerdict):
     @classmethod
     def of(cls, review: Review, *, scripts: bool = True) -> Self:
         """All that is ever shown or saved of a review, which may still be under way."""
-        inquiry, curve = review.inquiry, review.planning.curve
+        inquiry, releasing, tables = review.inquiry, review.releasing, review.setup.tables
         trace, plan = TraceResult.of(inquiry, with_hunt=False), PlanResult.of(review.planning)
         hunt = HuntResult.of(inquiry.hunt, scripts=scripts) if inquiry.hunt else None
         settings = search_settings(inquiry.template) | review.origin
         conditions = summary.conditions(review, plan)
         notes = dict.fromkeys([*trace.notes, *(hunt.notes if hunt else ()), *plan.notes])
+        rulings = {part: ruling_on(part, review) for part in ReleasePart}
+        is_withheld = rulings[ReleasePart.ROWS].advice != Advice.NOTHING_FOUND and any(
+            ruling.advice == Advice.WITHHOLD for ruling in rulings.values()
+        )
+        release = None
+        if releasing and releasing.content is not None:
+            release = Released(file=str(releasing.file), rows=releasing.rows, sha256=releasing.sha256)
         return cls(
+            release=release,
+            not_released=(releasing.problem or "The review was stopped first.") if releasing and not release else None,
+            remedy=review.remedy if is_withheld else None,
+            stronger_accuracy=summary.stronger_risk(review),
             verdict=review.verdict,
             summary=summary.summary(review, trace),
-            publish={part: ruling_on(part, review) for part in ReleasePart},
+            publish=rulings,
             conditions=conditions,
             # Of the table's own columns, and not of the codes that were made from them.
-            draft_schema=draft_of(curve.binned.source) if curve and review.schema_is_private else None,
+            draft_schema=draft_of(tables.raw_schema) if tables and review.schema_is_private else None,
             findings=_findings(trace, hunt),
             spent=trace.spent,
             would_catch=review.evidence.would_catch,
@@ -185,8 +214,15 @@ class ReviewResult(CodeVerdict):
         )
 
     def save_scripts(self, folder: File) -> list[Path]:
-        """Write a script for each leak that the hunt proved, which shows it without this package."""
-        return self.hunt.save_scripts(folder) if self.hunt else []
+        """Write a script for each leak that the hunt proved, which shows it without this package, and any remedy."""
+        paths = self.hunt.save_scripts(folder) if self.hunt else []
+        if self.remedy:
+            Path(folder).mkdir(exist_ok=True)
+            # The user may have filled in an earlier one. A saved result's own `file` is not trusted as a path.
+            names = (REMEDY_FILE, *(REMEDY_FILE.replace(".", f"_{number}.") for number in range(2, 10_000)))
+            paths.append(next(path for name in names if not (path := Path(folder, name)).exists()))
+            write(paths[-1], self.remedy.script.encode())
+        return paths
 
     def __repr__(self) -> str:
         publish = {part: advice.value for part, advice in self.publish.items()}

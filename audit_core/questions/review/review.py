@@ -1,15 +1,19 @@
 """A Review: a trace, a plan and a hunt of one generator on one table, which share one time limit."""
 
 import time
-from collections.abc import Generator
+from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from datetime import date
 
 from audit_core.game.play.deadline import Deadline
 from audit_core.game.play.workers import Workers
+from audit_core.options.setup import Setup
 from audit_core.privacy.verdict import Evidence, Verdict, verdict_of
 from audit_core.questions.plan.plan import Planning
+from audit_core.questions.review.advice import Advice, ReleasePart, ruling_on
+from audit_core.questions.review.release import Releasing
+from audit_core.questions.review.remedy import Remedy
 from audit_core.questions.trace.inquiry import Inquiry
 from audit_core.subjects.code_hash import CodeHash
 
@@ -26,10 +30,16 @@ class Review:
     seconds: float
     must_catch: float | None = None
     schema_is_private: bool = False  # the code was handed labels, ranges or bins that we read from the table
+    suspects: Sequence[str] = ()  # columns that look like repeated identifiers, where no unit of privacy was given
+    setup: Setup
+    remedy: Remedy | None = None  # to offer if the rows may not be published
+    releasing: Releasing | None = None
+    rehash: Callable[[], CodeHash]
     origin: dict[str, object] = field(default_factory=dict)  # the arguments that neither part knows of
     day: date = field(default_factory=date.today)
     is_planning: bool = False
-    complete: bool = False
+    is_releasing: bool = False
+    complete: bool = False  # but for the release
 
     @property
     def evidence(self) -> Evidence:
@@ -39,6 +49,7 @@ class Review:
             must_catch=self.must_catch,
             is_stopped=not self.complete,
             schema_is_private=self.schema_is_private,
+            unit_is_unsaid=bool(self.suspects),
         )
 
     @property
@@ -71,7 +82,19 @@ class Review:
             self.is_planning = False
         yield from self._during(self.inquiry.hunt_steps(workers, end - time.monotonic(), fresh=fresh))
         self.complete = True
+        if self.releasing:
+            yield from self._release(self.releasing)
         yield self
+
+    def _release(self, releasing: Releasing) -> Generator["Review", None, None]:
+        if ruling_on(ReleasePart.ROWS, self).advice != Advice.NOTHING_FOUND:
+            releasing.problem = "The synthetic rows were not cleared for publication."
+        elif self.rehash() != self.code:
+            releasing.problem = "The code was changed while it was reviewed."
+        else:
+            self.is_releasing = True
+            yield from self._during(releasing.steps())
+            self.is_releasing = False
 
     def _during(self, steps: Generator[object, None, None]) -> Generator["Review", None, None]:
         with closing(steps):

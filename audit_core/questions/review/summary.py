@@ -1,5 +1,8 @@
 """What a result says of the whole review: why it has its verdict, what it would have caught, and what it rests on."""
 
+from dataclasses import replace
+
+from audit_core.options.repeat_command import quoted
 from audit_core.present.words import delta_warning, doubt_words, multiple_words
 from audit_core.privacy.verdict import Gap, Verdict
 from audit_core.questions.plan import words as plan_words
@@ -8,6 +11,7 @@ from audit_core.questions.review.review import TRACE_SHARE, Review
 from audit_core.questions.trace.result import TraceResult
 from audit_core.questions.trace.summary import shortfall_words
 from audit_core.questions.trace.words import share_words
+from audit_core.tracer.ledger import TOLERANCE
 
 
 def summary(review: Review, trace: TraceResult) -> str:
@@ -38,7 +42,37 @@ def summary(review: Review, trace: TraceResult) -> str:
             "No test found a fault. But the code was handed labels, ranges or bins that were read from the private "
             "table, and those can give a person away. Declare them from public knowledge, and review again."
         )
+    if evidence.gaps[0] is Gap.UNIT_UNSAID:
+        return f"No test found a fault for single rows. {_unit_question(review)}"
     return trace.summary
+
+
+def _unit_question(review: Review) -> str:
+    name = review.suspects[0]
+    return (
+        f"Is {name} a person? It looks like an identifier, and it repeats. If so, review again for all of a person's "
+        f"rows (--person {quoted(name)}). If not, say that each row is one person (--rows-per-person 1)."
+    )
+
+
+def stronger_risk(review: Review) -> float | None:
+    """The risk under ρ-zCDP, if only (ε, δ) was claimed and every ledger of a whole trace keeps to that ρ too."""
+    trace, planning = review.inquiry.trace, review.planning
+    if (
+        trace.claim.kind != "approx"
+        or not trace.claim.delta
+        or review.verdict != Verdict.NONE_FOUND
+        or not review.is_traced
+    ):
+        return None
+    if any(ledger.spent_in_rho * ledger.tolerance > 1 + TOLERANCE for ledger in trace.ledgers):
+        return None
+    stronger = replace(planning.risks, kind="zcdp").guarantee_if_any(planning.epsilon)
+    return (
+        stronger.accuracy
+        if stronger and stronger.accuracy < planning.risks.guarantee(planning.epsilon).accuracy
+        else None
+    )
 
 
 def caught(review: Review, trace: TraceResult) -> list[str]:
@@ -71,6 +105,8 @@ def conditions(review: Review, plan: PlanResult) -> list[str]:
             "Labels, ranges or bins were read from your table and handed to the code. The guarantee does not cover "
             "them. Fill in the draft schema below from public knowledge, and review again (--schema)."
         )
+    if review.suspects and review.evidence.gaps[0] is not Gap.UNIT_UNSAID:
+        lines.append(_unit_question(review))
     rows, tolerable = plan.table_rows, plan.tolerable
     if rows and (warning := delta_warning(plan.advertised.delta, rows)):
         lines.append(warning)

@@ -14,9 +14,22 @@ from audit_core.tables.pair import Pair
 from audit_core.tables.schema import NUMBER, Column
 
 # The most telling first: `paper` moves every count and every sum as far as one record can.
-_ORDER = ("paper", "exposed", "ordinary", "unseen", "missing", "constant", "outlier", "correlated", "position")
+_ORDER = (
+    "person",
+    "paper",
+    "exposed",
+    "ordinary",
+    "unseen",
+    "missing",
+    "constant",
+    "outlier",
+    "correlated",
+    "position",
+)
 CLIMBED = "climbed"
-_WITH_RARE_PATHS = ("paper", "ordinary", "unseen", "position")
+UNTOUCHED = "untouched"  # the first Pair again, with a library's own inference in place of our shortcut
+_MOST_CLIMBED_CELLS = 2_000_000
+_WITH_RARE_PATHS = ("person", "paper", "ordinary", "unseen", "position")
 
 
 @dataclass(frozen=True)
@@ -62,8 +75,9 @@ def neighbours(pair: Pair, rng: np.random.Generator) -> Iterator[Pair]:
     if not pair.real_rows:
         mirrored = None if substitute is None else lows + highs - substitute
         yield _made(pair, lows + highs - pair.rows, lows + highs - pair.target, mirrored)
+    shared = pair.rows[: _MOST_CLIMBED_CELLS // len(pair.schema)]
     for turn in count():
-        rows, target = pair.rows, _changed(pair, pair.target, rng)
+        rows, target = shared, _changed(pair, pair.target, rng)
         if turn % 4 == 1 and 5 * len(rows) <= LARGE:  # selection leaks most where the table drowns the noise
             rows, target = np.tile(rows, (5, 1)), pair.target
         elif turn % 4 == 3:
@@ -91,4 +105,9 @@ def _another_value(column: Column, value: float, rng: np.random.Generator) -> fl
 
 def _made(pair: Pair, rows: Floats, target: Floats, substitute: Floats | None) -> Pair:
     words = f"{len(rows):,} rows and a target that were found by climbing"
-    return replace(Pair.around(pair.schema, rows, target, words, substitute=substitute), real_rows=pair.real_rows)
+    further = pair.values[list(pair.further)]
+    further[(further == pair.target).all(axis=1)] = target
+    made = Pair.around(
+        pair.schema, rows, target, words, substitute=substitute, further=further, rows_each=pair.rows_each
+    )
+    return replace(made, real_rows=pair.real_rows)

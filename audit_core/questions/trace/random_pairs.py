@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from audit_core.tracer.screening import searched_words
 TARGETS = 5  # for each table
 _SIZES = (0, 1, 2, 3, 4, 6, 10, 11, 16, 20, 30, 31, 40, 64, 100, 200)
 _MOST_ROWS = 5000
+_ROWS_EACH = (1, 2, 3, 10)  # of the other people
 
 
 def constants_in(sources: Iterable[str]) -> list[float]:
@@ -77,8 +79,10 @@ class RandomPairs:
         records = np.vstack([self._records(TARGETS), rng.permutation(rows)[: TARGETS - 2]])
         substitute, places = rng.choice(records) if is_replaced else None, [0, len(rows), rng.integers(len(rows) + 1)]
         positions = np.resize(rng.choice(places, 1 if is_replaced else TARGETS), TARGETS).tolist()
-        words = searched_words(len(rows))
-        return [
-            Pair.around(self._battery.schema, rows, target, words, position=position, substitute=substitute)
-            for target, position in zip(rng.permutation(records), positions, strict=False)
-        ]
+        schema, words, pairs = self._battery.schema, searched_words(len(rows)), []
+        more, rows_each = (max(self._count() - 1, 0), int(rng.choice(_ROWS_EACH))) if schema.person else (0, 1)
+        for target, position in zip(rng.permutation(records), positions, strict=False):
+            further = self._records(more) if more and rng.random() < 0.5 else np.tile(target, (more, 1))
+            own: dict[str, Any] = {"position": position, "further": further, "rows_each": rows_each}
+            pairs.append(Pair.around(schema, rows, target, words, substitute=substitute, **own))
+        return pairs

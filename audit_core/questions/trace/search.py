@@ -17,7 +17,7 @@ from audit_core.privacy.claims import Claim
 from audit_core.privacy.verdict import Evidence, Gap, Tested, Verdict, gaps_that_hold, verdict_of
 from audit_core.questions.trace import pairs
 from audit_core.questions.trace import worst as ranking
-from audit_core.questions.trace.pairs import CLIMBED, Planned
+from audit_core.questions.trace.pairs import CLIMBED, UNTOUCHED, Planned
 from audit_core.questions.trace.random_pairs import TARGETS, RandomPairs, constants_in
 from audit_core.questions.trace.sweep import Sweep
 from audit_core.subjects.base import Subject
@@ -85,6 +85,8 @@ class Trace:
         self.subject.player(self.battery.ordinary()[0])  # refuses what the subject cannot play
         self._planned = [each for each in planned if self._is_playable(each)]
         self.code = Traceable.of(self.subject)  # traces that share it share their hosts
+        if self._planned and self.code.with_few_iterations():  # last, since it needs a host of its own
+            self._planned.append(Planned(UNTOUCHED, self._planned[0].pair))
         self._started, self._is_stopped, self._learnt = 0, False, Learnt()
 
     def _is_playable(self, planned: Planned) -> bool:
@@ -241,7 +243,7 @@ class Trace:
             return
         self.sweep, rng = self._next_sweep(), np.random.default_rng([self.seed, 2])
         arms = frozenset[str]().union(*(each.arms for each in self.examinations))
-        files = {place.rpartition(":")[0] for place in arms} | {self.code.path}
+        files = {place.rpartition(":")[0] for place in arms} | {self.code.path, *self.code.sources}
         tables = RandomPairs(self.battery, constants_in(map(self.code.source, sorted(files))), rng)
         for turn in range(0, self.sweep.planned, _GROUPS_AT_ONCE * TARGETS):
             task = Screening(
@@ -319,7 +321,7 @@ class Trace:
             )
             self._started += 1
             yield Task(
-                code=self.code,
+                code=(each.kind == UNTOUCHED and self.code.with_few_iterations()) or self.code,
                 claim=self.claim,
                 pair=each.pair,
                 pair_kind=each.kind,

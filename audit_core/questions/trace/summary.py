@@ -9,6 +9,7 @@ from audit_core.limits import LEAST_FITS
 from audit_core.present.words import about_release, place, privacy_notes
 from audit_core.privacy.verdict import Gap, Verdict
 from audit_core.questions.trace.inquiry import Inquiry
+from audit_core.questions.trace.pairs import UNTOUCHED
 from audit_core.questions.trace.search import Trace
 from audit_core.questions.trace.words import FINDING_WORDS, share_words
 from audit_core.subjects.marginals.subject import MarginalSubject
@@ -92,6 +93,12 @@ def notes(inquiry: Inquiry) -> list[str]:
             "The code has a sampler of its own, whose law was measured. It is charged at the greatest scale that the "
             "samples allow. If its noise is cut off, the δ that this takes is known only to about a factor of two."
         )
+    for kind in trace.summaries:
+        if kind.kind == UNTOUCHED and kind.spent is not None and not kind.leads:
+            lines.append(
+                "Our inference stood in for the library's. One pair was traced again with the library's own, cut to a "
+                f"few iterations, and spent {share_words(kind.spent)} the budget."
+            )
     if trace.timed_out:
         lines.append("The time or the fits ran out before every pair was traced. Give it more (--minutes).")
     if trace.ledger and not disclosure.may_show_measures(trace.ledger.pair):

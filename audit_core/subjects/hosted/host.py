@@ -5,6 +5,7 @@ project, so it imports nothing of the project and keeps to syntax that older Pyt
 """
 
 from __future__ import annotations
+import __future__
 
 import base64
 import copy
@@ -12,6 +13,7 @@ import functools
 import inspect
 import json
 import linecache
+import math
 import os
 import pickle
 import platform
@@ -28,9 +30,10 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-MOST_VALUES = 6_000_000  # as in the largest table
+MOST_VALUES = 6_000_000  # in a release, unless it is the one to publish
 MOST_NUMBERS = 5_000
 OFFERED = ("epsilon", "delta", "schema", "rng", "folder")
+_LAZY_ANNOTATIONS = __future__.annotations.compiler_flag
 _MADE_AT_RUN_TIME = 1 << 9  # Py_TPFLAGS_HEAPTYPE, which only classes that are compiled in lack
 
 
@@ -51,16 +54,15 @@ def versions(providers: dict[str, list[str]]) -> dict[str, str]:
     return {"python": platform.python_version(), **{name: _version_of(name) for name in sorted(names)}}
 
 
-def _load(setup: dict[str, Any]) -> Callable[[], Any]:
+def _load(setup: dict[str, Any], compile_: Callable[..., Any]) -> Callable[[], Any]:
     """A way to the user's object. One with state of its own comes anew each time, so that runs are independent."""
     code = base64.b64decode(setup["code"])
-    sys.path[:0] = setup["search_path"]
     if not setup["path"]:
         loaded = pickle.loads(code)  # pickled a moment ago by the auditing process, from a live object
         return (lambda: pickle.loads(code)) if _is_instance(loaded) else (lambda: loaded)
     module = sys.modules["audited_mechanism"] = types.ModuleType("audited_mechanism")
     module.__file__ = setup["path"]
-    exec(compile(code, setup["path"], "exec"), module.__dict__)
+    exec(compile_(code, setup["path"], "exec", flags=_LAZY_ANNOTATIONS, dont_inherit=True), module.__dict__)
     found = getattr(module, setup["name"], None)
     if _is_instance(found):
         raise Unusable("it is an object already made, whose runs would share its state. Name its class instead")
@@ -114,14 +116,66 @@ def _as_synthesizer(get: Callable[[], Any], options: dict[str, Any]) -> Callable
         model.fit(table)
         return model.sample(rows)
 
-    vars(play)["declared"] = declared
+    vars(play)["declared"] = [*declared, *["rows"] * (is_class or is_made)]
     return play
 
 
-def load_play(setup: dict[str, Any]) -> Callable[..., Any]:
+class Play:
     """The user's code, in any of its forms, as a function of a table, a number of rows and what it is offered."""
-    adapt = _as_mechanism if setup["takes_codes"] else _as_synthesizer
-    return adapt(_load(setup), setup["options"])
+
+    def __init__(self, setup: dict[str, Any], surroundings: Any, compile_: Callable[..., Any] = compile) -> None:
+        self._setup, self._surroundings, self._compile = setup, surroundings, compile_
+        self._is_script = setup["arguments"] is not None
+        self._stand_ins = load_beside("stand_ins.py")["StandIns"](setup)
+        surroundings.stand_in = self._stand_ins.path_for
+        sys.path[:0] = setup["search_path"]
+        with surroundings.loading():
+            if setup["shortcut"]:
+                _take_shortcut(setup)
+            self._modules = set(sys.modules)
+            self._play = self._loaded()
+        self.declared: list[str] = list(getattr(self._play, "declared", OFFERED))
+
+    def _loaded(self) -> Any:
+        setup = self._setup
+        if self._is_script:
+            return load_beside("script_runner.py")["as_play"](setup, self._compile, self._stand_ins, self._surroundings)
+        adapt = _as_mechanism if setup["takes_codes"] else _as_synthesizer
+        return adapt(_load(setup, self._compile), setup["options"])
+
+    def load_anew(self) -> None:
+        """So that the user's own modules forget what they have kept from earlier fits."""
+        for name in set(sys.modules) - self._modules:
+            if self._surroundings.is_users_file(getattr(sys.modules[name], "__dict__", {}).get("__file__")):
+                del sys.modules[name]
+        self._modules = set(sys.modules)
+        if not self._is_script:
+            self._play = self._loaded()
+
+    def __call__(self, table: Any, rows: int, offered: dict[str, Any]) -> Any:
+        """Code that has read the table's file may have kept something of it, so it is loaded for each fit."""
+        self._stand_ins.hold(table, copy.deepcopy(offered["schema"]))
+        try:
+            if self._is_script or self._stand_ins.was_asked:
+                self.load_anew()
+            return self._play(table if self._is_script else table.copy(), rows, offered)
+        finally:
+            self._stand_ins.let_go()
+
+    def objection(self, columns: list[str], *, has_failed: bool) -> dict[str, Any]:
+        """The reply that ends the audit, if the code got its table by another way than from us."""
+        if place := self._surroundings.table_read_at(columns):
+            return {"table_read_at": place}
+        is_given = self._stand_ins.was_asked or "{data}" in " ".join(self._setup["arguments"] or ())
+        return {"unread_table": True} if self._is_script and not (is_given or has_failed) else {}
+
+
+def _take_shortcut(setup: dict[str, Any]) -> None:
+    libraries = Path(__file__).parents[1] / "libraries"
+    sys.path.append(str(libraries / "in_host"))
+    with suppress(metadata.PackageNotFoundError):  # the code only names it
+        apply = runpy.run_path(str(libraries / setup["shortcut"] / "shortcut.py"))["apply"]
+        apply(only_few_iterations=setup["only_few_iterations"])
 
 
 def load_beside(name: str) -> dict[str, Any]:
@@ -149,7 +203,7 @@ def _is_written(kind: type) -> bool:
     return re.search(rf"\b{re.escape(kind.__name__)}\b", source) is not None and kind.__name__ in vars(module)
 
 
-def encode_release(returned: Any, wire: dict[str, Any]) -> dict[str, Any]:
+def encode_release(returned: Any, wire: dict[str, Any], most_values: float = MOST_VALUES) -> dict[str, Any]:
     """What the code returned, as JSON can hold it. Raises WrongReturn if it is no table, or no table with numbers."""
     import numpy as np
     import pandas as pd
@@ -168,7 +222,7 @@ def encode_release(returned: Any, wire: dict[str, Any]) -> dict[str, Any]:
         raise WrongReturn(f"a second value of type {written_name(numbers)} that is no array of numbers") from None
     if measured.ndim != 1:
         raise WrongReturn(f"a second value of shape {measured.shape}")
-    for count, limit, what in ((table.size, MOST_VALUES, "values"), (measured.size, MOST_NUMBERS, "other numbers")):
+    for count, limit, what in ((table.size, most_values, "values"), (measured.size, MOST_NUMBERS, "other numbers")):
         if count > limit:
             return {"oversize": f"{count:,} {what} in one release; the limit is {limit:,}"}
     index = table.index
@@ -198,7 +252,7 @@ def describe_unusable(error: BaseException, path: str) -> dict[str, Any]:
     frames = traceback.extract_tb(error.__traceback__)
     if isinstance(error, Unusable):
         return {"unusable": str(error)}
-    if isinstance(error, SyntaxError) and error.filename == path:
+    if isinstance(error, SyntaxError) and (error.filename or "").startswith(path or "\0"):
         return {"unusable": f"{type(error).__name__}: {error}"}
     # An import statement names the module that is missing, in whichever file it stands.
     imports = [frame.line for frame in frames if re.match(r"(import|from) ", frame.line or "")]
@@ -253,14 +307,13 @@ def main() -> None:
         wire = load_beside("wire.py")
         providers: dict[str, list[str]] = getattr(metadata, "packages_distributions", dict)() if setup["python"] else {}
         surroundings = watch_surroundings(setup)
-        with surroundings.loading():
-            play = load_play(setup)
+        play = Play(setup, surroundings)
         surroundings.stamps()
     except BaseException as error:
         reply(**describe_unusable(error, setup["path"]))
         return
     channel.printed.clear()
-    reply(declared=getattr(play, "declared", OFFERED))
+    reply(declared=play.declared)
 
     game: dict[str, Any] = {}
     for request in channel.requests():
@@ -278,17 +331,17 @@ def main() -> None:
         offered.update(rng=np.random.default_rng(request["seed"]), folder=folder)
         with surroundings.fitting(folder, is_private=game["is_private"]):
             try:
-                returned = play(game["tables"][request["member"]].copy(), game["rows"], offered)
+                returned = play(game["tables"][request["member"]], game["rows"], offered)
             except BaseException as error:  # a panic in compiled code is no Exception
                 failure = error
-        if place := surroundings.table_read_at(list(game["offered"]["schema"])):
-            reply(table_read_at=place)
+        if objection := play.objection(list(game["offered"]["schema"]), has_failed=failure is not None):
+            reply(**objection)
             continue
         if failure is not None:
             reply(**describe_error(failure, setup["path"]))
             continue
         try:
-            reply(**encode_release(returned, wire))
+            reply(**encode_release(returned, wire, math.inf if setup.get("is_published") else MOST_VALUES))
         except WrongReturn as wrong:
             reply(wrong=str(wrong))
         except Exception as error:  # not raised by the user's code, so no outcome of the run

@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from types import CodeType, FunctionType
@@ -28,14 +28,15 @@ def literals_of_object(held: object) -> Iterator[str]:
             yield from _of_constant(each.__code__)
 
 
-def literals_of_file(path: Path) -> frozenset[str]:
-    """Of a Python file, and of the modules in its folder that it names, directly or through one another."""
+def literals_of_file(path: Path, cells: Sequence[tuple[str, str]] = ()) -> frozenset[str]:
+    """Of a Python file or a notebook's `cells`, and of the modules in its folder that it names, however indirectly."""
     literals, waiting, seen = {path.name}, [path], {path}
     while waiting:
         file, own = waiting.pop(), set[str]()
         # Whatever is wrong with a file is told by the host that loads it.
         with suppress(OSError, SyntaxError, ValueError, RecursionError), warnings.catch_warnings(action="ignore"):
-            own = set(_of_constant(compile(file.read_bytes(), file, "exec", dont_inherit=True)))
+            for name, source in cells if cells and file == path else [(str(file), file.read_bytes())]:
+                own |= set(_of_constant(compile(source, name, "exec", dont_inherit=True)))
         literals |= own
         modules = [name.replace(".", "/") for name in own if all(map(str.isidentifier, name.split(".")))]
         for folder in {path.parent, file.parent}:

@@ -112,6 +112,7 @@ class Host:
         self._greet(python, code)
         request = vars(code) | setup | {"content": None, "code": base64.b64encode(code.content).decode()}
         request |= {"host_folder": str(self.folder), "is_users": code.is_users, "literals": None, "held": None}
+        request["table_file"] = code.table_file._asdict() if code.table_file else None
         loaded = self.ask(request, max(code.timeout, _LEAST_START_SECONDS), "while loading")
         self.declared: list[str] = loaded.get("declared", [])  # what the code takes of all that it is offered
         problem = _problem(loaded, code)
@@ -170,6 +171,12 @@ class Host:
 
     def _reply(self, line: str) -> dict[str, Any]:
         reply = json.loads(line)
+        if "unread_table" in reply:
+            raise Halt(
+                "The script never opened the table's file, so no test could see it leak. Pass that file as {data}, or "
+                "give the one that it reads (--data).",
+                is_undecided=True,
+            )
         if "table_read_at" not in reply:
             return reply
         file, number = reply["table_read_at"]

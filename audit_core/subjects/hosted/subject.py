@@ -1,7 +1,9 @@
-"""A user's own code as a Subject: a mechanism on integer codes, or a synthesizer on raw tables."""
+"""A user's own code as a Subject: a mechanism on integer codes, or a synthesizer or a script on raw tables."""
 
 import hashlib
 import math
+import re
+import shlex
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,11 +17,13 @@ from audit_core.subjects.base import Player, Provenance, Reuse, Scope, Subject
 from audit_core.subjects.hosted import wire
 from audit_core.subjects.hosted.code import Code, round_its_argument
 from audit_core.subjects.hosted.process import Host, Lost, hosts
+from audit_core.subjects.hosted.stand_alone import stand_alone_play
 from audit_core.subjects.releases import Halt, Release
 from audit_core.subjects.saved_files import release_folder, saved_files
 from audit_core.tables import disclosure
 from audit_core.tables.pair import Pair
 
+_BARE = re.compile(r"[\w{}./:=+,-]+")
 _SCRIPT = """import inspect
 import runpy
 import sys
@@ -51,7 +55,8 @@ class Hosted(Subject):
     """Code that runs in a host, with its options as keyword arguments."""
 
     code: Code
-    style: str  # "mechanism" or "synthesizer"
+    style: str  # "mechanism", "synthesizer" or "script"
+    is_published: bool = False  # its release is the one to publish, and may have any size
 
     @property
     def engine(self) -> str:
@@ -63,7 +68,12 @@ class Hosted(Subject):
 
     @property
     def identity(self) -> tuple[object, ...]:
-        return self.style, self.options, self.code.name, 0 if self.takes_codes else self.synthetic_rows
+        return (
+            self.style,
+            self.options,
+            self.code.name + "".join(self.code.arguments or ()),
+            0 if self.takes_codes else self.synthetic_rows,
+        )
 
     @property
     def literals(self) -> frozenset[str]:
@@ -74,7 +84,9 @@ class Hosted(Subject):
         code = self.code
         if not code.path:  # a live object has no file to key its runs by
             return Reuse(key=None)
-        key = hashlib.sha256(repr((code.content, code.path, code.python)).encode()).hexdigest()
+        key = hashlib.sha256(
+            repr((code.content, code.cells, code.path, code.python, code.shortcut)).encode()
+        ).hexdigest()
         return Reuse(key=key, only_resumes=True)
 
     def settings(self) -> dict[str, Any]:
@@ -82,16 +94,37 @@ class Hosted(Subject):
         python = {"python": code.python} if code.python else {}
         rows = {} if self.takes_codes else {"synthetic_rows": self.synthetic_rows}
         name = f"{code.path or 'FILE.py'}:{code.name}"
+        if code.arguments is not None:
+            name = " ".join(
+                word if _BARE.fullmatch(word) else shlex.quote(word) for word in (code.path, *code.arguments)
+            )
+            rows = rows if "{rows}" in name else {}
         return {self.style: name, **python, "timeout": code.timeout, **self._budget_and_options(), **rows}
 
-    def claim(self, relation: str, kind: str = "") -> Claim:
+    def _promise(self, relation: str, kind: str) -> Claim:
         return Claim(kind=kind or "approx", epsilon=self.epsilon, delta=self.delta, relation=relation)
 
     def scope(self, relation: str) -> Scope:
-        return Scope(
-            evidence_about=f"your own {'function' if self.takes_codes else 'synthesizer'}, as it was called",
+        scope = Scope(
+            evidence_about=f"your own {'function' if self.takes_codes else self.style}, as it was called",
             not_tested=["Side channels such as printed text, timing and files that compiled code writes."],
         )
+        if library := self.code.shortcut:
+            scope.not_tested.append(
+                f"{library}'s own inference at its full length. It only post-processes noisy values, and in the "
+                "version "
+                "that we pin, ours stood in for it. Its pools of processes ran as one."
+            )
+        return scope
+
+    @property
+    def setup(self) -> dict[str, Any]:
+        """What its host is told beside the code."""
+        return {"takes_codes": self.takes_codes, "options": dict(self.options), "is_published": self.is_published}
+
+    def encoded_table(self, pair: Pair, member: int) -> Any:
+        """One of the Pair's tables, as its host takes it."""
+        return wire.encode_table(pair.table(member, with_person=self.code.is_users))
 
     def offered(self, pair: Pair) -> dict[str, Any]:
         """What its host may hand it beside a table of this Pair."""
@@ -101,6 +134,10 @@ class Hosted(Subject):
         return {"offered": offered, "rows": self.synthetic_rows, "is_private": not disclosure.may_cache(pair)}
 
     def script(self, pair: Pair) -> str:
+        if self.code.arguments is not None:
+            return stand_alone_play(
+                self.code, {"epsilon": self.epsilon, "delta": self.delta, "rows": self.synthetic_rows}
+            )
         call = _CALL_MECHANISM if self.takes_codes else _CALL_SYNTHESIZER
         values = {"epsilon": self.epsilon, "delta": self.delta, "options": dict(self.options)}
         return _SCRIPT.format(
@@ -140,8 +177,7 @@ class _HostedPlayer(Player):
         when = f"on the table {'with' if member else 'without'} the target"
         for _ in range(3):
             with suppress(Lost):
-                setup = {"takes_codes": subject.takes_codes, "options": dict(subject.options)}
-                host = hosts.serving(subject.code, subject.style, setup)
+                host = hosts.serving(subject.code, subject.style, subject.setup)
                 with release_folder(host.folder, is_offered=not subject.takes_codes) as folder:
                     return self._release(self._ask(host, member, seed, folder, when), saved_files(folder), when)
         raise Halt(f"The {subject.style}'s process was killed three times {when}, perhaps for lack of memory.")
@@ -151,7 +187,7 @@ class _HostedPlayer(Player):
         request: dict[str, Any] = {"member": member, "seed": seed, "folder": str(folder)}
         if host.game is not self._token:
             self._game = self._game or {
-                "tables": [wire.encode_table(pair.table(side)) for side in (0, 1)],
+                "tables": [subject.encoded_table(pair, side) for side in (0, 1)],
                 **subject.offered(pair),
             }
             host.game, request["game"] = self._token, self._game

@@ -62,6 +62,7 @@ class Surroundings:
         self._journal, self._may_hold_table = journal, may_hold_table
         self._folder, self._is_users = _resolved(setup["host_folder"]), setup["is_users"]
         self._named = {_resolved(each) for each in setup.get("options", {}).values() if isinstance(each, str)}
+        self._table = setup["table_file"] and Path(setup["table_file"]["path"])
         self._stamps: dict[str, list[int]] = {}
         self._read: dict[Path | None, Place] = {}  # None stands for another machine
         self._checked: set[tuple[Path | None, tuple[str, ...]]] = set()
@@ -73,6 +74,7 @@ class Surroundings:
         self._is_listening = self._is_loading = False
         self.written: dict[Path, list[str]] = {}  # in this fit, each with the lines that opened it
         self.lines_here: Callable[[], list[str]] = list  # a tracer knows them
+        self.stand_in: Callable[[Any], Any] = lambda path: path  # for the file that compiled code is about to open
         sys.addaudithook(self._hear)
         self._hear_of_compiled_readers()
 
@@ -90,9 +92,11 @@ class Surroundings:
         expand = os.path.expanduser
 
         def expanduser(path: Any) -> Any:
-            if sys._getframe(1).f_globals.get("__name__", "").startswith(("pyarrow", "polars")):
-                self._hear("sqlite3.connect", (expand(path),))  # which may also read or write
-            return expand(path)
+            if not sys._getframe(1).f_globals.get("__name__", "").startswith(("pyarrow", "polars")):
+                return expand(path)
+            opened = self.stand_in(expand(path))
+            self._hear("sqlite3.connect", (opened,))  # which may also read or write
+            return opened
 
         os.path.expanduser = expanduser
 
@@ -120,6 +124,8 @@ class Surroundings:
     def _note_read(self, path: Path) -> None:
         if path.suffix != ".pyc" and not str(path).startswith(("/proc/", "/sys/", "/dev/")):
             self._stamp(str(path))
+        if self._is_loading and path == self._table:  # the code is then loaded anew for each fit, with its table
+            return
         is_given = self._is_outside(path) and path not in self.written and not _is_installed(str(path))
         if is_given and os.path.isfile(path) and (place := _users_place()):
             self._read.setdefault(path, place)
@@ -150,6 +156,16 @@ class Surroundings:
             if isinstance(path := getattr(module, "__dict__", {}).get("__file__"), str):
                 self._stamp(path)
         return {path: stamp for path, stamp in self._stamps.items() if Path(path) not in self._ever_written}
+
+    @staticmethod
+    def is_users_file(file: object) -> bool:
+        """Whether a module's `__file__` is of the user's own, and not installed."""
+        return isinstance(file, str) and not _is_installed(file)
+
+    def outlasting(self) -> list[Path]:
+        """The files that this fit has written so far, but for the table that it was given."""
+        self._flush()
+        return [path for path in self.written if path.is_file() and path.parent != self._folder / "given"]
 
     def table_read_at(self, columns: list[str]) -> Place | None:
         """Where the code has fetched what may be the table with these columns, in loading or in any fit so far."""

@@ -25,7 +25,9 @@ def hosted_adapter(
     """On this machine, which on a cluster is a worker's. With no `python`, the environment is built if need be."""
     adapter = f"{library.folder / 'adapter.py'}:synthesize"
     code = load_code("synthesizer", adapter, python=python or str(python_for(library)), timeout=timeout)
-    code = replace(code, search_path=(str(IN_HOST),), load_id=load_id, is_pinned=not python, is_users=False)
+    code = replace(
+        code, search_path=(str(IN_HOST),), load_id=load_id, is_pinned=not python, is_users=False, shortcut=""
+    )
     return Hosted(options=tuple(arguments.items()), code=code, style="synthesizer")
 
 

@@ -29,6 +29,14 @@ class Environment:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Recipe:
+    """The library's part of a script from `recipe.py`."""
+
+    imports: str
+    synthesize: str  # defines synthesize(codes, sizes), which may use EPSILON, DELTA and ROWS
+
+
+@dataclass(frozen=True, kw_only=True)
 class Algorithm:
     """One of a library's generators."""
 
@@ -42,6 +50,7 @@ class Algorithm:
     departures: tuple[str, ...] = ()  # from the first documented call, beyond those of the whole library
     invites_pickling: bool = False  # though the library as a whole does not
     environment: Environment | None = None  # in place of the library's
+    recipe: Recipe | None = None  # its adjusted call as code
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,6 +99,7 @@ class Library:
     invites_pickling: bool = False  # its documentation or its interface offers to save the fitted object
     defaults: Mapping[str, Option] = field(default_factory=dict)  # the adapter's options
     defaults_take_schema: bool = True  # whether it gets labels, ranges or gaps even without the option public_schema
+    takes_only_codes: bool = False  # so that its adapter always encodes the table
     adjusted: Mapping[str, Option] = field(default_factory=dict)  # those that a careful user changes
     adjusted_call: str = ""  # what those options do, in the library's own terms
     causes: tuple[Cause, ...] = ()

@@ -101,7 +101,7 @@ class Installed(Subject, PublicLibrary):
         library = {"library": self._full_name, **host, "timeout": self.timeout}
         return library | self._budget_and_options() | {"synthetic_rows": self.synthetic_rows}
 
-    def claim(self, relation: str, kind: str = "") -> Claim:
+    def _promise(self, relation: str, kind: str) -> Claim:
         usual = "zcdp" if self._facts.claim == "zcdp" else "approx"
         delta = 0.0 if self._facts.claim == "pure" else self.delta
         return Claim(kind=kind or usual, epsilon=self.epsilon, delta=delta, relation=relation)

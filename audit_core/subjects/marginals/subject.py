@@ -78,7 +78,7 @@ class MarginalSubject(Subject):
         shape = {"graph": self.graph, "order": self.order, "synthetic_rows": self.synthetic_rows}
         return {"engine": self.engine, "generator": self.generator, **self._budget_and_options(), **shape}
 
-    def claim(self, relation: str, kind: str = "") -> Claim:
+    def _promise(self, relation: str, kind: str) -> Claim:
         pure = self._pure_budget()
         epsilon, delta = pure or self.epsilon, self.delta
         if relation == REPLACE:

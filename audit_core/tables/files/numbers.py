@@ -14,6 +14,7 @@ from audit_core.tables.files.header import MISSING
 from audit_core.tables.files.sheet import Sheet
 
 DECIMAL_MARKS = {"point": (".", ","), "comma": (",", ".")}  # and the thousands mark that goes with each
+PLAIN_NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 _SAMPLE = 2000
 _BEFORE_UNIT = r"^([-+−]?[\d.,\s]*\d)[\s\x{a0}]*([\pL°][\pL/²³.]*)$"
 
@@ -21,6 +22,12 @@ _BEFORE_UNIT = r"^([-+−]?[\d.,\s]*\d)[\s\x{a0}]*([\pL°][\pL/²³.]*)$"
 def is_missing(text: pa.ChunkedArray) -> Bools:
     """Which cells are empty, or hold a usual mark for a missing value."""
     return pc.is_in(pc.utf8_lower(text), pa.array(MISSING)).to_numpy()
+
+
+def are_plain(text: pa.ChunkedArray) -> bool:
+    """Whether there are numbers as a program writes them, and nothing else but empty cells. Most columns are so."""
+    is_number = pc.match_substring_regex(text, PLAIN_NUMBER)
+    return bool(pc.any(is_number).as_py() and pc.all(pc.or_(is_number, pc.equal(text, ""))).as_py())
 
 
 def _read_as(text: pa.ChunkedArray, mark: str) -> Floats:
@@ -70,6 +77,8 @@ def rough_numbers(text: pa.ChunkedArray, delimiter: str) -> Floats:
 
 def without_unit(text: pa.ChunkedArray) -> pa.ChunkedArray:
     """Drop a column's currency, or a unit that follows every number, as in "4.2 cm". Mixed ones stay as they are."""
+    if not pc.any(pc.match_substring_regex(text, r"[\d\p{Sc}]")).as_py():
+        return text
     text = without_currency(text)
     units = pc.replace_substring_regex(text.filter(~is_missing(text)), _BEFORE_UNIT, r"\2").unique()
     stripped = pc.replace_substring_regex(text, _BEFORE_UNIT, r"\1")
@@ -85,7 +94,7 @@ class NumberReader:
         self._sheet, self._decimal = sheet, decimal
 
     @cached_property
-    def _mark(self) -> str:
+    def mark(self) -> str:
         """The decimal mark that was given, or that the file's unambiguous numbers agree on; else empty."""
         if self._decimal:
             return self._decimal
@@ -100,14 +109,15 @@ class NumberReader:
 
     def share_of_numbers(self, name: str) -> float:
         """How many of a column's values, as a share of those that are not missing, could be numbers."""
-        text = self._sheet.columns[name]
+        counted = pc.value_counts(self._sheet.columns[name])
+        text, counts = pa.chunked_array([counted.field("values")]), counted.field("counts").to_numpy()
         readable = ~np.isnan(_read_as(text, "point")) | ~np.isnan(_read_as(text, "comma"))
-        return float(readable.sum() / max(1, np.sum(~is_missing(text))))
+        return float(counts[readable].sum() / max(1, counts[~is_missing(text)].sum()))
 
     def read(self, name: str) -> Floats:
         """Exact to the last bit, with NaN for missing values."""
         sheet, text = self._sheet, self._sheet.columns[name]
-        if self._mark == "point" or (not self._mark and sheet.delimiter == "," and not _may_be_thousands(text)):
+        if self.mark == "point" or (not self.mark and sheet.delimiter == "," and not _may_be_thousands(text)):
             with suppress(pa.ArrowInvalid):
                 return pc.cast(pc.if_else(pc.equal(text, ""), "nan", text), pa.float64()).to_numpy()
         present = ~is_missing(text)
@@ -117,8 +127,8 @@ class NumberReader:
         if not whole:
             mark = min(unread, key=lambda mark: unread[mark].size)
             raise sheet.complain(name, unread[mark][0], f"is not a number with a decimal {mark}. Correct or clear it.")
-        if self._mark in whole:
-            return readings[self._mark]
+        if self.mark in whole:
+            return readings[self.mark]
         differing = np.flatnonzero(present & (readings[whole[0]] != readings[whole[-1]]))
         if differing.size:
             problem = "may have a decimal mark or a thousands mark. Say which is the decimal one: point or comma"

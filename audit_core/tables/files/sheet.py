@@ -14,12 +14,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from audit_core.arrays import Ints
-from audit_core.errors import InputError
+from audit_core.errors import InputError, check_count
 from audit_core.tables.files.header import Row, column_names, filled, header_position
 
 _DELIMITERS = ";\t|,"  # the comma last: in a tie it is more likely a decimal mark
 _HEAD_ROWS = 200
 _BLOCK_CELLS = 500_000
+_TAIL_BYTES = 2**20
 _RULE = " -–—=_"
 
 
@@ -37,7 +38,12 @@ class Limits:
     def check_size(self, size: int) -> None:
         """Refuse a file of `size` bytes if that is too many."""
         if size > self.megabytes * 2**20:
-            raise InputError(f"The file has {size / 2**20:,.0f} MB; the limit is {self.megabytes} MB. Use a sample.")
+            raise InputError(f"The file has {size / 2**20:,.0f} MB; the limit is {self.megabytes:,} MB. Use a sample.")
+
+    def check_shape(self, rows: int, columns: int) -> None:
+        """Refuse a table with too many or too few of either."""
+        check_count("The table's number of columns", columns, 1, self.columns)
+        check_count("The table's number of rows", rows, self.least_rows, min(self.rows, self.cells // columns))
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +102,9 @@ def read_file(path: str | PathLike[str], limits: Limits) -> bytes:
 
 def last_line_of(data: bytes) -> int:
     """The number of a file's last line, as a text editor counts."""
-    breaks = data.count(b"\n") + data.count(b"\r") - data.count(b"\r\n")
+    breaks = data.count(b"\n")
+    if b"\r" in data:
+        breaks += data.count(b"\r") - data.count(b"\r\n")
     return breaks if data.endswith((b"\n", b"\r")) else breaks + 1
 
 
@@ -151,6 +159,13 @@ def _trimmed(cells: tuple[str, ...]) -> pa.Array:
     return pc.utf8_trim_whitespace(text)
 
 
+def _has_a_row_on_each_line(data: bytes, head: list[Row], delimiter: str) -> bool:
+    """As far as its two ends show. Its rows can then be counted without reading them."""
+    last_lines = data[-_TAIL_BYTES:].splitlines()[1:][-_HEAD_ROWS:]
+    is_dense = len(head) == _HEAD_ROWS and head[-1][0] - head[_HEAD_ROWS // 2][0] < _HEAD_ROWS // 2
+    return is_dense and all(line.strip(f'{delimiter} "'.encode()) for line in last_lines)
+
+
 def _read(data: bytes, delimiter: str, limits: Limits, kept: Collection[int], expected: Collection[str]) -> Sheet:
     rows = _rows(data, delimiter)
     head = list(islice(rows, _HEAD_ROWS))
@@ -159,10 +174,9 @@ def _read(data: bytes, delimiter: str, limits: Limits, kept: Collection[int], ex
     names = column_names(head[position], head[position + 1 :], is_confirmed=header_line in kept, expected=expected)
     width = len(names)
     most_rows = min(limits.rows, limits.cells // width)
-    if last_line_of(data) - header_line > most_rows:  # then count first, which is far quicker than reading
-        records = (line for line, cells in _rows(data, delimiter) if line > header_line and cells != header)
-        if next(islice(records, most_rows, None), None):
-            raise InputError(f"The file has over {most_rows:,} rows, the limit at this width. Use a sample.")
+    too_long = InputError(f"The file has over {most_rows:,} rows, the limit at this width. Use a sample.")
+    if _has_a_row_on_each_line(data, head, delimiter) and last_line_of(data) - header_line > most_rows + _HEAD_ROWS:
+        raise too_long
     body = (row for row in chain(head[position + 1 :], rows) if row[1] != header)  # joined files repeat it
     blocks, lines, ragged = [], [], {}
     while block := list(islice(body, _BLOCK_CELLS // width + 1)):
@@ -171,6 +185,8 @@ def _read(data: bytes, delimiter: str, limits: Limits, kept: Collection[int], ex
                 ragged[line] = len(cells)
                 cells.extend([""] * (width - len(cells)))
             lines.append(line)
+        if len(lines) > most_rows:
+            raise too_long
         columns = islice(zip(*(cells for _, cells in block), strict=False), width)
         blocks.append(list(map(_trimmed, columns)))
     if not lines:

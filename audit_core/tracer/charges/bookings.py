@@ -1,5 +1,6 @@
 """From the moves of a replay to charges, and from those to a Ledger."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
@@ -161,5 +162,10 @@ def ledger_of(
             RunningShare(step=step, total=total) for step, total in zip(steps_of.tolist(), totals, strict=True)
         ),
         spent=totals[-1] if totals else 0.0,
+        spent_in_rho=sum(map(_rho_of, bookings)) / claim.rho if claim.delta else math.inf,
         is_settled=is_settled,
     )
+
+
+def _rho_of(booking: Booking) -> float:
+    return math.inf if booking.charge.promised_delta else booking.charge.rho

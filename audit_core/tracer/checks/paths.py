@@ -80,6 +80,8 @@ def _shows_a_lead(case: Case, own: Account, forced: Forced) -> bool:
     bookings = bookings_of(rare, neighbour) if rare.is_settled else []
     if rare.is_settled and spent_by(bookings, case.claim) > 1 + TOLERANCE:
         rare.find(Symptom.DEAR_PATH, rare.where(max(bookings, key=lambda each: each.charge.rho).event))
+    elif bookings:
+        case.rare_ledgers.append(rare.ledger(bookings))
     case.findings += [replace(finding, on_rare_path=True) for finding in rare.findings]
     return not rare.is_settled and not rare.is_void
 

@@ -192,14 +192,16 @@ class _Rewriter(ast.NodeTransformer):
         return node
 
 
-def compile_traced(source: bytes | str, file: str, mode: str = "exec", flags: int = 0) -> CodeType:
+def compile_traced(
+    source: bytes | str, file: str, mode: str = "exec", flags: int = 0, dont_inherit: bool = True
+) -> CodeType:
     """As `compile` does. From now on, the lines of `file` count as audited code."""
     sites.audited_files.add(file)
     tree = ast.parse(source, file, mode)
     # Numba compiles a function's bytecode, in which it would not know the switches.
     if not any(_imports_numba(node) for node in getattr(tree, "body", ())):
         tree = ast.fix_missing_locations(_Rewriter(file).visit(tree))
-    return compile(tree, file, mode, flags, dont_inherit=True)  # type: ignore[call-overload]
+    return compile(tree, file, mode, flags, dont_inherit)  # type: ignore[call-overload]
 
 
 def _imports_numba(statement: ast.stmt) -> bool:

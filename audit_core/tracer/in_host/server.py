@@ -1,7 +1,6 @@
 """Answering the auditor: fit the code on a table, or replay a fit that was kept, and say what happened."""
 
 from __future__ import annotations
-import __future__
 
 import base64
 import copy
@@ -40,30 +39,16 @@ class Tracer:
         hooks.install()
         unpickling = {"cloudpickle.cloudpickle": import_hook.rewrite_unpickled(setup["sources"])}
         import_hook.install(setup["own_modules"], PREPARATIONS | unpickling)
-        # The host compiles the user's file itself, with annotations left unevaluated.
-        host.compile = partial(compile_traced, flags=__future__.annotations.compiler_flag)
         self._wire, self._surroundings = host.load_beside("wire.py"), host.watch_surroundings(setup)
         self._surroundings.lines_here = lambda: sites.stacks[sites.here()]
         if setup["is_built_in"]:
             sys.path[:0] = setup["search_path"]
             self._play = pickle.loads(base64.b64decode(setup["code"]))
         else:
-            self._load()
+            self._play = host.Play(setup, self._surroundings, compile_traced)
         self._tables: dict[str, Any] = {}
         self._kept: dict[str, Fit] = {}
         self._shifts: dict[int, Any] = {}
-
-    def _load(self) -> None:
-        with self._surroundings.loading():
-            self._play = self._host.load_play(self._setup)
-
-    def _load_anew(self) -> None:
-        """So that the user's own modules forget what they have kept from earlier fits."""
-        for name, module in list(sys.modules.items()):
-            file = getattr(module, "__dict__", {}).get("__file__")
-            if file in sites.audited_files and not {"site-packages", "dist-packages"} & set(Path(file).parts):
-                del sys.modules[name]
-        self._load()
 
     def answer(self, request: dict[str, Any]) -> dict[str, Any]:
         """A request with no table ends the work on a Pair."""
@@ -74,7 +59,8 @@ class Tracer:
         for name, table in request["tables"].items():
             self._tables[name] = self._opened(table)
         if request["loads_anew"]:
-            self._load_anew()
+            with self._surroundings.loading():
+                self._play.load_anew()
         if request["samples"]:
             return self._sampled(request)
         record = self._kept.get(request["against"])
@@ -84,8 +70,10 @@ class Tracer:
             self._run(fit, request)
         except self._host.WrongReturn as wrong:
             return {"wrong": str(wrong)}
-        if "offered" in request and (place := self._surroundings.table_read_at(list(request["offered"]["schema"]))):
-            return {"table_read_at": place}
+        if "offered" in request:
+            columns, has_failed = list(request["offered"]["schema"]), fit.release.error is not None
+            if objection := self._play.objection(columns, has_failed=has_failed):
+                return dict(objection)
         if fit.shortage:
             return {"shortage": fit.shortage}
         account = accounts.of_fit(fit, with_events=bool(request["keep"]))
@@ -157,7 +145,7 @@ class Tracer:
             play = partial(table, rng)
         else:
             offered = {**copy.deepcopy(request["offered"]), "rng": rng, "folder": folder}
-            play = partial(self._play, table.copy(), request["rows"], offered)
+            play = partial(self._play, table, request["rows"], offered)
         watched = self._surroundings.fitting(folder, is_private=request.get("is_private", False))
         try:
             fit.release = self._released(fit, play, watched)

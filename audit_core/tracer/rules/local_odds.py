@@ -40,7 +40,7 @@ def _fillers(case: Case) -> set[int]:
     ends = np.array([column.span for column in case.pair.schema]).T
     tables = [
         case.pair,
-        *(replace(case.pair, values=np.tile(end, (len(case.pair.values), 1)), own=None) for end in ends),
+        *(case.pair.filled_with(np.tile(end, (len(case.pair.values), 1))) for end in ends),
     ]
     changes, feed_steps = defaultdict(list), set()
     for table, chance in itertools.product(tables, (_FIRST, 1 - _FIRST)):

@@ -78,7 +78,7 @@ def placings(case: Case, neighbour: Account) -> Iterator[Reading]:
         for site, own in ways.items()
         if site not in noise or rows in (len(draws[site]), _length(draws[site][0]))
     }
-    if not ways or reading.key_names:
+    if not ways or reading.key_names or (is_replaced and case.pair.further):  # then the shapes do not show its places
         return
     first = next(iter(ways))
     parted_at = min((parting.position for parting in case.partings(neighbour)), default=len(events))

@@ -1,7 +1,6 @@
 """Looking for a Reading under which the two fits stay together. Rules take turns, so that they combine."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -81,7 +80,7 @@ def _reads_tables_only_in_steps(case: Case) -> bool:
         rows = max(rows, _FAR_ROWS)
     lows, highs = np.array([column.span for column in pair.schema]).T
     tables = (np.tile(highs, (rows, 1)), np.tile(lows, (rows, 1)), varied(pair.schema, 2 * rows)[rows:])
-    replays = [case.replay(WITH, on=replace(pair, values=each, own=None)) for each in tables]
+    replays = [case.replay(WITH, on=pair.filled_with(each)) for each in tables]
     # Data that meets a public draw and then moves no step has gone somewhere else.
     has_effect = terms.PUBLIC not in reading.roles.values() or any(replay.moves for replay in replays)
     return has_effect and all(map(case.stays_together, replays))

@@ -1,6 +1,7 @@
 """The files of the page that checks a synthetic table. Their values are shown here, to their uploader alone."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import lru_cache, partial
 
 import numpy as np
@@ -11,7 +12,8 @@ from audit_core.questions.check.examples import example_tables
 from audit_core.questions.check.pool import HOLDOUT, SYNTHETIC, TRAINING, spelling
 from audit_core.questions.check.result import CheckResult
 from audit_core.questions.check.split import Split
-from audit_core.questions.check.values import LIMITS, Table, about, read_cells, rows_of
+from audit_core.questions.check.values import Table, about, read_cells, rows_of
+from audit_core.tables.own_table import UPLOAD_LIMITS
 from audit_core.ui.files import downloads, uploads
 from audit_core.ui.files.downloads import Download
 from audit_core.ui.files.lines import Opened, open_upload
@@ -26,6 +28,7 @@ _UPLOADS = {
     HOLDOUT: ("holdout", "Holdout", "Rows that were split off at random before the fit. A verdict needs them."),
 }
 _MOST_ROWS = 10
+LIMITS = replace(UPLOAD_LIMITS, least_rows=1)
 
 
 def uploaded() -> dict[str, Upload]:

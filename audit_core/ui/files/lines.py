@@ -12,7 +12,7 @@ from audit_core.tables.files.header import UnclearHeader
 from audit_core.tables.files.line_choice import DoubtfulLines
 from audit_core.tables.files.line_numbers import write_lines
 from audit_core.tables.files.sheet import Limits, Sheet, read_sheet
-from audit_core.tables.own_table import LIMITS, Source, open_table
+from audit_core.tables.own_table import UPLOAD_LIMITS, Source, open_table
 from audit_core.ui.files import uploads
 from audit_core.ui.files.uploads import Upload
 from audit_core.ui.widgets.text import plain
@@ -38,7 +38,7 @@ class Opened:
 
 
 def open_upload(
-    kind: str, file: Upload, limits: Limits = LIMITS, *, names: Sequence[str] = (), ask: bool = True
+    kind: str, file: Upload, limits: Limits = UPLOAD_LIMITS, *, names: Sequence[str] = (), ask: bool = True
 ) -> Opened:
     """The upload of this `kind`, once each doubtful line is decided on. Until then it asks, and raises InputError.
 

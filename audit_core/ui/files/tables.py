@@ -8,11 +8,10 @@ from typing import Any
 import streamlit as st
 
 from audit_core.errors import InputError, given
-from audit_core.limits import MAX_COLUMNS
+from audit_core.limits import MAX_COLUMNS, MAX_OWN_COLUMNS
 from audit_core.questions.audit.studies.samples import sample_schema, sample_table
 from audit_core.tables.bins import BinnedTable, bin_table
 from audit_core.tables.own_table import OwnTable, own_table
-from audit_core.tables.pair import MAX_OWN_COLUMNS
 from audit_core.tables.schema import Schema
 from audit_core.tables.schema_source import SCHEMA_LIMITS, parse_schema
 from audit_core.tables.targets import Suggestion, suggestions

@@ -4,13 +4,14 @@ from pathlib import Path
 
 from audit_core.privacy.claims import ADD_REMOVE
 from audit_core.subjects.leaks import DOMAIN_KINDS, LeakKind
-from audit_core.subjects.libraries.library import Algorithm, Cause, Environment, Library, Promise
+from audit_core.subjects.libraries.library import Algorithm, Cause, Environment, Library, Promise, Recipe
 
 _IN_THE_MODEL = {
     "mst": "its raw measurements leak through floating point",
     "aim": "its raw measurements leak through floating point",
     "privbayes": "the graph that it selects can follow one record",
 }
+_MODELS = {"mst": "MSTGM", "aim": "AIMGM", "privbayes": "PrivBayesGM"}
 _NO_SETTING = "No setting of dpmm removes this."
 _OWN_CODES = "encode the table yourself with public bins, and fit the model with domain= (--interface model)."
 # A column that comes or goes changes the model's shape, and with it what can be selected and measured.
@@ -95,6 +96,15 @@ _CAUSES = (
     ),
 )
 
+
+def _recipe(model: str) -> Recipe:
+    synthesize = f"""def synthesize(codes, sizes):
+    model = {model}(epsilon=EPSILON, delta=DELTA, domain=sizes, n_jobs=1)
+    model.fit(codes)  # keep the model itself private
+    return model.generate(n_records=ROWS)  # with None, as many as its noisy counts add up to"""
+    return Recipe(imports=f"from dpmm.models import {model}", synthesize=synthesize)
+
+
 LIBRARY = Library(
     name="dpmm",
     folder=Path(__file__).parent,
@@ -104,6 +114,7 @@ LIBRARY = Library(
         name: Algorithm(
             claim="approx",
             has_shortcut=True,
+            recipe=_recipe(_MODELS[name]),
             caveat=f"At the adjusted settings only the rows are read. Keep the fitted generator private: {leak}.",
         )
         for name, leak in _IN_THE_MODEL.items()

@@ -27,9 +27,8 @@ def fit_and_sample(
     for name, column in schema.items():
         low, high = (0.0, 0.0) if column["type"] == CATEGORY else span(column)
         labels = tuple(column.get("labels", ()))
-        columns.append(
-            Column(name=name, kind=column["type"], labels=labels, low=low, high=high, missing=column["missing"])
-        )
+        rest: dict[str, Any] = {"missing": bool(column["missing"]), "edges": tuple(column.get("edges", ()))}
+        columns.append(Column(name=name, kind=column["type"], labels=labels, low=low, high=high, **rest))
     fit = fit_once(subject, Schema(tuple(columns)), table, rng)
     if subject.stores:
         fit.fitted.store(folder)

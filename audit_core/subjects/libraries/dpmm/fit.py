@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from audit_core.arrays import Floats
-from audit_core.subjects.libraries.dpmm import constructors, shortcuts
+from audit_core.subjects.libraries.dpmm import constructors, savings
 from audit_core.subjects.libraries.dpmm.inference import Fits, in_order
 from audit_core.subjects.libraries.dpmm.settings import DpmmSettings
 from audit_core.subjects.libraries.in_host import public_schema
@@ -47,14 +47,14 @@ def fit_once(
     schema: Schema,
     table: pd.DataFrame,
     rng: np.random.Generator,
-    dataset: Callable[[pd.DataFrame, Any], Any] = shortcuts.CountedOnce,
+    dataset: Callable[[pd.DataFrame, Any], Any] = savings.CountedOnce,
 ) -> DpmmFit:
     """Raises whatever dpmm raises. With the shortcut, `dataset` stands in for dpmm's class of that name."""
     state, fits = np.random.RandomState(rng.integers(2**32, size=4)), Fits()
-    fitted = constructors.construct(subject) if subject.stock else shortcuts.constructed_once(subject)
+    fitted = constructors.construct(subject) if subject.stock else savings.constructed_once(subject)
     mechanism = (fitted.gen if subject.is_pipeline else fitted).generator
     if not subject.stock:
-        shortcuts.speed_up(mechanism, fits, dataset)
+        savings.speed_up(mechanism, fits, dataset)
     if subject.is_pipeline:
         domain = constructors.pipeline_domain(schema) if subject.domain == "given" else None
         fitted.fit(constructors.pipeline_table(table, schema), domain=domain, random_state=state)

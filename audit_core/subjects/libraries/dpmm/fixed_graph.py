@@ -6,8 +6,8 @@ import numpy as np
 from dpmm.models.base.mbi import Domain
 
 from audit_core.subjects.libraries.dpmm.constructors import prepare
+from audit_core.subjects.libraries.dpmm.savings import CountedOnce, constructed_once, rebind
 from audit_core.subjects.libraries.dpmm.settings import DpmmSettings
-from audit_core.subjects.libraries.dpmm.shortcuts import CountedOnce, constructed_once, rebind
 from audit_core.subjects.marginals.graphs import fixed_graph
 from audit_core.subjects.marginals.sampler import synthesise
 from audit_core.subjects.releases import Batch

@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from audit_core.arrays import Floats
-from audit_core.subjects.libraries.dpmm import constructors, shortcuts
+from audit_core.subjects.libraries.dpmm import constructors, savings
 from audit_core.subjects.libraries.dpmm.fit import DpmmFit, fit_once
 from audit_core.subjects.libraries.dpmm.settings import DpmmSettings
 from audit_core.subjects.libraries.dpmm.steps import Steps
@@ -81,7 +81,7 @@ class WholeFit:
 
     def _dataset(self, member: int, table: pd.DataFrame, domain: Any) -> Any:
         if self._subject.is_pipeline or member not in self._counted:  # a pipeline bins anew in every run
-            self._counted[member] = shortcuts.CountedOnce(table, domain)
+            self._counted[member] = savings.CountedOnce(table, domain)
         return self._counted[member]
 
     def _model(self, fit: DpmmFit) -> dict[str, Floats]:

@@ -32,12 +32,17 @@ def span(column: dict[str, Any]) -> tuple[float, float]:
     return float(low), float(high if high > low else low + 1)
 
 
+def _edges(column: dict[str, Any]) -> Any:
+    return np.array(column.get("edges") or np.linspace(*span(column), BINS + 1), dtype=float)
+
+
 def levels(column: dict[str, Any]) -> list[Any]:
-    """Labels, or the middles of equal bins; and None, if values may be missing."""
+    """Labels, or the middles of its bins; and None, if values may be missing."""
     if column["type"] == "category":
         present = list(column["labels"])
     else:
-        present = np.linspace(*span(column), 2 * BINS + 1)[1::2].tolist()
+        middles = _edges(column)[:-1] / 2 + _edges(column)[1:] / 2
+        present = (np.floor(middles) if column.get("whole") and "edges" in column else middles).tolist()
     return [*present, None] if column["missing"] else present
 
 
@@ -54,8 +59,8 @@ def encode(table: pd.DataFrame, schema: dict[str, Any]) -> tuple[pd.DataFrame, d
             by_label = {label: code for code, label in enumerate(column["labels"])}
             found = np.array([by_label.get(value, np.nan) for value in table[name].tolist()], dtype=float)
         else:
-            low, high = span(column)
-            found = ((_plain(table[name], column).to_numpy() - low) / (high - low) * BINS).clip(0, BINS - 1)
+            values = _plain(table[name], column).to_numpy()
+            found = np.where(np.isnan(values), np.nan, np.digitize(values, _edges(column)[1:-1]))
         codes[name] = np.nan_to_num(found, nan=sizes[name] - 1).astype(np.int64)
     return pd.DataFrame(codes), sizes
 

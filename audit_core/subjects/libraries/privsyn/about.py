@@ -23,5 +23,6 @@ LIBRARY = Library(
         "It runs its README's 5 and 25 iterations of post-processing. Without extra_params it would run 50 and 501.",
         "The files that it would leave in the system's temporary folder go to a folder of ours, and are read.",
     ),
+    takes_only_codes=True,
     saves="It writes its selected marginals and its noisy scores to files, and those are read.",
 )
