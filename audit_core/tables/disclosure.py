@@ -63,7 +63,7 @@ def may_save_amounts(pair: Pair) -> bool:
 
 def may_show_measures(pair: Pair) -> bool:
     """Whether a trace may show a noise scale, or how far the target moved a sum. Either can be a real row's value."""
-    return not pair.real_rows or (pair.own is None and pair.schema.is_coded)
+    return not pair.real_rows or (pair.own is None and pair.schema.is_coded and not pair.schema.person)
 
 
 def shown_share(share: float, pair: Pair, *, is_lower_end: bool = False) -> float:

@@ -148,7 +148,7 @@ def _judge(task: Task, case: Case, result: Examination) -> None:
     learnt.has_exposed_noise |= any(each.symptom == Symptom.EXPOSED_NOISE for each in result.findings)
     # A draw that seemed harmless may only have left the target out.
     where = next(iter([*leads, *map(case.where, row_draws)]), None)
-    if where is None or _is_overspent(result) or not result.is_judged or not case.code.is_users:
+    if where is None or _is_overspent(result) or not result.is_judged or not case.code.is_foreign:
         return
     if learnt.misread[where] < _MOST_MISREAD or where in learnt.read:
         result.is_judged = bool(leads)  # until the search has ended

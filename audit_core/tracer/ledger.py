@@ -42,6 +42,7 @@ class RuleName(StrEnum):
     MIXED = "mixed"
     MEASURED = "measured"
     UNSEEN = "unseen"
+    RESCALED = "rescaled"
     MAP = "map"
 
 

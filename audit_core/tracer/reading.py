@@ -21,6 +21,7 @@ _FOR_THE_HOST = (
     "continued",
     "sampler_calls",
     "laws",
+    "units",
 )
 
 
@@ -69,6 +70,7 @@ class Reading:
     sampler_calls: Mapping[Where, int] = field(default_factory=dict)  # all draws beneath each make that site's noise
     laws: Mapping[tuple[int, int | None], tuple[str, float, float]] = field(default_factory=dict)  # family, scale, grid
     unseen: Mapping[Call, Sequence[float]] = field(default_factory=dict)  # added to outcomes without the target
+    units: Mapping[int, float] = field(default_factory=dict)  # by site: outcomes are held in units of the noise, × this
 
     unfinished: frozenset[str] = frozenset()  # the Rules that have lined something up, and have yet to price it
     ignored: frozenset[int] = frozenset()  # sites whose draws differ, which is no matter as their steps are held

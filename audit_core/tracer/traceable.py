@@ -61,6 +61,11 @@ class Traceable:
         """Whether it is a user's own code, and not an engine or a library that we call."""
         return isinstance(self.subject, Hosted) and self.subject.code.is_users
 
+    @property
+    def is_foreign(self) -> bool:
+        """Whether it is a user's or an installed library's. The plain Reading is known to suit our engines."""
+        return isinstance(self.subject, Hosted | Installed)
+
     def with_few_iterations(self) -> "Traceable | None":
         """The same with its library's own inference, cut short. None if no shortcut stands in for that."""
         if not (isinstance(self.subject, Hosted) and self.subject.code.shortcut):

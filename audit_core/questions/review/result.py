@@ -141,9 +141,8 @@ class ReviewResult(CodeVerdict):
         conditions = summary.conditions(review, plan)
         notes = dict.fromkeys([*trace.notes, *(hunt.notes if hunt else ()), *plan.notes])
         rulings = {part: ruling_on(part, review) for part in ReleasePart}
-        is_withheld = rulings[ReleasePart.ROWS].advice != Advice.NOTHING_FOUND and any(
-            ruling.advice == Advice.WITHHOLD for ruling in rulings.values()
-        )
+        findings = _findings(trace, hunt)
+        is_withheld = findings and rulings[ReleasePart.ROWS].advice != Advice.NOTHING_FOUND
         release = None
         if releasing and releasing.content is not None:
             release = Released(file=str(releasing.file), rows=releasing.rows, sha256=releasing.sha256)
@@ -158,7 +157,7 @@ class ReviewResult(CodeVerdict):
             conditions=conditions,
             # Of the table's own columns, and not of the codes that were made from them.
             draft_schema=draft_of(tables.raw_schema) if tables and review.schema_is_private else None,
-            findings=_findings(trace, hunt),
+            findings=findings,
             spent=trace.spent,
             would_catch=review.evidence.would_catch,
             caught=summary.caught(review, trace),

@@ -17,7 +17,8 @@ from audit_core.questions.review.remedy import Remedy
 from audit_core.questions.trace.inquiry import Inquiry
 from audit_core.subjects.code_hash import CodeHash
 
-TRACE_SHARE, PLAN_SHARE = 0.4, 0.25  # of the time, at most. The hunt gets what they leave
+TRACE_SHARE, PLAN_SHARE = 0.75, 0.2  # of the time, at most. The hunt gets what they leave
+_TRACE_SHARE_WITH_A_LEAD = 0.4  # only a whole trace can pass the code, but only the hunt can prove a lead
 
 
 @dataclass(eq=False, kw_only=True)
@@ -74,6 +75,7 @@ class Review:
         """The trace goes first, since it tells most from the fewest fits. It may be closed at any step."""
         end = time.monotonic() + self.seconds
         self.inquiry.trace.seconds = TRACE_SHARE * self.seconds
+        self.inquiry.trace.seconds_with_a_lead = _TRACE_SHARE_WITH_A_LEAD * self.seconds
         yield from self._during(self.inquiry.trace.steps(workers))
         if not self.inquiry.trace.halt:
             self.is_planning = True

@@ -3,14 +3,15 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from audit_core.errors import given
+from audit_core.errors import InputError, given
 from audit_core.game.play.workers import open_workers
 from audit_core.options import repeat_command
 from audit_core.options.groups import GameOptions
 from audit_core.options.keywords import with_keywords_of
-from audit_core.present.progress import say
+from audit_core.present.progress import prepare, say
 from audit_core.privacy.risk import default_delta
 from audit_core.questions.survey.request import SurveyRequest
 from audit_core.questions.survey.result import Survey
@@ -61,6 +62,11 @@ def _planned(names: Sequence[str], epsilon: float, delta: float) -> Iterator[Ent
                 yield Entry(library, algorithm, library.adjusted)
 
 
+def _numbered_row(surveyor: Surveyor, seconds_a_weight: float, numbered: tuple[int, Entry]) -> tuple[int, SurveyRow]:
+    number, entry = numbered
+    return number, surveyor.row(entry, round(seconds_a_weight * entry.facts.weight, 1))
+
+
 @with_keywords_of(SurveyRequest)
 def survey(request: SurveyRequest) -> Survey:
     """Trace and hunt in public libraries, installing each on first use. Finished rows are kept, so a call resumes.
@@ -73,20 +79,25 @@ def survey(request: SurveyRequest) -> Survey:
     settings |= {"seed": request.seed} | request.beyond(GameOptions, but=["libraries"]) | given(runs=request.runs)
     names = [request.libraries] if isinstance(request.libraries, str) else list(request.libraries)
     entries = list(_planned(names, epsilon, delta))
-    seconds_a_weight = 60 * request.minutes / sum(entry.facts.weight for entry in entries)
-    rows: list[SurveyRow] = []
+    rows: dict[int, SurveyRow] = {}
     with open_workers(request.jobs, request.scheduler or "") as workers, suppress(Interrupted, KeyboardInterrupt):
-        surveyor = Surveyor(replace(request, delta=delta), workers)
-        for number, entry in enumerate(entries, start=1):
+        for entry in entries:  # here, where the user can be asked. A row then says what could not be installed
+            with suppress(InputError):
+                prepare(library_subject(entry.name))
+        count = min(workers.jobs, len(entries))
+        seconds_a_weight = 60 * request.minutes * count / sum(entry.facts.weight for entry in entries)
+        measure = partial(_numbered_row, Surveyor(replace(request, delta=delta)), seconds_a_weight)
+        longest_first = sorted(enumerate(entries), key=lambda each: -each[1].facts.weight if count > 1 else 0)
+        for number, row in workers.map(measure, longest_first, count):
+            rows[number] = row
             if request.progress:
-                say(f"{number} of {len(entries)}: {entry.name}, {'adjusted' if entry.options else 'defaults'}")
-            rows.append(surveyor.row(entry, round(seconds_a_weight * entry.facts.weight, 1)))
+                say(f"{len(rows)} of {len(entries)}: {row.name}, {row.settings}: {row.standing}")
     command = repeat_command.command(SurveyRequest, settings | {"libraries": names})
     return Survey(
         provisional=len(rows) < len(entries),
-        date=max((row.date for row in rows), default=""),
+        date=max((row.date for row in rows.values()), default=""),
         command=command,
         versions={"tight-audit": __version__},
         settings=settings,
-        rows=with_remedies(rows),
+        rows=with_remedies([rows[number] for number in sorted(rows)]),
     )

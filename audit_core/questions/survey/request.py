@@ -22,7 +22,7 @@ class SurveyRequest(GameOptions, BudgetOptions, Request):
     epsilon: Annotated[float, Differs()] = 1.0
     delta: Annotated[float | None, Differs(usual_words="1e-6")] = None
     minutes: Annotated[float, Differs(
-        help="For all the traces and hunts together. A slower algorithm gets more.", usual_words="")] = 240.0
+        help="About the most for all traces and hunts together. A slower algorithm gets more.", usual_words="")] = 240.0
     confirm_minutes: Annotated[float, CONFIRM_MINUTES] = 30.0
     fits: Annotated[int | None, FITS] = None
     runs: Annotated[int | None, Differs(

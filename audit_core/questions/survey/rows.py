@@ -31,7 +31,7 @@ def _line(where: Sequence[str]) -> str:
     places = [place.replace("\\", "/") for place in where]
     installed = [place.rpartition(_INSTALLED_IN)[2] for place in places if _INSTALLED_IN in place]
     own = [place for place in installed if not place.startswith(("audit_core/", "opacus/"))] or installed
-    return own[0] if own else "in no line that the trace follows"
+    return own[0] if own else "within the library's compiled or untraced code"
 
 
 def _finite(share: float) -> float | None:
@@ -195,9 +195,9 @@ class RowFacts(Part):
             caveat=own.caveat,
             promise=library.promise,
             calibrated_for=library.calibrated_for,
-            call=library.adjusted_call if options else library.call,
-            departures=[*library.departures, *own.departures],
-            saves=library.saves,
+            call=(library.adjusted_call if options else library.call).replace("{}", own.class_name),
+            departures=library.departures_of(algorithm, options),
+            saves=(library.adjusted_saves if options else "") or library.saves,
             invites_pickling=library.invites_pickling or own.invites_pickling,
             claim=claim.label,
             relation=claim.relation,
@@ -268,6 +268,8 @@ class RowMeasurements(RowHunt):
     """Of the trace and the hunt together. A row from before traces has the hunt's."""
     traces: list[RowTrace] = Field(default_factory=list)
     """For the relation that is claimed, and then perhaps for the other."""
+    cause_lines: list[str] = Field(default_factory=list)
+    """FILE:LINE of each known cause behind its findings."""
     seconds: float = 0.0
     date: str = Field(default_factory=lambda: datetime.date.today().isoformat())
 
@@ -286,6 +288,10 @@ class SurveyRow(RowMeasurements, RowFacts):
     """What its pickled model and its saved files hold."""
     holdings_problem: str = ""
     """Why those were not tested."""
+    code: str | None = None
+    """If nothing was found: a whole script that calls the library so, from a public schema."""
+    scripts: dict[str, str] = Field(default_factory=dict)
+    """For each of `cause_lines`: a few lines that show that leak on the untouched library."""
 
 
 def on_stock(kind: LeakKind, traced: Examination) -> str:

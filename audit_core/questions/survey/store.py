@@ -28,7 +28,7 @@ def _digest(files: Iterable[Path]) -> str:
 
 def adapter_digest(library: Library) -> str:
     """Of all that decides how the library is called. What is only said about it may change without a new run."""
-    own = [file for file in library.folder.glob("*.py") if file.name != "about.py"]
+    own = [file for file in library.folder.glob("*.py") if file.name not in ("about.py", "scripts.py")]
     return _digest([*own, *_LIBRARIES.glob("in_host/*.py"), library.folder / library.environment.pins_file])
 
 

@@ -2,9 +2,9 @@
 
 import math
 import time
-from collections.abc import Generator, Mapping
+from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -12,8 +12,8 @@ from audit_core.errors import InputError
 from audit_core.game.play.deadline import Deadline
 from audit_core.game.play.workers import Workers
 from audit_core.present.progress import follow, prepare
-from audit_core.privacy.claims import RELATIONS
-from audit_core.privacy.verdict import Gap, Verdict, verdict_of
+from audit_core.privacy.claims import RELATIONS, Claim
+from audit_core.privacy.verdict import Verdict
 from audit_core.questions.hunt.hunt import Hunt
 from audit_core.questions.hunt.status import hunt_status
 from audit_core.questions.survey.request import SurveyRequest
@@ -30,21 +30,28 @@ from audit_core.questions.survey.store import adapter_digest, engine_digest, kep
 from audit_core.questions.trace.answer import inquiry_for
 from audit_core.questions.trace.inquiry import Inquiry, leads_by_kind
 from audit_core.questions.trace.request import TraceRequest
+from audit_core.questions.trace.result import known_cause
 from audit_core.questions.trace.status import trace_status
+from audit_core.subjects.leaks import LeakKind
 from audit_core.subjects.libraries.dpmm.subject import Dpmm
-from audit_core.subjects.libraries.library import Algorithm, Library
+from audit_core.subjects.libraries.library import Algorithm, Cause, Library
 from audit_core.subjects.libraries.model_contents import Holdings, holdings_of, quickly_untouched
+from audit_core.subjects.libraries.recipe import EXAMPLE, recipe_script
 from audit_core.subjects.libraries.subject import Installed
 from audit_core.subjects.option_text import Option
 from audit_core.subjects.registry import library_subject
 from audit_core.tracer.examination import Task, examine
+from audit_core.tracer.ledger import Standing
 from audit_core.tracer.traceable import Traceable
 
-# Of a row's time. The hunt also has whatever the traces leave.
-_SHARE_OF_TRACE, _SHARE_OF_OTHER_TRACE, _SHARE_OF_HUNT = 0.55, 0.2, 0.25
-_FITS_OF_OTHER_TRACE = 60  # enough for the most telling pairs
-_FITS_OF_A_SLOW_TRACE = 7  # enough for one pair
-_SHARE_OF_RUNS_WHEN_CLEARED = 1 / 16  # a trace that found nothing has already tested more finely than a game can
+# Of a row's time, at most. The hunt has whatever the traces leave.
+_SHARE_OF_TRACE, _SHARE_OF_TRACE_WITH_A_LEAD = 0.85, 0.25
+_SECONDS_OF_OTHER_TRACE, _FITS_OF_OTHER_TRACE = 20, 60  # enough for the most telling pairs
+_FITS_OF_A_SLOW_TRACE = 8  # enough for one pair
+# A trace that found nothing has already tested more finely than a game can.
+_SHARE_OF_RUNS_WHEN_CLEARED, _SECONDS_OF_HUNT_WHEN_CLEARED = 1 / 16, 20
+_ROWS_OF_CODE = 1000
+_KIND = "approx"  # every row is held to ε and δ alone, though some libraries account in ρ
 
 
 class Interrupted(Exception):
@@ -72,18 +79,30 @@ class Entry:
     @property
     def other_relation(self) -> str | None:
         """The second one to trace, unless its documentation and its noise agree on one."""
-        if self.library.promise.relation == self.library.calibrated_for:
+        if self.library.promise.relation == self.library.calibrated_for or self.facts.is_slow:
             return None
         return next(relation for relation in RELATIONS if relation != self.library.relation)
 
 
-def _within(steps: Generator[Hunt, None, None], most_runs: float) -> Generator[Hunt, None, None]:
-    """After so many runs in all, the hunt ends as it would for lack of time."""
+def _within(steps: Generator[Hunt, None, None], most_runs: float, *, until_proved: bool) -> Generator[Hunt, None, None]:
+    """After so many runs in all, or its first proof, the hunt ends as it would for lack of time."""
     with closing(steps):
         for hunt in steps:
-            if hunt.runs >= most_runs:
+            if hunt.runs >= most_runs or (until_proved and hunt.tested.found_fault):
                 hunt.plays.deadline = Deadline.after(0)
             yield hunt
+
+
+def _causes(entry: Entry, findings: Sequence[RowFinding], settings: Mapping[str, Option]) -> list[Cause]:
+    """Of those findings whose hunt named none."""
+    causes = (entry.library.cause_of(LeakKind(each.kind), settings) for each in findings if not each.cause)
+    return list(filter(None, causes))
+
+
+def _cause_lines(inquiry: Inquiry, subject: Dpmm | Installed) -> list[str]:
+    causes = [subject.cause_of(each.kind, each.trial.pair, each.trial.pair_kind) for each in inquiry.proofs]
+    causes += [known_cause(each, subject) for each in inquiry.trace.findings if each.standing is Standing.FINDING]
+    return list(dict.fromkeys(cause.line for cause in causes if cause))
 
 
 def _holdings(subject: Dpmm | Installed, measured: RowMeasurements) -> Holdings:
@@ -98,13 +117,13 @@ class Surveyor:
     """What all rows of one survey share."""
 
     request: SurveyRequest  # with its δ filled in
-    workers: Workers
+    workers: Workers = field(default_factory=lambda: Workers(1))  # rows are measured side by side, each on one
 
     def row(self, entry: Entry, seconds: float) -> SurveyRow:
         """All that a survey says of it, but for the remedies. One that cannot be measured gives the reason."""
         asked = self.request
-        subject = library_subject(entry.name, entry.options, epsilon=asked.epsilon, delta=asked.delta)
-        claim = subject.claim(entry.library.relation)
+        subject = self._subject(entry)
+        claim = subject.claim(entry.library.relation, _KIND)
         called = subject.settings(), adapter_digest(subject.library)
         work = engine_digest(), claim, entry.facts.least_rows, asked.seed, asked.confirm_minutes, asked.fits, asked.runs
         try:
@@ -121,66 +140,87 @@ class Surveyor:
         settings = {"algorithm": entry.algorithm, **entry.options}
         findings = [finding.with_cause(entry.library, settings) for finding in measured.findings]
         fields: dict[str, Any] = dict(facts) | dict(measured) | {"findings": findings}
+        lines = {*measured.cause_lines, *(cause.line for cause in _causes(entry, measured.breaking, settings))}
+        scripts = {cause.line: cause.script for cause in entry.library.causes if cause.line in lines}
+        fields |= {"cause_lines": list(scripts), "scripts": scripts, "code": self._code(entry, measured, claim)}
         return SurveyRow(**fields, holdings=holdings, holdings_problem=problem)
 
+    def _subject(self, entry: Entry) -> Dpmm | Installed:
+        """One that spends something on top of the ε that it is given gets that much less."""
+        epsilon, delta = self.request.epsilon, self.request.delta
+        subject = library_subject(entry.name, entry.options, epsilon=epsilon, delta=delta)
+        on_top = subject.claim(entry.library.relation).epsilon - epsilon
+        return replace(subject, epsilon=round(epsilon - on_top, 10)) if 0 < on_top < epsilon else subject
+
+    @staticmethod
+    def _code(entry: Entry, measured: RowMeasurements, claim: Claim) -> str | None:
+        if measured.standing is not Verdict.NONE_FOUND or not entry.facts.recipe:
+            return None
+        budget, file = (claim.epsilon, claim.delta), f"with_{entry.library.name}.py"
+        return recipe_script(entry.library, entry.algorithm, EXAMPLE, file=file, budget=budget, rows=_ROWS_OF_CODE)
+
     def _inquiry(self, entry: Entry, relation: str, *, fits: int | None, seconds: float) -> Inquiry:
-        pair = "ordinary" if entry.facts.is_too_slow_for_a_game else None
         request = TraceRequest(
             library=entry.name,
             options=entry.options,
-            epsilon=self.request.epsilon,
+            epsilon=self._subject(entry).epsilon,
+            claim=_KIND,
             delta=self.request.delta,
             relation=relation,
             fits=fits,
-            pair=pair,
             probe="float",
             seed=self.request.seed,
         )
         inquiry = inquiry_for(request)
-        inquiry.follows_leads, inquiry.trace.seconds = False, seconds
+        inquiry.follows_leads, inquiry.trace.seconds, inquiry.trace.seconds_for_first = False, seconds, 0
         return inquiry
 
     def _finish(self, inquiry: Inquiry) -> None:
-        follow(inquiry.steps(self.workers, fresh=self.request.fresh), trace_status, progress=self.request.progress)
+        follow(inquiry.steps(self.workers, fresh=self.request.fresh), trace_status, progress=False)
         if not inquiry.complete:
             raise Interrupted
 
     def _traced_and_hunted(self, entry: Entry, subject: Dpmm | Installed, seconds: float) -> RowMeasurements:
         prepare(subject)
-        start, is_slow = time.monotonic(), entry.facts.is_too_slow_for_a_game
-        fits, share = self.request.fits, _SHARE_OF_TRACE
-        if is_slow:
-            fits, share = _FITS_OF_A_SLOW_TRACE, _SHARE_OF_TRACE + _SHARE_OF_HUNT
-        main = self._inquiry(entry, entry.library.relation, fits=fits, seconds=share * seconds)
+        start = time.monotonic()
+        fits = _FITS_OF_A_SLOW_TRACE if entry.facts.is_slow else self.request.fits
+        main = self._inquiry(entry, entry.library.relation, fits=fits, seconds=_SHARE_OF_TRACE * seconds)
+        main.trace.seconds_with_a_lead = _SHARE_OF_TRACE_WITH_A_LEAD * seconds
         self._finish(main)
-        others = []
+        traces = [RowTrace.of(main)]
         if relation := entry.other_relation:
-            fits = min(fits or _FITS_OF_OTHER_TRACE, _FITS_OF_OTHER_TRACE)
-            others.append(self._inquiry(entry, relation, fits=fits, seconds=_SHARE_OF_OTHER_TRACE * seconds))
-            others[0].trace.code = main.trace.code  # the same host, which has the library loaded
-            self._finish(others[0])
-        traces = [RowTrace.of(inquiry) for inquiry in (main, *others)]
-        if is_slow:
-            hunted = RowHunt.unplayed("A fit takes too long for a game, so it was only traced.")
-        else:
-            hunted = self._hunted(main, subject, max(_SHARE_OF_HUNT * seconds, seconds - (time.monotonic() - start)))
-        # A slow generator is traced on one kind of pair alone, which can convict it and cannot clear it.
-        standing = verdict_of(replace(main.evidence, is_stopped=is_slow))
-        spent = round(time.monotonic() - start, 1)
-        return RowMeasurements(**dict(hunted), standing=standing, traces=traces, seconds=spent)
+            traces.append(self._other_trace(entry, main, relation))
+        left = max((1 - _SHARE_OF_TRACE) * seconds, seconds - (time.monotonic() - start))
+        hunted = self._hunted(main, subject, left, until_proved=entry.facts.is_slow)
+        return RowMeasurements(
+            **dict(hunted),
+            standing=main.verdict,
+            traces=traces,
+            cause_lines=_cause_lines(main, subject),
+            seconds=round(time.monotonic() - start, 1),
+        )
 
-    def _hunted(self, traced: Inquiry, subject: Dpmm | Installed, seconds: float) -> RowHunt:
-        # Where the trace saw the target escape, the runs go to proving that.
-        has_escape = Gap.SUSPICION in traced.trace.tested.gaps
-        plan = replace(traced.template.plan, leads=leads_by_kind(traced.trace), only_leads=has_escape)
-        most_runs = math.inf
+    def _other_trace(self, entry: Entry, main: Inquiry, relation: str) -> RowTrace:
+        """It is held to the same ε and δ. No command repeats that for dpmm, whose claim we else double there."""
+        fits = min(self.request.fits or _FITS_OF_OTHER_TRACE, _FITS_OF_OTHER_TRACE)
+        other = self._inquiry(entry, relation, fits=fits, seconds=_SECONDS_OF_OTHER_TRACE)
+        other.trace.code = main.trace.code  # the same host, which has the library loaded
+        other.trace.claim = replace(main.trace.claim, relation=relation)
+        self._finish(other)
+        return RowTrace.of(other).model_copy(update={"command": ""})
+
+    def _hunted(self, traced: Inquiry, subject: Dpmm | Installed, seconds: float, *, until_proved: bool) -> RowHunt:
+        """As in a review, the trace's leads are played first, and then every kind of pair."""
+        plan, most_runs = replace(traced.template.plan, leads=leads_by_kind(traced.trace)), math.inf
+        is_decided = traced.trace.verdict in (Verdict.NONE_FOUND, Verdict.OVERSPENT)
+        if is_decided:
+            seconds = min(seconds, _SECONDS_OF_HUNT_WHEN_CLEARED)
         if runs := self.request.runs:
-            plan = replace(plan, most_runs=runs)
-            most_runs = runs * (_SHARE_OF_RUNS_WHEN_CLEARED if traced.trace.verdict == Verdict.NONE_FOUND else 1)
+            plan, most_runs = replace(plan, most_runs=runs), runs * (_SHARE_OF_RUNS_WHEN_CLEARED if is_decided else 1)
         hunt = traced.hunt = replace(traced.template, plan=plan, seconds=seconds, origin={}, locates=False)
         try:
             steps = hunt.steps(self.workers, fresh=self.request.fresh)
-            follow(_within(steps, most_runs), hunt_status, progress=self.request.progress)
+            follow(_within(steps, most_runs, until_proved=until_proved), hunt_status, progress=False)
         except InputError as error:
             return RowHunt.unplayed(str(error))
         if not (hunt.complete or hunt.plays.halt):

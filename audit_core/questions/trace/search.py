@@ -66,6 +66,7 @@ class Trace:
     pair_kind: str = ""  # the only one to trace, and then there is no climb
     seconds: float = math.inf
     seconds_for_first: float = 0.0  # the first Pair may take this long instead, so that slow code gets an answer
+    seconds_with_a_lead: float = math.inf  # then it cannot pass, and may leave the rest of its time to a hunt
     most_fits: int | None = None
     seed: int = 0
 
@@ -204,6 +205,7 @@ class Trace:
     def steps(self, workers: Workers) -> Steps:
         """Trace Pair after Pair, and yield after each. It may be closed at any time."""
         self._workers, self._deadline = workers, Deadline.after(self.seconds)
+        self._early_end = Deadline.after(min(self.seconds, self.seconds_with_a_lead))
         yield self
         # The first goes alone: it tells whether workers are worth starting.
         yield from self._examine(self._planned[:1])
@@ -312,6 +314,8 @@ class Trace:
             if self._is_stopped or self.halt or self._learnt.has_convicted:
                 return
             deadline = self._deadline if self._started else Deadline.after(max(self.seconds, self.seconds_for_first))
+            if any(not lead.is_in_files for lead in self.leads):
+                deadline = self._early_end
             if fits_left < LEAST_FITS or deadline.seconds_left < seconds_needed:
                 self.timed_out = True
                 return

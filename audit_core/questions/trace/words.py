@@ -29,6 +29,7 @@ RULE_WORDS = {
     RuleName.MIXED: "the least shift of the draws behind its noise",
     RuleName.MEASURED: "the measured law of its noise",
     RuleName.UNSEEN: "the part of its move that the code goes on to use",
+    RuleName.RESCALED: "its move in units of its noise, since only proportions are used",
     RuleName.MAP: "the library's own privacy map",
 }
 
@@ -144,15 +145,19 @@ FINDING_WORDS = {
 }
 
 
+def _multiple(share: float) -> str:
+    return f"{share:.3g}" if share < 100 else f"{share:,.0f}"
+
+
 def share_words(share: float) -> str:
     """A share of the budget, to stand before "the budget"."""
     if share >= UNBOUNDED:
         return "far beyond"
-    return f"{share:.3g} times" if share >= 2 else f"{share:.1%} of"
+    return f"{_multiple(share)} times" if share >= 2 else f"{share:.1%} of"
 
 
 def share_cell(share: float) -> str:
     """The same, for a table."""
     if share >= UNBOUNDED:
         return "no limit"
-    return f"{share:.3g} ×" if share >= 2 else f"{share:.1%}"
+    return f"{_multiple(share)} ×" if share >= 2 else f"{share:.1%}"

@@ -13,6 +13,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from importlib.util import decode_source
 from pathlib import Path
+from types import ModuleType
 from typing import Any, NamedTuple
 
 import cloudpickle
@@ -27,7 +28,8 @@ from audit_core.subjects.releases import Halt
 from audit_core.tables.pair import Pair
 
 PLACEHOLDERS = ("data", "out", "epsilon", "delta", "rows")  # in a script's arguments
-SHORTCUTS = {"dpmm": "dpmm"}  # by package: the library whose folder has a shortcut.py
+# The libraries whose folders have a shortcut.py, each with the names by which a source shows that it calls them.
+SHORTCUTS = {"dpmm": {"dpmm"}, "smartnoise": {"snsynth"}, "opendp": {"opendp", "mbi"}}
 _LEAST_ROWS = 10
 _ROWS_OF_A_PART = 100  # a shorter list may be part of the table only if it is just as long
 
@@ -93,6 +95,7 @@ class _Reseeding(cloudpickle.Pickler):  # type: ignore[misc]
 
     literals: frozenset[str] = frozenset()  # of the functions and classes that it has met
 
+    modules: frozenset[str] = frozenset()  # that those and its other objects come from
     held: tuple[HeldRows, ...] = ()
 
     def persistent_id(self, held: Any) -> None:
@@ -105,6 +108,7 @@ class _Reseeding(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, held: Any) -> Any:
         if found := set(literals_of_object(held)):
             self.literals |= found
+        self.modules |= {held.__name__ if isinstance(held, ModuleType) else str(getattr(held, "__module__", ""))}
         if isinstance(held, np.random.Generator):
             return np.random.default_rng, ()
         if isinstance(held, np.random.RandomState | np.random.BitGenerator | random.Random):
@@ -143,8 +147,8 @@ def _of_file(what: str, file: str, name: str, python: str, timeout: float) -> Co
 
 
 def _library_among(modules: Iterable[str]) -> str:
-    packages = {name.partition(".")[0] for name in modules}
-    return next((library for package, library in SHORTCUTS.items() if package in packages), "")
+    names = {part for name in modules for part in name.split(".")}
+    return next((library for library, needed in SHORTCUTS.items() if needed <= names), "")
 
 
 def load_script(command: Any, *, python: str = "", timeout: float = DEFAULT_TIMEOUT) -> Code:
@@ -195,7 +199,7 @@ def load_code(what: str, source: Any, *, python: str = "", timeout: float = DEFA
             search_path=tuple(sys.path),
             timeout=timeout,
             is_users=True,
-            shortcut=_library_among(name for name in SHORTCUTS if f"{name}.".encode() in pickled.getvalue()),
+            shortcut=_library_among([*pickler.literals, *pickler.modules]),
         )
 
     file, _, name = str(source).rpartition(":")

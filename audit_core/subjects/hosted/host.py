@@ -173,7 +173,7 @@ class Play:
 def _take_shortcut(setup: dict[str, Any]) -> None:
     libraries = Path(__file__).parents[1] / "libraries"
     sys.path.append(str(libraries / "in_host"))
-    with suppress(metadata.PackageNotFoundError):  # the code only names it
+    with suppress(ImportError):  # the code only names it
         apply = runpy.run_path(str(libraries / setup["shortcut"] / "shortcut.py"))["apply"]
         apply(only_few_iterations=setup["only_few_iterations"])
 

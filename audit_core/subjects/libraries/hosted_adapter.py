@@ -26,7 +26,12 @@ def hosted_adapter(
     adapter = f"{library.folder / 'adapter.py'}:synthesize"
     code = load_code("synthesizer", adapter, python=python or str(python_for(library)), timeout=timeout)
     code = replace(
-        code, search_path=(str(IN_HOST),), load_id=load_id, is_pinned=not python, is_users=False, shortcut=""
+        code,
+        search_path=(str(IN_HOST), str(library.folder)),
+        load_id=load_id,
+        is_pinned=not python,
+        is_users=False,
+        shortcut="",
     )
     return Hosted(options=tuple(arguments.items()), code=code, style="synthesizer")
 

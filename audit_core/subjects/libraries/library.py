@@ -33,7 +33,7 @@ class Recipe:
     """The library's part of a script from `recipe.py`."""
 
     imports: str
-    synthesize: str  # defines synthesize(codes, sizes), which may use EPSILON, DELTA and ROWS
+    synthesize: str  # defines synthesize(codes, sizes), which may use EPSILON, DELTA and ROWS. <rho> is filled in
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,14 +42,14 @@ class Algorithm:
 
     claim: Literal["zcdp", "approx", "pure"]  # the last is for δ = 0
     has_shortcut: bool = False  # whether our inference stands in for its own, unless the option stock is true
-    shortcut_needs: str = ""  # an option without which there is none
     weight: float = 1.0  # a survey shares out its time by this
-    is_too_slow_for_a_game: bool = False  # then a survey only traces it
+    is_slow: bool = False  # then a survey traces it briefly, and hunts only until its first proof
     least_rows: int = 0
     caveat: str = ""  # what is known of it that a survey's verdict does not say
     departures: tuple[str, ...] = ()  # from the first documented call, beyond those of the whole library
     invites_pickling: bool = False  # though the library as a whole does not
     environment: Environment | None = None  # in place of the library's
+    class_name: str = ""  # stands for {} in the library's calls
     recipe: Recipe | None = None  # its adjusted call as code
 
 
@@ -72,6 +72,7 @@ class Cause:
     what: str
     remedy: str = NO_REMEDY  # one is given only if a run with it came out clean
     warning: str = ""  # where the library itself documents it
+    script: str = ""  # a few lines that show it on the untouched library, and end in an assertion of the leak
     when: Mapping[str, Collection[Option]] = field(default_factory=dict)  # by option, "algorithm" or the like
 
     @property
@@ -95,10 +96,13 @@ class Library:
     claim_source: str  # where its source shows that
     call: str  # the first one in its documentation, which is what "defaults" means
     departures: tuple[str, ...] = ()  # of our adapter from that call
+    default_departures: tuple[str, ...] = ()  # and those that the adjusted call does not share
     saves: str
+    adjusted_saves: str = ""  # in place of that, if the adjusted call saves something else
     invites_pickling: bool = False  # its documentation or its interface offers to save the fitted object
     defaults: Mapping[str, Option] = field(default_factory=dict)  # the adapter's options
     defaults_take_schema: bool = True  # whether it gets labels, ranges or gaps even without the option public_schema
+    share_of_delta_for_keys: float = 0.0  # that it needs beside its ρ, to choose labels for itself
     takes_only_codes: bool = False  # so that its adapter always encodes the table
     adjusted: Mapping[str, Option] = field(default_factory=dict)  # those that a careful user changes
     adjusted_call: str = ""  # what those options do, in the library's own terms
@@ -118,6 +122,11 @@ class Library:
     def version(self) -> str:
         """The one that is pinned."""
         return next(pin.partition("==")[2] for pin in self.pins if pin.startswith(f"{self.distribution}=="))
+
+    def departures_of(self, algorithm: str, options: Mapping[str, Option]) -> list[str]:
+        """All the ways in which this call departs from the library's documentation."""
+        of_defaults = () if options.get("public_schema") else self.default_departures
+        return [*self.departures, *of_defaults, *self.algorithms[algorithm].departures]
 
     def for_algorithm(self, name: str) -> "Library":
         """The same, with the environment that this algorithm runs in."""

@@ -44,9 +44,10 @@ def _made_up_pair() -> Pair:
 
 
 def quickly_untouched(subject: Dpmm | Installed) -> Dpmm | Installed:
-    """With all of the library's own code. dpmm is asked for fewer steps of inference, which is a setting of its own."""
+    """With all of the library's own code. Where we have a shortcut, its inference is only cut to a few steps."""
     if isinstance(subject, Installed):
-        return subject.untouched() or subject
+        stock = subject.untouched()
+        return replace(stock, options=(*stock.options, ("few_iterations", True))) if stock else subject
     return replace(subject, stock=True, options=(*subject.options, ("n_iters", _DPMM_ITERATIONS)))
 
 
@@ -60,6 +61,7 @@ def holdings_of(subject: Dpmm | Installed) -> Holdings:
     """Raises InputError if the fit fails."""
     adapter = _untouched_adapter(subject)
     program = load_code("synthesizer", f"{PROGRAM}:examine", python=adapter.code.python, timeout=adapter.code.timeout)
+    program = replace(program, search_path=adapter.code.search_path, shortcut="")
     hosted = replace(adapter, code=program, options=(*adapter.options, ("adapter", adapter.code.path)))
     try:
         (release,) = hosted.player(_made_up_pair()).release(1, 1, np.random.default_rng(0))  # type: ignore[misc]

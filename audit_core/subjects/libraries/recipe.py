@@ -1,17 +1,24 @@
 """A whole script that calls a library correctly: it encodes a table from a public schema, fits, and decodes."""
 
-import pprint
 from collections.abc import Mapping
 from pathlib import PurePath
 from typing import Any
 
 import numpy as np
 
+from audit_core.privacy.conversions import rho_from_budget
 from audit_core.subjects.libraries.library import Library
-from audit_core.tables.schema import CATEGORY, DATE, Column, Schema, date_of
+from audit_core.tables.schema import CATEGORY, DATE, NUMBER, Column, Schema, date_of
 
 MOST_ROWS_EACH = 5
 _BINS, _MOST_WHOLE_NUMBERS = 10, 25
+EXAMPLE = Schema(
+    (
+        Column(name="job", kind=CATEGORY, labels=("office", "sales", "other"), missing=True),
+        Column(name="owns_home", kind=CATEGORY, labels=("no", "yes")),
+        Column(name="age", kind=NUMBER, low=18, high=100, whole=True, edges=(18, 30, 45, 65, 100)),
+    )
+)
 _READERS = {".parquet": "pd.read_parquet", ".xlsx": "pd.read_excel", ".dta": "pd.read_stata"}
 
 _TEMPLATE = '''"""A synthetic table by {name}: python {file} TABLE SYNTHETIC.csv"""
@@ -57,7 +64,7 @@ def decode(codes, column, rng):
     values = pd.Series(edges[codes] + rng.random(len(codes)) * np.diff(edges)[codes])
     if column.get("dates"):
         return pd.to_datetime(np.floor(values), unit="D")
-    return np.floor(values).astype("Int64") if column["whole"] else values.round(column["digits"])
+    return np.floor(values).astype("Int64") if column.get("whole") else values
 
 
 {synthesize}
@@ -67,11 +74,16 @@ table = {read}
 {cap}codes = pd.DataFrame({{name: encode(table[name], column) for name, column in COLUMNS.items()}})
 made, rng = synthesize(codes, {{name: size(column) for name, column in COLUMNS.items()}}), np.random.default_rng()
 made = {{name: decode(made[name].to_numpy().astype(int), column, rng) for name, column in COLUMNS.items()}}
-pd.DataFrame(made).to_csv(sys.argv[2], index=False)
+pd.DataFrame(made).to_csv(sys.argv[2], index=False, float_format="%.7g")
 '''
 _CAP = """# The budget above is for one row, so that {most} of them together keep to ε = {epsilon:g} and δ = {delta:g}.
 table = table.groupby({person!r}).head({most})
 """
+
+
+def _short(edge: float) -> float:
+    rounded = float(f"{edge:.12g}")
+    return int(rounded) if rounded.is_integer() and abs(rounded) < 1e15 else rounded
 
 
 def _edges(column: Column) -> list[float]:
@@ -84,7 +96,7 @@ def _edges(column: Column) -> list[float]:
         is_few = column.whole and top - column.low <= _MOST_WHOLE_NUMBERS
         edges = np.arange(column.low, top + 1) if is_few else np.linspace(column.low, column.high, _BINS + 1)
     edges = np.r_[edges[:-1], top]
-    return [int(each) for each in np.unique(np.ceil(edges))] if column.whole else [float(f"{e:.12g}") for e in edges]
+    return [int(each) for each in np.unique(np.ceil(edges))] if column.whole else list(map(_short, edges))
 
 
 def _entry(column: Column) -> dict[str, Any]:
@@ -95,14 +107,13 @@ def _entry(column: Column) -> dict[str, Any]:
         entry["markers"] = markers
     if column.kind == DATE:
         return entry | {"dates": True}
-    digits = {} if column.whole else {"digits": 4 - int(np.floor(np.log10(column.high - column.low or 1)))}
-    return entry | {"whole": column.whole, **digits}
+    return entry | {"whole": True} if column.whole else entry
 
 
 def _blank(column: Column) -> dict[str, Any]:
     if column.kind == CATEGORY:
         return {"labels": [], "missing": True}
-    return {"edges": [], "missing": True, **({"dates": True} if column.kind == DATE else {"whole": False, "digits": 2})}
+    return {"edges": [], "missing": True, **({"dates": True} if column.kind == DATE else {"whole": False})}
 
 
 def recipe_script(
@@ -124,14 +135,11 @@ def recipe_script(
     recipe, dialect = library.algorithms[algorithm].recipe, dialect or {}
     assert recipe
     entries = {column.name: _blank(column) if schema.from_table else _entry(column) for column in schema}
-    lines = (
-        pprint.pformat(entry, width=110, compact=True, sort_dicts=False).replace("\n", "\n       ")
-        for entry in entries.values()
-    )
     read = f"pd.read_csv(sys.argv[1], sep={dialect.get('sep', ',')!r}, dtype=str, keep_default_na=False)"
     if reader := _READERS.get(PurePath(table).suffix.lower()):
         read = f"{reader}(sys.argv[1]).astype(str)"
     epsilon, delta = row_budget or budget
+    rounded_rho = float(f"{rho_from_budget(epsilon=epsilon, delta=delta) * (1 - 1e-5):.6g}") if delta else None
     cap = {"most": MOST_ROWS_EACH, "epsilon": budget[0], "delta": budget[1]}
     return _TEMPLATE.format(
         name=f"{library.distribution} {library.version} ({algorithm})",
@@ -140,9 +148,9 @@ def recipe_script(
         epsilon=epsilon,
         delta=delta,
         rows=rows,
-        columns="\n".join(f"    {name!r}: {line}," for name, line in zip(entries, lines, strict=True)),
+        columns="\n".join(f"    {name!r}: {entry!r}," for name, entry in entries.items()),
         decimal='.str.replace(",", ".")' if dialect.get("decimal") == "," else "",
-        synthesize=recipe.synthesize,
+        synthesize=recipe.synthesize.replace("<rho>", f"{rounded_rho!r}"),
         read=read,
         cap=_CAP.format(person=schema.person.name, **cap) if schema.person else "",
     )

@@ -9,6 +9,7 @@ from typing import Any
 
 from audit_core.errors import InputError, check_flag
 from audit_core.limits import DEFAULT_TIMEOUT
+from audit_core.privacy import conversions
 from audit_core.privacy.claims import RELATIONS, Claim
 from audit_core.subjects.base import Player, Reuse, Scope, Subject
 from audit_core.subjects.hosted.subject import Hosted
@@ -27,10 +28,8 @@ def play(table, schema, folder):
     rows, numbers = returned if isinstance(returned, tuple) else (returned, [])
     return rows, {{"": numbers}}
 """
-# What a script needs not: the imports of the adapter's neighbours, and the functions that lead to our shortcuts.
-_NOT_IN_A_SCRIPT = re.compile(
-    r"^from (__future__|public_schema) import [^\n]*\n|^(@cache\n)?def _shorten\b.*?(?=^\S)", re.M | re.S
-)
+# What a script needs not: the imports of the adapter's neighbours.
+_NOT_IN_A_SCRIPT = re.compile(r"^(from (__future__|public_schema) import|import shortcut)[^\n]*\n", re.M)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,7 +46,7 @@ class Installed(Subject, PublicLibrary):
         super().__post_init__()
         allowed = list(self.library.defaults)
         if self._facts.has_shortcut:
-            allowed.append("stock")
+            allowed += ["stock", "few_iterations"]
         for name, value in self.options:
             if name not in allowed:
                 raise InputError(f"{self._full_name} has no option {name!r}; it takes {', '.join(allowed) or 'none'}.")
@@ -74,9 +73,7 @@ class Installed(Subject, PublicLibrary):
     @property
     def is_stock(self) -> bool:
         """Whether all of the library's own code runs, with no shortcut."""
-        options, needed = dict(self.options), self._facts.shortcut_needs
-        has_shortcut = self._facts.has_shortcut and (not needed or options.get(needed))
-        return not has_shortcut or bool(options.get("stock"))
+        return not self._facts.has_shortcut or bool(dict(self.options).get("stock"))
 
     @property
     def engine(self) -> str:
@@ -102,7 +99,8 @@ class Installed(Subject, PublicLibrary):
         return library | self._budget_and_options() | {"synthetic_rows": self.synthetic_rows}
 
     def _promise(self, relation: str, kind: str) -> Claim:
-        usual = "zcdp" if self._facts.claim == "zcdp" else "approx"
+        has_own_keys = self.library.share_of_delta_for_keys and not dict(self.options).get("public_schema")
+        usual = "zcdp" if self._facts.claim == "zcdp" and not has_own_keys else "approx"
         delta = 0.0 if self._facts.claim == "pure" else self.delta
         return Claim(kind=kind or usual, epsilon=self.epsilon, delta=delta, relation=relation)
 
@@ -118,7 +116,7 @@ class Installed(Subject, PublicLibrary):
         calibration = f"Its noise is sized for {RELATIONS[library.calibrated_for]}: {library.claim_source}"
         scope = Scope(
             evidence_about=f"{what} end to end, untouched",
-            notes=[claim, calibration, *library.departures, *self._facts.departures],
+            notes=[claim, calibration, *library.departures_of(self.algorithm, dict(self.options))],
             not_tested=[f"Timing, printed text and objects in memory. {library.saves}"],
         )
         if not self.is_stock:
@@ -138,6 +136,10 @@ class Installed(Subject, PublicLibrary):
     def _arguments(self, *, stock: bool) -> dict[str, Option]:
         claim = self.claim(self.library.relation)
         budget = {"epsilon": self.epsilon, "delta": claim.delta, "rho": claim.rho if claim.delta else None}
+        if self.library.share_of_delta_for_keys and claim.delta:
+            rest = claim.delta * (1 - self.library.share_of_delta_for_keys)
+            budget["rho_beside_keys"] = conversions.rho_from_budget(epsilon=self.epsilon, delta=rest)
+            budget["delta_of_keys"] = claim.delta - rest
         return {
             **budget,
             "rows": self.synthetic_rows,

@@ -33,6 +33,7 @@ class Event:
     turn: int = 0  # how many like it came before at its site
     arms: int = 0  # how many arms of branches had been taken before it
     twin: Any = None
+    is_rescaled: bool = False
     mismatch: str = ""
     given_rows: int = 0  # how many of its calls, from the innermost, were handed the number of rows
     alternatives: Sequence[int] = ()  # to its outcome, as `rare_outcomes.py` can force them
@@ -88,6 +89,7 @@ class Addition(Event):
     own_noise: Any = None  # if the code made it itself
     is_noise_free: bool = False  # to differ from its twin's, since the draws behind it are not held
     unseen: Any = 0.0  # how far its outcome lies from its twin's, in a way that nothing shows
+    unit: float = 1.0  # its noise over its twin's, where outcomes are held in units of that
 
     def differs_from(self, twin: Addition) -> str:
         if self.family != twin.family:
@@ -95,10 +97,12 @@ class Addition(Event):
         if self.parts.shape != twin.parts.shape:
             return terms.SHAPE
         self.order = reordering(self.labels, twin.labels)
-        theirs = self.aligned(twin.parts)
+        if self.is_rescaled and (their_scale := abs(twin.parts[..., SCALE]).max()):
+            self.unit = float(abs(self.parts[..., SCALE]).max() / their_scale) or 1.0
+        theirs = self._twins_parts(twin)
         if self.own_noise is not None and not self.is_noise_free and not same_numbers(self.own_noise, twin.own_noise):
             return terms.SCALE
-        if self.parts[..., SCALE:].tobytes() == theirs[..., SCALE:].tobytes():
+        if self.parts[..., SCALE:].tobytes() == theirs[..., SCALE:].tobytes() and self.unit == 1:
             self.is_unmoved = True
             return ""
         if not all(same_numbers(abs(self.parts[..., at]), abs(theirs[..., at])) for at in (SCALE, GRID)):
@@ -115,9 +119,16 @@ class Addition(Event):
         """An array of the twin's, in this event's order."""
         return twins if self.order is None else twins[self.order]
 
+    def _twins_parts(self, twin: Addition) -> Any:
+        parts = self.aligned(twin.parts)
+        if self.unit != 1:
+            parts = parts.copy()
+            parts[..., [SHIFT, SCALE, GRID]] *= self.unit
+        return parts
+
     def moved(self) -> Any:
         """How far each input lies from its twin's."""
-        own, theirs = self.parts[..., SHIFT], self.aligned(self.twin.parts)[..., SHIFT]
+        own, theirs = self.parts[..., SHIFT], self._twins_parts(self.twin)[..., SHIFT]
         with np.errstate(all="ignore"):
             is_same = (own == theirs) | (np.isnan(own) & np.isnan(theirs)) | (self.parts[..., CELL] < 0)
             moved = np.where(is_same, 0, own - theirs) - self.unseen

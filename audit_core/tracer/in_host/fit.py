@@ -47,6 +47,7 @@ class Plan:
     sampler_calls: dict[tuple[str, ...], int] = field(default_factory=dict)
     laws: dict[tuple[int, int | None], tuple[str, float, float]] = field(default_factory=dict)
     unseen: dict[tuple[int, int], list[float]] = field(default_factory=dict)
+    units: dict[int, float] = field(default_factory=dict)
 
     watches_sums: bool = False
     draws_far: float | None = None  # noise that is drawn anew is also moved far, and this share of it upwards
@@ -112,7 +113,7 @@ class Fit:
         own = self._by_site[event.kind, event.site, event.key]
         event.turn = len(own)
         if self.record and len(own) < len(twins := self.record._by_site.get((event.kind, event.site, event.key), [])):
-            event.twin = twins[len(own)]
+            event.twin, event.is_rescaled = twins[len(own)], event.site in self.plan.units
             event.mismatch = event.differs_from(event.twin)
             if event.mismatch and self.table_rows:
                 event.given_rows = sites.calls_given(self.table_rows)

@@ -14,6 +14,8 @@ from .parts import CELL, CELLS_OF_AN_EVENT, GRID, SCALE, SHIFT
 
 Move = dict[str, Any]
 
+_ROUNDING = 1e-13  # as between weights that were worked out in different units
+
 
 class Moves:
     """Of a replay, against its record. Every index is the record's."""
@@ -92,7 +94,7 @@ class Moves:
     def _choice(self, event: Choice) -> None:
         twin = event.twin
         own = event.weights if event.order is None else event.weights[:, np.argsort(event.order)]
-        if np.array_equal(own, twin.weights):
+        if np.allclose(own, twin.weights, rtol=_ROUNDING, atol=0):
             return
         rows = [(theirs, ours) for theirs, ours in zip(twin.weights, own, strict=True) if (theirs != ours).any()]
         if not event.replace:  # each pick is a choice among those that are left

@@ -20,6 +20,8 @@ def settle(fit: Fit, event: Addition, result: Any) -> Any:
     values = natural
     if twin := fit.held_to(event):
         values = event.aligned(twin.outcome)
+        if event.is_rescaled:
+            values = values * event.unit * (1 if event.is_bare else fit.plan.units[event.site])
         if fit.plan.holds_noise:
             values = values + event.moved()
         if unseen := fit.plan.unseen.get((event.site, event.turn)):

@@ -28,6 +28,9 @@ def bookings_of(case: Case, neighbour: Account) -> list[Booking]:
         bookings = priced(case, bookings)
     if case.reading.unseen:
         bookings = [replace(each, rule=RuleName.UNSEEN) if each.move.places else each for each in bookings]
+    bookings = [
+        replace(each, rule=RuleName.RESCALED) if each.event.site in case.reading.units else each for each in bookings
+    ]
     own = case.reading.bookings
     if terms.ROWS in case.reading.roles.values():  # the target's own draws may keep it from them, which they leave out
         own = [each if each.rule == RuleName.LOCAL else replace(each, witness=Witness.NONE) for each in own]

@@ -10,9 +10,19 @@ from audit_core.tracer.accounts import Account
 from audit_core.tracer.case import WITH, Case
 from audit_core.tracer.in_host import terms
 from audit_core.tracer.reading import Reading
-from audit_core.tracer.rules import comparisons, intervals, keys, own_noise, public_draws, row_draws, unseen_shift
+from audit_core.tracer.rules import (
+    comparisons,
+    intervals,
+    keys,
+    own_noise,
+    public_draws,
+    rescaled_noise,
+    row_draws,
+    unseen_shift,
+)
 
 _RULES: list[Callable[[Case, Account], Iterator[Reading]]] = [
+    rescaled_noise.proposals,
     keys.proposals,
     row_draws.proposals,
     intervals.proposals,
@@ -52,9 +62,12 @@ def general(reading: Reading) -> Reading:
     roles = {site: role for site, role in reading.roles.items() if role not in row_draws.ROLES}
     unfinished = {comparisons.NAME} if comparisons.ROLE in roles.values() else set()
     unfinished |= {own_noise.NAME} if reading.noise_sides else set()
+    unfinished |= {rescaled_noise.NAME} if reading.units else set()
     ignored = reading.ignored if reading.bounds else frozenset()
     return Reading(
         roles=roles,
+        units=reading.units,
+        is_upper_only=bool(reading.units),
         bounds=reading.bounds,
         noise_sides=reading.noise_sides,
         continued=reading.continued,

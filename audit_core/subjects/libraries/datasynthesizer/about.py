@@ -4,7 +4,28 @@ from pathlib import Path
 
 from audit_core.privacy.claims import ADD_REMOVE, REPLACE
 from audit_core.subjects.leaks import DOMAIN_KINDS, LeakKind
-from audit_core.subjects.libraries.library import Algorithm, Cause, Environment, Library, Promise
+from audit_core.subjects.libraries.library import Algorithm, Cause, Environment, Library, Promise, Recipe
+
+_INDEPENDENT = Recipe(
+    imports="from DataSynthesizer.DataDescriber import DataDescriber\n"
+    "from DataSynthesizer.DataGenerator import DataGenerator\nfrom tempfile import TemporaryDirectory",
+    synthesize="""def synthesize(codes, sizes):
+    describer, generator, seeds = DataDescriber(), DataGenerator(), np.random.default_rng().integers(2**32, size=2)
+    with TemporaryDirectory() as private:  # the description holds the exact number of rows
+        codes.to_csv(f"{private}/codes.csv", index=False)
+        pd.Series({name: list(range(size)) for name, size in sizes.items()}).to_json(f"{private}/levels.json")
+        describer.describe_dataset_in_independent_attribute_mode(
+            f"{private}/codes.csv",
+            epsilon=EPSILON,
+            attribute_to_is_categorical=dict.fromkeys(sizes, True),
+            attribute_to_is_candidate_key=dict.fromkeys(sizes, False),
+            categorical_attribute_domain_file=f"{private}/levels.json",
+            seed=int(seeds[0]),
+        )
+        describer.save_dataset_description_to_file(f"{private}/description.json")
+        generator.generate_dataset_in_independent_mode(ROWS, f"{private}/description.json", seed=int(seeds[1]))
+    return generator.synthetic_dataset""",
+)
 
 LIBRARY = Library(
     name="datasynthesizer",
@@ -12,7 +33,7 @@ LIBRARY = Library(
     distribution="datasynthesizer",
     environment=Environment(megabytes=350),
     algorithms={
-        "independent": Algorithm(claim="pure"),
+        "independent": Algorithm(claim="pure", weight=1.5, recipe=_INDEPENDENT),
         "privbayes": Algorithm(
             claim="pure",
             weight=1.5,
@@ -31,7 +52,7 @@ LIBRARY = Library(
     calibrated_for=REPLACE,
     claim_source="inject_laplace_noise takes a histogram's sensitivity to be 2/n, with n public.",
     call="DataDescriber().describe_dataset_in_…_mode(file, epsilon), save the description, and generate from it",
-    departures=("At the defaults no column is named as categorical or as a key. Its notebooks name one of each.",),
+    default_departures=("No column is named as categorical or as a key. Its notebooks name one of each.",),
     defaults_take_schema=False,
     saves="Its model is a description in JSON, which is read unless release_description is false.",
     defaults={"fresh_seed": False, "public_schema": False, "release_description": True},

@@ -11,7 +11,7 @@ _IN_THE_MODEL = {
     "aim": "its raw measurements leak through floating point",
     "privbayes": "the graph that it selects can follow one record",
 }
-_MODELS = {"mst": "MSTGM", "aim": "AIMGM", "privbayes": "PrivBayesGM"}
+_NAMES = {"mst": "MST", "aim": "AIM", "privbayes": "PrivBayes"}
 _NO_SETTING = "No setting of dpmm removes this."
 _OWN_CODES = "encode the table yourself with public bins, and fit the model with domain= (--interface model)."
 # A column that comes or goes changes the model's shape, and with it what can be selected and measured.
@@ -58,7 +58,7 @@ _CAUSES = (
         line="dpmm/models/base/mechanisms/mechanism.py:113",
         code="df.astype(int).max(axis=0)",
         what="reads a domain from the data if it is given none.",
-        warning="Its log warns of this.",
+        warning="A pipeline's log warns of this. The bare model gives no warning.",
         remedy="Pass domain= with every column's categories or bounds (--domain given).",
         when={"domain": ["inferred"]},
     ),
@@ -114,7 +114,9 @@ LIBRARY = Library(
         name: Algorithm(
             claim="approx",
             has_shortcut=True,
-            recipe=_recipe(_MODELS[name]),
+            weight=1.5,
+            class_name=_NAMES[name],
+            recipe=_recipe(f"{_NAMES[name]}GM"),
             caveat=f"At the adjusted settings only the rows are read. Keep the fitted generator private: {leak}.",
         )
         for name, leak in _IN_THE_MODEL.items()
@@ -125,15 +127,17 @@ LIBRARY = Library(
     ),
     calibrated_for=ADD_REMOVE,
     claim_source="it takes a marginal's sensitivity to be 1. A pipeline's binning is added to the ε that it is given.",
-    call="MSTPipeline(epsilon, delta, proc_epsilon=0.1).fit(df, domain), then generate(n_records)",
+    call="{}Pipeline(epsilon, delta, proc_epsilon=0.1).fit(df, domain), then generate(n_records)",
     departures=(
         "n_jobs is 1, where the default starts a pool of processes for every call.",
-        "Each fit is given a fresh random_state, and the fitted pipeline is saved with store().",
+        "Each fit is given a fresh random_state.",
     ),
+    default_departures=("A pipeline spends proc_epsilon on top of its ε, so a survey gives it that much less.",),
+    adjusted_saves="The bare model is not saved here, and only its rows are read.",
     saves="A pipeline saves itself with store(), and those files are read.",
     invites_pickling=True,
     defaults={"n_bins": "auto"},
     adjusted={"public_schema": True},
-    adjusted_call="Encode the table with public bins, and fit the bare model, such as AIMGM, with that domain",
+    adjusted_call="Encode the table with public bins, and fit the bare {}GM with that domain",
     causes=_CAUSES,
 )

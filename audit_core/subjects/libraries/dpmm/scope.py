@@ -9,7 +9,7 @@ def of_dpmm(subject: DpmmSettings, of_algorithm: Scope, *, is_elsewhere: bool) -
     """What holds for the algorithm in any implementation, and what dpmm's adds to that."""
     notes = [*of_algorithm.notes, "No seed fixes dpmm's noise, so the figures vary when these runs are played afresh."]
     if subject.domain == "inferred":
-        notes.append("dpmm was given no domain. Its own log warns that it then reads one from the data.")
+        notes.append("dpmm was given no domain, so it reads one from the data. Only a pipeline's log warns of that.")
     return Scope(
         evidence_about=_evidence_about(subject),
         caveats=[*_about_binning(subject), *of_algorithm.caveats],

@@ -7,13 +7,16 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import FunctionType, SimpleNamespace
 from typing import Any
 
 import numpy as np
+
+_FEW_ITERATIONS = 3
+_NO_WEIGHT = 1e-9
 
 
 def load_auditor() -> None:
@@ -63,9 +66,21 @@ def _model_class() -> Any:
     return type("Fitted", (MarkovRandomField,), {"__init__": start, "project": project, "synthetic_data": sample})
 
 
-def estimate(domain: Any, measurements: list[Any], known_total: float | None = None, **settings: Any) -> Any:
-    """What `mbi.estimation.mirror_descent` converges to. A model too large for our inference is left to that."""
-    import mbi
+def estimator(*, only_few_iterations: bool) -> Callable[..., Any]:
+    """In place of `mbi.estimation.mirror_descent`: our inference, or else that function with only a few steps."""
+    from mbi.estimation import mirror_descent
+
+    def brief(*arguments: Any, **settings: Any) -> Any:
+        return mirror_descent(*arguments, **settings | {"iters": _FEW_ITERATIONS})
+
+    return brief if only_few_iterations else partial(_estimate, mirror_descent)
+
+
+def _estimate(own: Any, domain: Any, measurements: list[Any], known_total: float | None = None, **settings: Any) -> Any:
+    """What mbi's `own` converges to. A model too large for our inference is left to that.
+
+    OpenDP measures only the first cells of a column whose labels it has chosen. The others count as empty.
+    """
     from mbi.clique_utils import maximal_subset
 
     load_auditor()
@@ -74,14 +89,18 @@ def estimate(domain: Any, measurements: list[Any], known_total: float | None = N
 
     measured = []
     for each in measurements:
-        places = [domain.attrs.index(name) for name in each.clique]
-        counts = np.asarray(each.noisy_measurement, dtype=float).reshape([domain.shape[at] for at in places])
-        ordered = counts.transpose(np.argsort(places)).reshape(1, -1)
-        measured.append(Measurement(tuple(sorted(places)), ordered, float(each.stddev) ** -2))
+        places, noisy = [domain.attrs.index(name) for name in each.clique], np.ravel(each.noisy_measurement)
+        counts = np.zeros([domain.shape[at] for at in places])
+        counts.flat[: noisy.size] = noisy
+        if places:
+            ordered = counts.transpose(np.argsort(places)).reshape(1, -1)
+            measured.append(Measurement(tuple(sorted(places)), ordered, float(each.stddev) ** -2))
+    for at in sorted(set(range(len(domain.attrs))) - {place for each in measured for place in each.clique}):
+        measured.append(Measurement((at,), np.zeros((1, domain.shape[at])), _NO_WEIGHT))
     graph = Graph.of(domain.attrs, domain.shape, (each.clique for each in measured))
     if not is_tractable(graph):
-        return mbi.estimation.mirror_descent(
-            domain, measurements, known_total=known_total, **settings | {"potentials": None}
-        )
+        return own(domain, measurements, known_total=known_total, **settings | {"potentials": None})
     fitted = infer(graph, measured, None if known_total is None else np.array([known_total]))
-    return _model_class()(fitted, domain, maximal_subset([each.clique for each in measurements]))
+    cliques = [tuple(each.clique) for each in measurements if each.clique]
+    cliques += [(name,) for name in domain.attrs if not any(name in clique for clique in cliques)]
+    return _model_class()(fitted, domain, maximal_subset(cliques))

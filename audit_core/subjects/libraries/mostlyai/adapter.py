@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -23,7 +24,9 @@ def fit_and_sample(
     )
     model = TabularARGN(model="MOSTLY_AI/Small", max_epochs=1, differential_privacy=privacy, workspace_dir=folder)
     model.fit(plain_table(table, schema))
-    return model, model.sample(n_samples=given["rows"])
+    rows = model.sample(n_samples=given["rows"])
+    shutil.rmtree(folder / "OriginalData")  # its working copy of the input, which is no part of the model
+    return model, rows
 
 
 def synthesize(

@@ -3,27 +3,45 @@
 from pathlib import Path
 
 from audit_core.privacy.claims import ADD_REMOVE
-from audit_core.subjects.libraries.library import Algorithm, Environment, Library, Promise
+from audit_core.subjects.libraries.library import Algorithm, Environment, Library, Promise, Recipe
 
-_UNTRACED = "Its noise is added within a compiled polars query, where a trace cannot follow."
+_BY_ITS_MAP = (
+    "Its single columns are measured within a compiled Polars query. A trace charges those what OpenDP's own privacy "
+    "map says, and the rest by their noise."
+)
+_SYNTHESIZE = """def synthesize(codes, sizes):
+    dp.enable_features("contrib")
+    rho = <rho>  # the largest that gives EPSILON and DELTA
+    context = dp.Context.compositor(
+        pl.LazyFrame(codes.to_dict("list")), privacy_unit=dp.unit_of(contributions=1), privacy_loss=dp.loss_of(rho=rho)
+    )
+    keys = {name: list(range(size)) for name, size in sizes.items()}
+    released = context.query(rho=rho).select(*sizes).contingency_table(keys=keys, algorithm=dp.mbi.NAME()).release()
+    return released.synthesize(rows=ROWS).fill_null(0)"""
 
-# With keys of its own it measures only a part of each marginal, which our inference does not model.
+
+def _algorithm(name: str, weight: float, caveat: str = "") -> Algorithm:
+    recipe = Recipe(
+        imports="import opendp.prelude as dp\nimport polars as pl", synthesize=_SYNTHESIZE.replace("NAME", name)
+    )
+    return Algorithm(
+        claim="zcdp", has_shortcut=True, weight=weight, caveat=f"{caveat} {_BY_ITS_MAP}".strip(), recipe=recipe
+    )
+
+
 LIBRARY = Library(
     name="opendp",
     folder=Path(__file__).parent,
     distribution="opendp",
     environment=Environment(megabytes=1200),
     algorithms={
-        "mst": Algorithm(
-            claim="zcdp",
-            has_shortcut=True,
-            shortcut_needs="public_schema",
-            weight=1.5,
+        "mst": _algorithm(
+            "MST",
+            weight=6,
             caveat="For some numbers of columns, such as eight at ε = 1, rounding in _mst/__init__.py:226 leaves too "
-            "little budget for a query, and every fit fails. That does not depend on the rows, so it is no leak. "
-            + _UNTRACED,
+            "little budget for a query, and every fit fails. That does not depend on the rows, so it is no leak.",
         ),
-        "aim": Algorithm(claim="zcdp", has_shortcut=True, shortcut_needs="public_schema", weight=1.5, caveat=_UNTRACED),
+        "aim": _algorithm("AIM", weight=12),
     },
     promise=Promise(
         quotation="Greatest number of records or identifiers a privacy unit may contribute to microdata",
@@ -33,11 +51,12 @@ LIBRARY = Library(
     calibrated_for=ADD_REMOVE,
     claim_source="its input metric is the symmetric distance, and it is given ρ.",
     call="context.query(rho, delta).contingency_table(cuts, algorithm).release(), then synthesize()",
-    departures=(
-        "A person has one row, and no column is given keys, so it chooses them all. Its example gives those of one.",
-        "It samples a fixed number of rows, where the default is its noisy estimate of the table's.",
+    departures=("It samples a fixed number of rows, where the default is its noisy estimate of the table's.",),
+    default_departures=(
+        "No column is given keys, so it chooses them all, for a tenth of δ. Its example gives those of one.",
     ),
     saves="It has no way to save a model. With public keys, sums of its noisy or fitted counts are read too.",
+    share_of_delta_for_keys=0.1,
     defaults={"public_schema": False},
     adjusted={"public_schema": True},
     adjusted_call="make_contingency_table with public keys for every column, then synthesize(rows)",

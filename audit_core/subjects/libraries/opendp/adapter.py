@@ -11,42 +11,19 @@ import numpy as np
 import opendp.prelude as dp
 import pandas as pd
 import polars as pl
+import shortcut
 from public_schema import BINS, decode, encode, numbers_of, plain_table, span
 
 dp.enable_features("contrib")
 MOST_CELLS = 200
-DELTA_OF_KEYS = 1e-7  # as in its examples
+
+
+def _algorithm(name: str) -> Any:
+    return {"mst": dp.mbi.MST, "aim": dp.mbi.AIM}[name]()
 
 
 @cache
-def _shorten() -> Any:
-    """OpenDP searches anew for each noise scale. One found before is taken if OpenDP finds it enough, and only just."""
-    from mbi import junction_tree
-    from opendp.extras.mbi import _aim, _mst, _utilities
-    from shortcuts import estimate, once
-
-    # Both are asked the same in every round, and neither sees a row.
-    junction_tree.hypothetical_model_size = once(junction_tree.hypothetical_model_size)
-    _utilities._get_bound = once(_utilities._get_bound)
-    scales: dict[object, float] = {}
-
-    def remembered(make: Any, d_in: Any, d_out: float, **settings: Any) -> Any:
-        key = (make.__code__, repr(d_in), f"{d_out:.9g}")
-        if key in scales and d_out * (1 - 1e-9) < (chain := make(scales[key])).map(d_in) <= d_out:
-            return chain
-        scales[key] = dp.binary_search_param(make, d_in, d_out, **settings) * (1 + 1e-12)
-        return make(scales[key])
-
-    _aim.binary_search_chain = _mst.binary_search_chain = remembered
-    return estimate
-
-
-def _algorithm(name: str, stock: bool) -> Any:
-    return {"mst": dp.mbi.MST, "aim": dp.mbi.AIM}[name](**({} if stock else {"estimator": _shorten()}))
-
-
-@cache
-def _with_public_keys(sizes: tuple[tuple[str, int], ...], rho: float, algorithm: str, stock: bool) -> Any:
+def _with_public_keys(sizes: tuple[tuple[str, int], ...], rho: float, algorithm: str) -> Any:
     """The measurement. It depends on no row, so it is built once."""
     return dp.mbi.make_contingency_table(
         dp.lazyframe_domain([dp.series_domain(name, dp.atom_domain(T="i64")) for name, _ in sizes]),
@@ -55,7 +32,7 @@ def _with_public_keys(sizes: tuple[tuple[str, int], ...], rho: float, algorithm:
         d_in=[dp.polars.Bound(per_group=1)],
         d_out=rho,
         keys={name: list(range(size)) for name, size in sizes},
-        algorithm=_algorithm(algorithm, stock),
+        algorithm=_algorithm(algorithm),
     )[0]
 
 
@@ -70,11 +47,11 @@ def _with_its_own_keys(table: pd.DataFrame, schema: dict[str, Any], given: dict[
     cuts = {name: np.linspace(low, high, BINS + 1)[1:-1].tolist() for name, (low, high) in spans.items()}
     budget = {"rho": given["rho"]}
     if len(numbers) < len(schema):  # it refuses a δ that it has no use for
-        budget["delta"] = DELTA_OF_KEYS
+        budget = {"rho": given["rho_beside_keys"], "delta": given["delta_of_keys"]}
     context = dp.Context.compositor(
         data=frame, privacy_unit=dp.unit_of(contributions=1), privacy_loss=dp.loss_of(**budget)
     )
-    algorithm = _algorithm(given["algorithm"], given["stock"])
+    algorithm = _algorithm(given["algorithm"])
     return context.query(**budget).select(*schema).contingency_table(cuts=cuts, algorithm=algorithm).release()
 
 
@@ -93,11 +70,13 @@ def fit_and_sample(
     table: pd.DataFrame, schema: dict[str, Any], folder: Path, rng: np.random.Generator, **given: Any
 ) -> tuple[Any, Any]:
     """The fitted object, and what is released. `given` has the budget, the algorithm, the rows and the options."""
+    if not given["stock"] or given.get("few_iterations"):
+        shortcut.apply(only_few_iterations=given["stock"])
     if not given["public_schema"]:
         released = _with_its_own_keys(table, schema, given)
         return released, pd.DataFrame(released.synthesize(rows=given["rows"]).to_dict(as_series=False))
     codes, sizes = encode(table, schema)
-    measure = _with_public_keys(tuple(sizes.items()), given["rho"], given["algorithm"], given["stock"])
+    measure = _with_public_keys(tuple(sizes.items()), given["rho"], given["algorithm"])
     released = measure(pl.LazyFrame(codes.to_dict("list")))
     rows = pd.DataFrame(released.synthesize(rows=given["rows"]).to_dict(as_series=False))
     # The noisy counts and the fitted model are released with the table.

@@ -1,4 +1,4 @@
-"""privsyn-core, as its README calls it, but without that example's fixed seed. It takes integer codes only."""
+"""privsyn-core, as its README calls it. It takes integer codes only."""
 
 from __future__ import annotations
 
@@ -19,7 +19,11 @@ def fit_and_sample(
     config.DEPENDENCY_PATH = str(folder)
     steps = {"update_iterations": 5, "consist_iterations": 25}
     model = PrivSynModel(
-        epsilon=given["epsilon"], delta=given["delta"], artifact_root=str(folder / "artifacts"), extra_params=steps
+        epsilon=given["epsilon"],
+        delta=given["delta"],
+        artifact_root=str(folder / "artifacts"),
+        extra_params=steps,
+        random_state=None if given["fresh_seed"] else 0,
     )
     return model, decode(model.fit(*encode(table, schema)).sample(given["rows"]), schema)
 

@@ -5,21 +5,44 @@ from pathlib import Path
 
 from audit_core.privacy.claims import ADD_REMOVE
 from audit_core.subjects.leaks import DOMAIN_KINDS, LeakKind
-from audit_core.subjects.libraries.library import Algorithm, Cause, Environment, Library, Promise
+from audit_core.subjects.libraries.library import Algorithm, Cause, Environment, Library, Promise, Recipe
 
 _ROWS_FOR_BOUNDS = 400  # on fewer, its private search for a number's bounds fails
 _GAN = Algorithm(
     claim="approx",
-    is_too_slow_for_a_game=True,
-    weight=2,
-    least_rows=1000,
+    is_slow=True,
+    least_rows=_ROWS_FOR_BOUNDS,
     invites_pickling=True,
     departures=("The networks have one hidden layer of 16 units, where the default is two of 256.",),
     environment=Environment(pins_file="pins-torch.txt", megabytes=1800, is_large=True, wants_cpu_torch=True),
 )
-_FEW_VOTES = (
-    "A round has one step for the teachers and one for the student, where the default is five of each. "
-    "noise_multiplier is 0.004 and not 0.001, so that fewer votes use up the budget."
+_TRUE_FREQUENCIES = (
+    "pytorch/nn/ctgan/data_sampler.py:75 counts each label without noise, and training is conditioned on those counts."
+)
+_DPCTGAN = replace(
+    _GAN,
+    weight=3.5,
+    caveat=f"{_TRUE_FREQUENCIES} Its line 166 draws batches by label, not at the rate that its accountant assumes.",
+    departures=(*_GAN.departures, "It trains for 2 epochs on batches of 100, where the defaults are 300 and 500."),
+)
+_PATECTGAN = replace(
+    _GAN,
+    weight=1.5,
+    caveat=f"{_TRUE_FREQUENCIES} pytorch/nn/patectgan.py:255 makes every teacher the very network that is the student.",
+    departures=(
+        *_GAN.departures,
+        "A round has one step for the teachers and one for the student, on batches of 50, where the default is five "
+        "of each on 500. noise_multiplier is 0.006 and not 0.001, so that fewer votes use up the budget.",
+    ),
+)
+_AIM = Recipe(
+    imports="from snsynth import Synthesizer\nfrom snsynth.transform import LabelTransformer, TableTransformer",
+    synthesize="""def synthesize(codes, sizes):
+    transformer = TableTransformer([LabelTransformer(nullable=False) for _ in sizes])
+    transformer.fit(pd.DataFrame({name: np.arange(max(sizes.values())) % size for name, size in sizes.items()}))
+    model = Synthesizer.create("aim", epsilon=EPSILON, delta=DELTA)
+    model.fit(codes, transformer=transformer)  # which has seen every code, and no row
+    return model.sample(ROWS)""",
 )
 
 LIBRARY = Library(
@@ -32,13 +55,18 @@ LIBRARY = Library(
             claim="approx",
             has_shortcut=True,
             least_rows=_ROWS_FOR_BOUNDS,
-            caveat="mst.py:113 gives its inference the exact number of rows, so the fitted model holds that number.",
+            weight=1.5,
+            caveat="mst/mst.py:113 gives its inference the exact number of rows, without noise. The fitted model holds "
+            "that number, and the synthetic rows depend on it.",
         ),
-        "aim": Algorithm(claim="approx", has_shortcut=True, least_rows=_ROWS_FOR_BOUNDS),
+        "aim": Algorithm(claim="approx", has_shortcut=True, weight=2.5, least_rows=_ROWS_FOR_BOUNDS, recipe=_AIM),
         "mwem": Algorithm(
             claim="pure",
             weight=1.5,
             caveat="It is slow, so its tables are small. At its defaults it finds no bounds for a number in those.",
+            departures=(
+                "It makes 2 rounds of 2 updates on 20 queries, where the defaults are ten times as many or more.",
+            ),
         ),
         "pacsynth": Algorithm(
             claim="approx",
@@ -46,8 +74,8 @@ LIBRARY = Library(
             caveat="It adds noise of scale 200 / ε to the number of rows, and fails if that comes out negative. "
             "So its tables here have at least 1,000 rows. Its noise is drawn in Rust, where a trace cannot follow.",
         ),
-        "dpctgan": _GAN,
-        "patectgan": replace(_GAN, departures=(*_GAN.departures, _FEW_VOTES)),
+        "dpctgan": _DPCTGAN,
+        "patectgan": _PATECTGAN,
     },
     promise=Promise(
         quotation="Differentially private synthesizers for tabular data.",
@@ -56,14 +84,16 @@ LIBRARY = Library(
     calibrated_for=ADD_REMOVE,
     claim_source="mst.py, aim.py and mwem.py take a count's sensitivity to be 1.",
     call="Synthesizer.create(name, epsilon).fit_sample(df)",
-    departures=(
-        "At the defaults, half of ε is given as preprocessor_eps, and nullable is set if values may be missing, as in "
+    default_departures=(
+        "Half of ε is given as preprocessor_eps, and nullable is set if values may be missing, as in "
         "its guide's later examples. The first call refuses a column of numbers.",
     ),
     saves="Its GANs have save(), which pickles them. The others have no way to save a model.",
     defaults={"public_schema": False, "fit_sample": True},
     adjusted={"public_schema": True},
-    adjusted_call="fit(codes, transformer=one fitted to the public labels), then sample(a public number of rows)",
+    adjusted_call=(
+        "Encode the table with public bins, fit with a transformer of all codes, and sample a public number of rows"
+    ),
     causes=(
         Cause(
             kinds=[LeakKind.ROW_COUNT],

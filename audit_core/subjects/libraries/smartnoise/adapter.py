@@ -2,31 +2,23 @@
 
 from __future__ import annotations
 
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import shortcut
 from public_schema import decode, encode, plain_table
 from snsynth import Synthesizer
 from snsynth.transform import ChainTransformer, LabelTransformer, OneHotEncoder, TableTransformer
 
 GANS = ("dpctgan", "patectgan")
 SMALL_GAN = {"embedding_dim": 8, "generator_dim": (16,), "discriminator_dim": (16,), "verbose": False, "cuda": False}
-FEW_VOTES = {"teacher_iters": 1, "student_iters": 1, "noise_multiplier": 0.004}  # its accountant takes seconds a step
-
-
-@cache
-def _shorten() -> None:
-    from types import SimpleNamespace
-
-    from shortcuts import estimate
-    from snsynth.aim import aim
-    from snsynth.mst import mst
-
-    for module in (mst, aim):
-        module.estimation, module.cdp_rho = SimpleNamespace(mirror_descent=estimate), cache(module.cdp_rho)
+BRIEF: dict[str, dict[str, float]] = {
+    "dpctgan": {"epochs": 2, "batch_size": 100},
+    "patectgan": {"teacher_iters": 1, "student_iters": 1, "batch_size": 50, "noise_multiplier": 0.006},
+    "mwem": {"iterations": 2, "mult_weights_iterations": 2, "q_count": 20},
+}
 
 
 def _public_transformer(sizes: dict[str, int], algorithm: str) -> Any:
@@ -44,13 +36,12 @@ def fit_and_sample(
     table: pd.DataFrame, schema: dict[str, Any], folder: Path, rng: np.random.Generator, **given: Any
 ) -> tuple[Any, Any]:
     """The fitted object, and what is released. `given` has the budget, the algorithm, the rows and the options."""
-    if not given["stock"]:
-        _shorten()
-    settings = {"delta": given["delta"]} if given["delta"] else {}
+    if not given["stock"] or given.get("few_iterations"):
+        shortcut.apply(only_few_iterations=given["stock"])
+    settings: dict[str, Any] = {"delta": given["delta"]} if given["delta"] else {}
     if given["algorithm"] in GANS:
         settings |= SMALL_GAN
-    if given["algorithm"] == "patectgan":
-        settings |= FEW_VOTES
+    settings |= BRIEF.get(given["algorithm"], {})
     model = Synthesizer.create(given["algorithm"], epsilon=given["epsilon"], **settings)
     if given["public_schema"]:
         codes, sizes = encode(table, schema)

@@ -1,12 +1,17 @@
 """synthcity 0.2.12. It needs a PyTorch older than 2.3, and imports image and time-series packages even for tables."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from audit_core.privacy.claims import ADD_REMOVE
 from audit_core.subjects.leaks import DOMAIN_KINDS, LeakKind
 from audit_core.subjects.libraries.library import Algorithm, Cause, Environment, Library, Promise
 
-_SMALL_GAN = "It trains for 2 rounds, with one hidden layer of 16 units. The defaults are hundreds of rounds and units."
+_SMALL_GAN = (
+    "It trains for one round, with one hidden layer of 16 units and 2 clusters for each number. The defaults are "
+    "hundreds of rounds and units, and 5 clusters."
+)
+_SLOW = Algorithm(claim="approx", weight=2.5, is_slow=True)
 
 LIBRARY = Library(
     name="synthcity",
@@ -14,13 +19,13 @@ LIBRARY = Library(
     distribution="synthcity",
     environment=Environment(megabytes=6500, is_large=True),
     algorithms={
-        "privbayes": Algorithm(claim="pure", weight=3, is_too_slow_for_a_game=True),
-        "aim": Algorithm(claim="approx", weight=3, is_too_slow_for_a_game=True),
-        "dpgan": Algorithm(
-            claim="approx", weight=3, is_too_slow_for_a_game=True, least_rows=400, departures=(_SMALL_GAN,)
-        ),
-        "pategan": Algorithm(
-            claim="approx", weight=3, is_too_slow_for_a_game=True, least_rows=400, departures=(_SMALL_GAN,)
+        "privbayes": replace(_SLOW, claim="pure"),
+        "aim": replace(_SLOW, departures=("Its inference, which has no setting, is cut from 1,000 steps to one.",)),
+        "dpgan": replace(_SLOW, departures=(_SMALL_GAN,)),
+        "pategan": replace(
+            _SLOW,
+            departures=(_SMALL_GAN, "It has 2 linear teachers, where the default is 10 of XGBoost."),
+            caveat="It discards the δ that it is given, and takes one from the number of rows.",
         ),
     },
     promise=Promise(
@@ -35,6 +40,8 @@ LIBRARY = Library(
     saves="save_to_file() pickles the fitted plugin, and its README shows that.",
     invites_pickling=True,
     defaults={"fresh_seed": False},
+    adjusted={"fresh_seed": True},
+    adjusted_call="The same with a fresh random_state",
     causes=(
         Cause(
             kinds=[LeakKind.REPEATED_OUTPUT],
@@ -50,6 +57,19 @@ LIBRARY = Library(
             code="LabelEncoder().fit(data[col])",
             what="takes a column's values from the data, and numbers are treated as labels too.",
             when={"algorithm": ["privbayes"]},
+        ),
+        Cause(
+            kinds=DOMAIN_KINDS,
+            line="synthcity/plugins/core/models/tabular_aim.py:87",
+            code="X.nunique()",
+            what="takes its domain from each column's number of different values in the data.",
+            when={"algorithm": ["aim"]},
+        ),
+        Cause(
+            kinds=DOMAIN_KINDS,
+            line="synthcity/plugins/core/plugin.py:235",
+            code="X.encode()",
+            what="takes each column's labels from the data, as line 228 takes its range, and spends no budget.",
         ),
     ),
 )

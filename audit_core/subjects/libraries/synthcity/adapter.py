@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,13 +12,28 @@ import numpy as np
 import pandas as pd
 from public_schema import plain_table
 
+FEW_ITERATIONS = 1
 SMALL_GAN = {
-    "n_iter": 2,
+    "n_iter": 1,
+    "encoder_max_clusters": 2,
     "generator_n_layers_hidden": 1,
     "generator_n_units_hidden": 16,
     "discriminator_n_layers_hidden": 1,
     "discriminator_n_units_hidden": 16,
 }
+
+
+@cache
+def _cut_inference_short() -> None:
+    """Its AIM has no setting for this. Each of some fifty rounds would take a thousand steps."""
+    engine = import_module("synthcity.plugins.core.models.aim").FactoredInference
+    estimate = engine.estimate
+
+    def briefly(self: Any, *arguments: Any, **settings: Any) -> Any:
+        self.iters = FEW_ITERATIONS
+        return estimate(self, *arguments, **settings)
+
+    engine.estimate = briefly
 
 
 def fit_and_sample(
@@ -29,6 +45,10 @@ def fit_and_sample(
         settings["delta"] = given["delta"]
     if given["algorithm"] in ("dpgan", "pategan"):
         settings |= SMALL_GAN
+    if given["algorithm"] == "pategan":
+        settings |= {"n_teachers": 2, "generator_n_iter": 2, "teacher_template": "linear"}
+    if given["algorithm"] == "aim":
+        _cut_inference_short()
     if given["fresh_seed"]:
         settings["random_state"] = int(rng.integers(2**31))
     # Plugins().get() gives this class too, after importing every other plugin.

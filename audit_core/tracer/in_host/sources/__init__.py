@@ -20,6 +20,8 @@ PREPARATIONS: dict[str, Callable[[Any], None]] = {
     "opendp.mod": opendp.prepare_calls,
     "opendp.measurements": opendp.prepare_measurements,
     "opendp.combinators": opendp.prepare_combinators,
+    "opendp.core": opendp.prepare_functions,
+    "opendp._internal": opendp.prepare_functions,
     "diffprivlib.mechanisms": diffprivlib.prepare,
     "torch": torch.prepare,
 }

@@ -14,6 +14,8 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from functools import partial, wraps
+from importlib import import_module
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -40,6 +42,10 @@ def _unknown(fit: Fit, real: Callable[[Any], Any], made_with: dict[str, Any], va
 
 def _distance(metric: str, first: Any, second: Any) -> float | None:
     """In OpenDP's metric of this name. None for one that is not known here."""
+    if hasattr(first, "collect"):  # a frame of Polars
+        metric = "SymmetricDistance" if re.fullmatch(r"(FrameDistance\()?SymmetricDistance[()]*", metric) else ""
+        first, second = (map(repr, frame.collect().iter_rows()) for frame in (first, second))
+        first, second = list(first), list(second)
     if metric.startswith(("SymmetricDistance", "ChangeOneDistance")):
         gained, lost = Counter(first) - Counter(second), Counter(second) - Counter(first)
         changed = sum(gained.values()) + sum(lost.values())
@@ -69,7 +75,9 @@ def _mapped(measurement: Any, first: Any, second: Any) -> tuple[str, float, floa
     if np.any(distance):
         number = float if re.search("f32|f64", str(measurement.input_distance_type)) else math.ceil
         is_triple = isinstance(distance, tuple)
-        d_in = (int(distance[0]), *map(number, distance[1:])) if is_triple else number(distance)  # type: ignore[index]
+        d_in: Any = (int(distance[0]), *map(number, distance[1:])) if is_triple else number(distance)  # type: ignore[index]
+        if str(measurement.input_metric).startswith("FrameDistance"):
+            d_in = [import_module("opendp.extras.polars").Bound(per_group=int(distance))]
         try:
             cost = measurement.map(d_in)
         except Exception:  # it promises nothing at that distance
@@ -86,6 +94,24 @@ def _by_its_map(fit: Fit, real: Any, made_with: dict[str, Any], value: Any) -> A
         drawn = real(value)
     event.outcome = twin.outcome if (twin := fit.held_to(event)) else drawn
     return copy.deepcopy(event.outcome)
+
+
+def _frame_by_its_map(fit: Fit, real: Any, made_with: dict[str, Any], value: Any) -> Any:
+    """A query of Polars runs only when its result is collected, and that can be done once."""
+
+    def collected(data: Any) -> Any:
+        return real(data).collect()
+
+    settings = made_with | {"lazyframe": made_with["lazyframe"].explain(optimized=False)}
+    vars(collected)["args"] = real.args
+    frame = _by_its_map(fit, collected, settings, value)
+    return SimpleNamespace(collect=frame.clone, lazy=frame.lazy)
+
+
+def _post_processed(fit: Fit, real: Callable[[Any], Any], made_with: dict[str, Any], value: Any) -> Any:
+    """A Python function is called as it is. On its way through compiled code, a compositor would lose its rule."""
+    function = made_with["postprocess1"]
+    return getattr(function, "_python", function)(plain(made_with["measurement0"](value)))
 
 
 def _randomised_response(fit: Fit, real: Callable[[Any], Any], made_with: dict[str, Any], value: Any) -> Any:
@@ -167,6 +193,7 @@ _MEASUREMENTS: list[tuple[str, Version, Version, Rule]] = [
     ("make_noise", (0, 14, 0), _NEWEST, _noise_by_measure),
     *((name, _OLDEST, _NEWEST, _randomised_response) for name in _RANDOMISED_RESPONSES),
     *((name, _OLDEST, _NEWEST, _by_its_map) for name in _WITH_A_MAP.split()),
+    ("make_private_lazyframe", (0, 16, 0), _NEWEST, _frame_by_its_map),
     ("make_noisy_max", (0, 14, 0), _NEWEST, _selection(_exponential_mechanism)),
     ("make_report_noisy_max_gumbel", _OLDEST, (0, 13, 0), _selection(_exponential_mechanism)),
     # In 0.14 and 0.15 it favours the least score when it is asked for the greatest, and has no rule.
@@ -175,7 +202,7 @@ _MEASUREMENTS: list[tuple[str, Version, Version, Rule]] = [
 # A chain is run link by link, which is all that OpenDP does with it.
 _COMBINATORS: dict[str, Rule] = {
     "make_chain_mt": lambda fit, real, made, value: made["measurement1"](made["transformation0"](value)),
-    "make_chain_pm": lambda fit, real, made, value: made["postprocess1"](plain(made["measurement0"](value))),
+    "make_chain_pm": _post_processed,
     **dict.fromkeys(("make_basic_composition", "make_composition"), _composed),
     **dict.fromkeys(_COMPOSITORS, _opened),
     **dict.fromkeys(_RECASTINGS, lambda fit, real, made, value: made["measurement"](value)),
@@ -206,6 +233,22 @@ def prepare_measurements(module: Any) -> None:
     """Have each constructor leave its rule on the measurement."""
     version = version_of(module)
     _label(module, {name: rule for name, first, last, rule in _MEASUREMENTS if first <= version <= last})
+
+
+def prepare_functions(module: Any) -> None:
+    """Have each of OpenDP's functions keep the Python one that it was made from."""
+
+    def keeping(constructor: Callable[..., Any]) -> Callable[..., Any]:
+        @wraps(constructor)
+        def construct(function: Any, *arguments: Any, **keywords: Any) -> Any:
+            made = constructor(function, *arguments, **keywords)
+            made._python = function
+            return made
+
+        return construct
+
+    for name in {"new_function", "_new_pure_function"} & set(vars(module)):
+        setattr(module, name, keeping(getattr(module, name)))
 
 
 def prepare_combinators(module: Any) -> None:
