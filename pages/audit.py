@@ -15,11 +15,8 @@ if whole:
     main_controls.append("tables")
 if not searched:
     main_controls.append("out_size")
-is_tight = controls.current("method") == "tight"
-of_method = ["test"] if is_tight else []
-# Beside a tight bound the paper's is given only on a fixed graph, with a fixed number of runs and a claim in μ or ρ.
-if not (is_tight and (whole or controls.current("test") == "sequential" or controls.current("claim") == "approx")):
-    of_method += ["attack", "threshold", "estimator"]
+# Beside a tight bound stands the paper's own recipe, as in a report. Its alternatives belong to its method.
+of_method = ["test"] if controls.current("method") == "tight" else ["attack", "threshold", "estimator"]
 values = controls.sidebar(
     [*main_controls, *steering],
     ["relation", "method", *of_method, "claim", "columns", "synthetic_rows", "seed"],
@@ -50,7 +47,8 @@ def is_decided() -> bool:
 
 
 with top:
-    results.engine_badge("dpmm" if on_dpmm else "simulated")
+    so_far = on_dpmm.job.latest if on_dpmm and on_dpmm.job else None
+    results.engine_badge("dpmm" if on_dpmm else "simulated", has_run=bool(so_far and so_far.done))
     st.space("stretch")
     dpmm_game.buttons(values, on_dpmm, is_decided=is_decided())
 

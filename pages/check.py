@@ -14,16 +14,19 @@ from audit_core.ui.widgets import controls
 from audit_core.ui.widgets.text import errors_shown_here, heading
 
 shell.enter(__file__)
-heading("Check one synthetic table", "Notice whether the rows that it was trained on score higher than those held out.")
+heading(
+    "Does this synthetic table give people away?",
+    "Notice whether the rows that it was trained on score higher than those held out.",
+)
 files = check_files.uploaded()
-claimed = controls.current("check_claim") != "none"
-main = ["check_claim", "epsilon", "check_delta", "relation"]
-if not claimed:
-    main.remove("epsilon")
+
+claim = controls.current("check_claim")
+main = ["check_claim", *["epsilon"] * (claim != "none"), *["delta"] * (claim != "pure"), "relation"]
 if not files:
     main.insert(0, "copied")
-values = controls.sidebar(main, ["decimal"], delta_by_table="check_delta")
+values = controls.sidebar(main, ["decimal"], delta_by_table="delta")
 decimal = uploads.decimal_mark("decimal")
+training, parts = None, {}
 
 with errors_shown_here():
     if not files:
@@ -31,18 +34,18 @@ with errors_shown_here():
             f"Until you upload yours, these are made-up people, and a generator that copies {values['copied']}%."
         )
         files = check_files.made_up(values["copied"])
+    tables = {which: check_files.opened(file, which) for which, file in files.items()}
+    if uploads.held("table"):
+        training = tables[TRAINING]
+        parts = check_files.choose_parts(training)
     if lacking := [which for which in (SYNTHETIC, TRAINING) if which not in files]:
         st.info(f"Upload the {' and the '.join(lacking)} too.")
     else:
-        tables = {which: check_files.opened(file, which) for which, file in files.items()}
-        settings: dict[str, Any] = check_files.settings_of(tables) | given(
-            columns=check_files.choose_columns(tables[TRAINING]) or None,
-            decimal=decimal or None,
-            epsilon=values["epsilon"] if claimed else None,
-            delta=values["check_delta"],
-            relation=values["relation"],
-            claim=values["check_claim"] if claimed else None,
-        )
+        settings: dict[str, Any] = check_files.settings_of(tables) | parts
+        settings |= given(decimal=decimal or None, delta=0.0 if claim == "pure" else values["delta"])
+        settings["relation"] = values["relation"]
+        if claim != "none":
+            settings |= {"epsilon": values["epsilon"], "claim": "approx" if claim == "pure" else claim}
 
         def judge() -> CheckResult:
             """Check the files as they are now set."""
@@ -57,4 +60,4 @@ with errors_shown_here():
         checks.show_details(result)
 
 st.subheader("Make a split", anchor=False)
-check_files.offer_split(decimal)
+check_files.offer_split(training, str(parts.get("person", "")), decimal)

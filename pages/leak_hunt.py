@@ -14,8 +14,9 @@ shell.enter(__file__)
 
 search = searches.sidebar(["hunt_tables", "pair", "epsilon", "delta", "hunt_runs"])
 heading(
-    "Leak hunt",
-    "Notice that no detector knows the fault: each only seeks an event that tells two tables apart too well.",
+    "Does this generator give people away?",
+    "A hunt fits it again and again to *pairs* of tables that differ by one person, the *target*, and seeks anything "
+    f"that tells them apart. It is never told what to look for. {search.planted_words}",
 )
 
 
@@ -27,7 +28,7 @@ def show(hunt: Hunt) -> None:
         "hunt", ticket, (hunt.runs, hunt.complete), lambda: HuntResult.of(hunt, scripts=not playing)
     )
     remark = ""
-    if search.is_planted and search.values["fault"] != "none" and hunt.complete and result.verdict != "violation":
+    if search.planted_words and hunt.complete and result.verdict != "violation":
         remark = (
             "**The planted fault was missed.** A clean hunt is no proof. Try more runs or all pairs. "
             "A true row count is no fault where a record is replaced."

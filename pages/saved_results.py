@@ -19,19 +19,21 @@ from audit_core.ui.files import uploads
 from audit_core.ui.jobs import audits, games
 from audit_core.ui.views import checks, findings, plans, results, reviews, surveys, traces
 from audit_core.ui.widgets.settings import defaults
-from audit_core.ui.widgets.text import chart, heading, plain, table
+from audit_core.ui.widgets.text import chart, errors_shown_here, heading, plain, table
 
 shell.enter(__file__)
 heading("Reopen and compare results", "Notice that two audits of the same generator differ too, by luck.")
 opened: dict[str, Saved] = {}
 for column, which in zip(st.columns(2, gap="medium"), ("first", "second"), strict=True):
-    with column:
+    with column, errors_shown_here():
         words = "A Result (JSON) download, or what the command printed with its JSON option, from any release."
         file = uploads.upload(which, f"The {which} result, as JSON", words, ["json"], megabytes=LIMITS.megabytes)
         if file:
             opened[f"{which.capitalize()}: {file.name}"] = uploads.kept(
                 which, file.identity, partial(read_result, file.data, file.name)
             )
+if not opened and (uploads.held("first") or uploads.held("second")):
+    st.stop()
 if not opened:
     st.caption("Until you upload one, these are two simulated audits that differ only in their seed.")
     for seed in (0, 1):

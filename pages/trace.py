@@ -1,5 +1,6 @@
 import streamlit as st
 
+from audit_core.privacy.verdict import Verdict
 from audit_core.questions.trace.answer import inquiry_for
 from audit_core.questions.trace.inquiry import Inquiry
 from audit_core.questions.trace.request import TraceRequest
@@ -9,12 +10,19 @@ from audit_core.ui.jobs import searches, work
 from audit_core.ui.views import traces
 from audit_core.ui.widgets.text import errors_shown_here, heading
 
+_WHY_UNSEEN = {
+    "float-addition": "**The planted fault is there, but it spends no budget.** It lies in the last bits of the noisy "
+    "numbers, which a trace only notes, below. *Hunt for leaks* proves it.",
+    "true-row-count": "**A true row count is no fault** where a record is replaced, since that number is then public.",
+}
+
 shell.enter(__file__)
 
 search = searches.sidebar(["hunt_tables", "pair", "epsilon", "delta"])
 heading(
     "Where does the budget go?",
-    "Notice that no attack is played: each noisy line is charged for exactly how far one person moves its input.",
+    "A trace follows a generator through two tables that differ by one person, and charges each noisy line for how "
+    f"far that person moves its input. {search.planted_words}",
 )
 
 
@@ -23,7 +31,10 @@ def show(inquiry: Inquiry) -> None:
     assert ticket
     progress = (inquiry.trace.fits, inquiry.hunt.runs if inquiry.hunt else 0, inquiry.complete)
     result = searches.shown_record("trace", ticket, progress, lambda: TraceResult.of(inquiry, scripts=False))
-    traces.show_trace(result, playing=ticket.live)
+    remark = ""
+    if search.planted_words and result.verdict is Verdict.NONE_FOUND:
+        remark = _WHY_UNSEEN.get(search.values["fault"], "**The planted fault did not show** on these tables.")
+    traces.show_trace(result, playing=ticket.live, remark=remark)
 
 
 ticket = None if search.is_planted else work.held("trace")

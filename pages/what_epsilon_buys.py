@@ -22,16 +22,15 @@ from audit_core.ui.widgets.text import chart, heading, plain
 _SHOWN_ROWS = 10
 
 shell.enter(__file__)
-with st.sidebar:
-    start = controls.control("plan_from")
-main = ["accuracy" if start == "risk" else "epsilon", "delta", "rows_per_person", "releases", "base_rate", "generator"]
+main = [controls.budget_start(), "delta", "rows_per_person", "releases", "base_rate", "generator"]
 more = ["plan_engine", "minutes", "table_rows", "decimal", "seed"]
-values = {**controls.sidebar([*main, "bins"], more, delta_by_table="delta"), "plan_from": start}
+values = {**controls.sidebar([*main, "bins"], more, delta_by_table="delta"), "plan_from": controls.current("plan_from")}
 
 heading("What ε buys", "Notice that the first steps of risk buy most of the accuracy, and the last ones next to none.")
 chosen = tables.choose_folded_table(is_open=bool(controls.current("uploads")))
 planning = plans.planning_of(chosen, values)
 assert planning.curve
+controls.offer_epsilon(planning.epsilon)
 synthetic_rows = planning.curve.subject.synthetic_rows  # for the error and the exposure alike
 if warning := delta_warning(planning.risks.delta, len(chosen.binned.codes)):
     st.warning(plain(warning))
@@ -43,6 +42,10 @@ def show_so_far(played: Planning) -> None:
 
 
 work.watch(plans.follow(planning, chosen, values), show_so_far)
+
+if chosen.raw.schema.person:  # the ranking is of single rows
+    work.release("second")
+    st.stop()
 
 st.subheader(f"Who is most exposed at ε = {planning.epsilon:g}?", anchor=False)
 chain = Simulated(epsilon=planning.epsilon, delta=planning.risks.delta, synthetic_rows=synthetic_rows, order=2)

@@ -10,10 +10,12 @@ from audit_core.ui.widgets import controls
 from audit_core.ui.widgets.text import chart, errors_shown_here, heading
 
 shell.enter(__file__)
+is_fixed = controls.current("graph") == "fixed"
 values = studies.sidebar(
-    ["epsilon", "delta", "runs", "out_size", "threat", "order", "generator"],
+    ["epsilon", "delta", "runs", "out_size", "threat", "graph", "generator", *["order"] * is_fixed],
     ["method", "repeats", "columns", "synthetic_rows", "seed"],
 )
+values = games.for_a_study(values)
 heading(
     "What if?",
     "Notice that only ε and δ move the implied μ; everything else changes how much of it an audit can see.",
@@ -40,6 +42,8 @@ with pinned, errors_shown_here():
     pins.show_pins(values)
 
 st.subheader("How many runs do I need?", anchor=False)
+if not is_fixed:
+    st.caption("This is for the paper's tables. On those that the Audit page searches for, selection leaks more.")
 to_be_tight, to_catch = st.columns(2, gap="medium")
 
 
@@ -48,10 +52,10 @@ def answer(label: str, count: run_counts.RunCount) -> None:
     shown = "out of reach"
     if count.runs:
         shown = f"{'over' if count.is_floor else 'about'} {count.runs:,}"
-    st.metric(label, shown, help="For the threat model and method in the sidebar.")
+    st.metric(label, shown, help="For the settings in the sidebar, on the paper's tables.")
     if count.seen == 1:
         return
-    words = f"In trial games this attack saw {count.seen:.0%} of the leak."
+    words = f"In trial games this attack saw {count.seen:.0%} of the leak that the noise allows."
     if count.is_floor:
         words += " It learns from its runs, so in a longer game than the trial it may see enough."
     elif count.runs is None:

@@ -22,8 +22,8 @@ from audit_core.ui.widgets.text import chart, errors_shown_here, heading, plain
 
 shell.enter(__file__)
 heading(
-    "How exposed is a row of your table?",
-    "Notice that with the noisy counts in view every row is as exposed as the worst case.",
+    "How exposed would one row be?",
+    "This fits a generator to your real table. For synthetic rows that you have already, use *Test a synthetic table*.",
 )
 choices, outcome = st.columns(2, gap="medium")
 chosen = None
@@ -89,7 +89,7 @@ def own_audit(both: BesideWorstCase, threat: str, name: str = YOURS) -> audits.J
 def show(both: BesideWorstCase) -> None:
     """The verdict on the visitor's row, and its leak beside the worst case."""
     assert ticket
-    results.engine_badge(both.game.scenario.subject.engine)
+    results.engine_badge(both.game.scenario.subject.engine, has_run=bool(both.done))
     result = own_audit(both, values["threat"]).result
     results.show_verdict(
         result, playing=ticket.live, about=f"Row {row}." if len(both.plays) > 1 else f"Row {row}, in dpmm's pipeline."

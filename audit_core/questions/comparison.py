@@ -122,7 +122,7 @@ def _estimate(result: Saved) -> Estimate | str:
 
 def _estimate_words(estimate: Estimate) -> str:
     if estimate.low < estimate.high:
-        return f"at most {estimate.high:.3f} ± {estimate.error:.3f}"
+        return f"up to {estimate.high:.3f} ± {estimate.error:.3f}"
     return f"{estimate.middle:.3f} ± {estimate.error:.3f}"
 
 
@@ -134,7 +134,7 @@ def _in_leaks(first: Saved, second: Saved) -> _Difference:
     p_value = p_of_difference(one, other)
     luck, share = ("beyond", f"under {_LEVEL:.0%}") if p_value < _LEVEL else ("within", f"{p_value:.0%}")
     summary = (
-        f"The first attack's μ is estimated at {_estimate_words(one)}, and the second's at {_estimate_words(other)}. "
+        f"The first attack's μ is estimated as {_estimate_words(one)}, and the second's as {_estimate_words(other)}. "
         f"That is {luck} luck: equal leaks differ as much in {share} of such pairs of audits. "
         "These are estimates with their standard errors. The bounds, μ_emp, also rise with the runs."
     )

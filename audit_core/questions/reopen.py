@@ -14,7 +14,7 @@ from audit_core.tables.files.sheet import Limits, read_file
 from audit_core.version import FORMAT_VERSION
 
 LIMITS = Limits(megabytes=20, rows=0, columns=0, cells=0)
-_ADVICE = "A result is what --json prints, or the app's Result (JSON) download."
+_ADVICE = "A result is the JSON that a command prints (--json), or the app's Result (JSON) download."
 _FAULTS = {  # by the type of pydantic's error
     "missing": "it lacks {place!r}",
     "ragged": "the lists in {place} are empty, or of different lengths",

@@ -12,9 +12,15 @@ PAGES = {
     "Audit": {HOME: "Audit"},
     "How it works": {"how_it_works": "How it works"},
     "Which ε?": {"what_epsilon_buys": "What ε buys", "accounting": "Accounting"},
-    "Does it overspend?": {"trace": "Trace", "libraries": "Libraries"},
-    "Does it leak?": {"leak_hunt": "Leak hunt", "your_table": "Your table", "recorded_runs": "Recorded runs"},
-    "May we publish?": {"review": "Review", "check": "Check a table", "saved_results": "Saved results"},
+    "Test a generator": {
+        "leak_hunt": "Hunt for leaks",
+        "trace": "Trace its budget",
+        "your_table": "Attack one row",
+        "recorded_runs": "Judge recorded runs",
+        "libraries": "Choose a library",
+    },
+    "Test a synthetic table": {"check": "Test a synthetic table"},
+    "May we publish?": {"review": "Review and release", "saved_results": "Saved results"},
     "Studies": {
         "what_if": "What if",
         "ablation": "Ablation",

@@ -7,6 +7,7 @@ from pathlib import Path
 import streamlit as st
 
 from audit_core.ui import menu
+from audit_core.ui.files import uploads
 from audit_core.ui.jobs import work
 from audit_core.ui.widgets import controls
 from audit_core.ui.widgets.text import errors_shown_here
@@ -33,6 +34,7 @@ def navigate(pages: Path) -> None:
     if st.session_state.get("page") != address:
         for slot in work.PAGE_SLOTS:
             work.release(slot)
+    work.drop_work_on_another_table(uploads.identity("table"))
     _routing.active = True
     try:
         with (top := st.container()):

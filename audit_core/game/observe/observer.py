@@ -117,4 +117,6 @@ def shows_row_count(runs: Runs, pair: Pair) -> bool:
         np.unique(side[~np.isnan(side)]) for side in (runs.columns([ROW_COUNT.key])[runs.member == m] for m in (0, 1))
     ]
     exact = ((outs == pair.size(0)).mean(axis=0) > 0.5) & ((ins == len(pair.values)).mean(axis=0) > 0.5)
-    return bool(exact.any() or (all(len(each) == 1 for each in lengths) and lengths[0] != lengths[1]))
+    # Where a fixed seed makes every run the same, some count equals the table's size by chance.
+    varies = any(not np.array_equal(side[1:], side[:-1], equal_nan=True) for side in (outs, ins))
+    return bool((varies and exact.any()) or (all(len(each) == 1 for each in lengths) and lengths[0] != lengths[1]))

@@ -2,6 +2,7 @@
 
 from audit_core.errors import given
 from audit_core.game.analysis import Analysis
+from audit_core.limits import MIN_RUNS
 from audit_core.options.declaration import Settings
 from audit_core.options.repeat_command import command
 from audit_core.questions.audit.audit import Audit
@@ -12,7 +13,9 @@ def audit_settings(audit: Audit) -> Settings:
     """The keyword arguments of `audit` or, for recorded runs, of `analyze`."""
     analysis, scenario = audit.analysis, audit.scenario
     if scenario:
-        settings = scenario.subject.settings() | {"runs": max(audit.planned, audit.runs_allowed)}
+        is_stopped = not audit.complete and audit.run_count >= MIN_RUNS
+        runs = audit.run_count if is_stopped else max(audit.planned, audit.runs_allowed)
+        settings = scenario.subject.settings() | {"runs": runs}
         if not {"data", "schema", "pair"} & audit.origin.keys():
             settings |= {"out_size": len(scenario.pair.rows), "columns": len(scenario.pair.schema)}
         settings = given(**settings | audit.origin)

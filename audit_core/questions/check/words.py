@@ -14,14 +14,14 @@ ATTACK_NAMES = {
 }
 WHAT_IT_IS = (
     "This check proves gross leaks and clears nothing: a generator can spend many times its budget and still pass. "
-    "To test the generator's code, use tight-audit trace."
+    "To test the generator's code, trace it (tight-audit trace)."
 )
 NOT_TESTED = [
     "Small leaks, and leaks about a few people. One release cannot prove those.",
     "The generator's code, its saved model, and any other release from the same rows.",
 ]
 _EACH_ROW_A_PERSON = "Whether a person has several rows. Each row counts as one person (--person)."
-_SPLIT_ADVICE = "Make a random split with tight-audit split, and fit the generator on its training table."
+_SPLIT_ADVICE = "Make a random split (tight-audit split), and fit the generator on its training table."
 _SIGNS = {
     Sign.RANGE: "The low or the high values of {column} lie too much on one side.",
     Sign.VALUE: "A value of {column} lies too much on one side.",
@@ -155,5 +155,7 @@ def split_text(training_rows: int, holdout_rows: int, planted: int) -> str:
             f"{planted:,} of them are made up, with labels and extreme values of their own. They distort the synthetic "
             "table, so use this fit for the test only."
         )
-    lines.append("Fit the generator on the training table alone, and give both tables to tight-audit check.")
+    lines.append(
+        "Fit the generator on the training table alone, and then check its output against both (tight-audit check)."
+    )
     return "\n".join(lines)

@@ -97,7 +97,9 @@ class Releasing:
         if file.suffix.lower() not in ENDINGS:
             raise InputError(f"A release is saved as {' or '.join(ENDINGS)}; got {file.name}.")
         subject = _as_published(setup.subject)
-        if synthetic_rows is None and not (isinstance(subject, Hosted) and subject.takes_codes):
+        if synthetic_rows is not None:
+            subject = replace(subject, synthetic_rows=synthetic_rows)
+        elif not (isinstance(subject, Hosted) and subject.takes_codes):
             if setup.relation != REPLACE and "rows" in declared_by(setup.subject):
                 raise InputError(
                     "Say how many rows to publish (--synthetic-rows). Where a person is added or removed, the real "

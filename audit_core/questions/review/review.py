@@ -84,6 +84,10 @@ class Review:
             self.is_planning = False
         yield from self._during(self.inquiry.hunt_steps(workers, end - time.monotonic(), fresh=fresh))
         self.complete = True
+        yield from self.release_steps()
+
+    def release_steps(self) -> Generator["Review", None, None]:
+        """The last of `steps`. The app asks for a release only once its visitor has read the review."""
         if self.releasing:
             yield from self._release(self.releasing)
         yield self

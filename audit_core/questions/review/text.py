@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from audit_core.questions.review.result import ReviewFinding, ReviewResult
 
 NOT_FOR_PUBLICATION = "This review depends on the real rows and is not private. It is not for publication."
+ABOUT_TITLE = "What was reviewed"
 PUBLISH_TITLE, FOUND_TITLE = "What may be published", "What was found, and what to change"
 CAUGHT_TITLE, HAZARDS_TITLE = "How large a fault would have been caught", "Hazards, after NIST SP 800-226"
 REGISTRY_TITLE, KNOWN_TITLE = "Facts for a registry", "This library's known leaks"
@@ -230,7 +231,7 @@ def review_text(result: ReviewResult) -> str:
         [
             f"{result.title} ({result.verdict}). {result.summary}",
             NOT_FOR_PUBLICATION,
-            *text.section("What was reviewed", [f"{name}: {fact}" for name, fact in about(result).items()]),
+            *text.section(ABOUT_TITLE, [f"{name}: {fact}" for name, fact in about(result).items()]),
             *text.section(PUBLISH_TITLE, [*publish, *result.conditions, *release_lines(result)]),
             *text.section(RISK_TITLE, risk_lines(result)),
             *text.section(FOUND_TITLE, finding_lines(result)),

@@ -6,7 +6,15 @@ from typing import TYPE_CHECKING
 
 from audit_core.present.text import aligned, printable
 from audit_core.questions.survey.overview import overviews
-from audit_core.questions.survey.words import STANDINGS, hunt_cell, may_publish, row_lines, row_title, trace_cell
+from audit_core.questions.survey.words import (
+    STANDINGS,
+    hunt_cell,
+    may_publish,
+    programs,
+    row_lines,
+    row_title,
+    trace_cell,
+)
 from audit_core.subjects.libraries.catalogue import LIBRARIES
 
 if TYPE_CHECKING:
@@ -69,4 +77,6 @@ def survey_text(survey: Survey) -> str:
     lines = [heading(survey), "", *overview_lines(survey), "", *table]
     for row in survey.rows:
         lines += ["", row_title(row), *(f"  - {line}" for line in row_lines(row))]
+    if any(map(programs, survey.rows)):
+        lines += ["", "The report and the JSON have code for each clean call, and a script for each leak."]
     return printable([*lines, "", f"Repeat: {survey.command}"])

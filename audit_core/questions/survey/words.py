@@ -8,6 +8,7 @@ from audit_core.privacy import conversions
 from audit_core.privacy.claims import RELATIONS
 from audit_core.privacy.verdict import Verdict
 from audit_core.questions.hunt.text import library_lines
+from audit_core.questions.trace.words import STEP_NAMES
 from audit_core.subjects.libraries.library import SHORTCUT
 from audit_core.tracer.ledger import Symptom
 
@@ -131,8 +132,14 @@ def finding_words(finding: RowFinding) -> str:
 
 
 def hunt_lines(row: SurveyRow) -> list[str]:
-    """What the game showed."""
-    return [f"Hunt: {row.reason}", *map(finding_words, row.breaking)]
+    """What the game showed, after what would decide the row if nothing has."""
+    return [*filter(None, [undecided_line(row)]), f"Hunt: {row.reason}", *map(finding_words, row.breaking)]
+
+
+def programs(row: SurveyRow) -> dict[str, str]:
+    """Its code, by titles."""
+    shown = {f"Shows the leak at {line}, without Tight Audit": script for line, script in row.scripts.items() if script}
+    return {"The whole call, for a table of your own": row.code} if row.code else shown
 
 
 def trace_lines(trace: RowTrace, row: SurveyRow) -> list[str]:
@@ -148,17 +155,30 @@ def trace_lines(trace: RowTrace, row: SurveyRow) -> list[str]:
     return lines
 
 
-def ledger_rows(trace: RowTrace) -> list[dict[str, str]]:
-    """The steps of its dearest Ledger, as a table."""
+def ledger_lines(trace: RowTrace) -> list[str]:
+    """The steps of its dearest Ledger."""
     return [
-        {
-            "Line": step.where,
-            "Step": step.kind,
-            "Calls": f"{step.calls:,}",
-            "Share of the budget": "unbounded" if step.share is None else f"{step.share:.1%}",
-        }
+        f"{'unbounded' if step.share is None else f'{step.share:.1%}'} at {step.where} "
+        f"({STEP_NAMES[step.kind]}, {step.calls:,} in a fit)"
         for step in trace.steps
     ]
+
+
+def undecided_line(row: SurveyRow) -> str:
+    """Where its trace was held up, and what would decide it. Nothing for a row with a verdict."""
+    if row.standing is not Verdict.INCONCLUSIVE or not row.traces:
+        return ""
+    leads = [lead for lead in row.traces[0].findings if lead.kind is not Symptom.UNCONFIRMED]
+    if not leads:
+        return "Undecided: its trace ran out of time. More minutes would decide it."
+    lead = max(leads, key=lambda each: each.is_escape)
+    way = "A Rule that reads that line would decide it."
+    if lead.is_escape:
+        way = "A change that makes that line independent of the rows would let a trace go on."
+    return (
+        f"Undecided at {lead.where}: {lead.words}. {way} A longer hunt could convict it, but never clear it: "
+        f"{row.runs:,} runs proved nothing."
+    )
 
 
 def _publishing_lines(row: SurveyRow) -> list[str]:
@@ -183,7 +203,6 @@ def row_lines(row: SurveyRow) -> list[str]:
     traced = []
     for trace in row.traces:
         traced += trace_lines(trace, row)
-        if steps := ledger_rows(trace):
-            shares = (f"{step['Line']} ({step['Step']}) {step['Share of the budget']}" for step in steps)
-            traced.append(f"Ledger: {'; '.join(shares)}.")
+        if steps := ledger_lines(trace):
+            traced.append(f"Ledger: {'; '.join(steps)}.")
     return [*hunt_lines(row), *traced, *library_facts(row)]

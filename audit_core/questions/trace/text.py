@@ -102,10 +102,23 @@ def pair_lines(result: TraceResult) -> list[str]:
             seen.append(f"a lead on {kind.leads}")
         if kind.failed:
             seen.append(f"the code failed on {kind.failed}")
-        lines.append(f"{kind.kind} ({kind.traced} of {kind.planned}): {'; '.join(seen) or 'no ledger'}.")
+        nothing = "no charge could be made" if kind.traced else "not reached"
+        lines.append(f"{kind.kind} ({kind.traced} of {kind.planned}): {'; '.join(seen) or nothing}.")
     if result.searched:
         lines.append(f"A random search looked at {result.searched:,} more, and its worst count as climbed.")
     return lines
+
+
+def spread_line(result: TraceResult, *, is_growing: bool) -> str:
+    """Why the figure differs between tables, and so may rise while a trace `is_growing`."""
+    words = "One person moves the counts further in some tables than in others, so the dearest pair of tables counts"
+    spent = {kind.kind: kind.spent for kind in result.pairs if kind.spent is not None}
+    if is_growing:
+        return f"{words}. The figure may rise as more are tried." if spent else ""
+    if len(set(map(share_cell, spent.values()))) < 2:
+        return ""
+    least, most = min(spent, key=spent.__getitem__), max(spent, key=spent.__getitem__)
+    return f"{words}: {share_cell(spent[most])} on the {most} pair, against {share_cell(spent[least])} on the {least}."
 
 
 def running_total_plot(total: RunningTotal, result: TraceResult) -> Plot:

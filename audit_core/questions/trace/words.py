@@ -61,7 +61,8 @@ FINDING_WORDS = {
     ),
     Symptom.ROW_COUNT: Words(
         "the number of synthetic rows depends on the data",
-        "Release a public number of rows, or a noisy one. If the table's own is public, give --relation replace.",
+        "Release a public number of rows, or a noisy one. If the table's own is public, claim that (--relation "
+        "replace).",
     ),
     Symptom.RELEASE: Words(
         "the data reaches the release with no noise, or with noise that was not followed",

@@ -8,26 +8,27 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
+from audit_core.errors import given
 from audit_core.questions.check.examples import example_tables
 from audit_core.questions.check.pool import HOLDOUT, SYNTHETIC, TRAINING, spelling
 from audit_core.questions.check.result import CheckResult
 from audit_core.questions.check.split import Split
 from audit_core.questions.check.values import Table, about, read_cells, rows_of
-from audit_core.tables.own_table import UPLOAD_LIMITS
-from audit_core.ui.files import downloads, uploads
+from audit_core.tables.own_table import UPLOAD_LIMITS, people_in
+from audit_core.ui.files import downloads, tables, uploads
 from audit_core.ui.files.downloads import Download
 from audit_core.ui.files.lines import Opened, open_upload
 from audit_core.ui.files.uploads import Upload
 from audit_core.ui.widgets import controls
 from audit_core.ui.widgets.text import plain
 
-_PRIVATE = "CSV or Parquet. It stays in this server's memory, for you alone."
+_PRIVATE = "CSV, Excel, Parquet or Stata. It stays in this server's memory, for you alone."
 _UPLOADS = {
     SYNTHETIC: ("synthetic", "Synthetic table", "What the generator made."),
     TRAINING: ("table", "Training table", "The rows that the generator was fitted on."),
     HOLDOUT: ("holdout", "Holdout", "Rows that were split off at random before the fit. A verdict needs them."),
 }
-_MOST_ROWS = 10
+_MOST_ROWS, _SIDE_BY_SIDE = 9, 3
 LIMITS = replace(UPLOAD_LIMITS, least_rows=1)
 
 
@@ -45,10 +46,10 @@ def uploaded() -> dict[str, Upload]:
 @lru_cache(maxsize=16)
 def made_up(copied_percent: int) -> dict[str, Upload]:
     """Three files to open on."""
-    tables = dict(zip((TRAINING, HOLDOUT, SYNTHETIC), example_tables(copied_percent / 100), strict=True))
+    parts = dict(zip((TRAINING, HOLDOUT, SYNTHETIC), example_tables(copied_percent / 100), strict=True))
     return {
         which: Upload(f"made-up-{which.split()[0]}.csv", f"{copied_percent}%", table.to_csv(index=False).encode())
-        for which, table in tables.items()
+        for which, table in parts.items()
     }
 
 
@@ -64,26 +65,21 @@ def cells(table: Opened, which: str, decimal: str) -> Table:
         return uploads.kept(f"check cells:{which}", (table.key, decimal), partial(read_cells, table.source, decimal))
 
 
-def choose_columns(training: Opened) -> list[str]:
-    """The columns that the visitor has picked, or none for all."""
-    held = uploads.kept("check columns", training.file.identity, list[str])
-    st.session_state["widget:check columns"] = list(held)
-
-    def take() -> None:
-        held[:] = st.session_state["widget:check columns"]
-
-    words = "Leave out a column that one of the files lacks, such as an identifier."
+def choose_parts(training: Opened) -> dict[str, object]:
+    """The person and the columns, as on the other pages."""
     names = list(training.source.columns)
-    st.sidebar.multiselect("Columns", names, key="widget:check columns", on_change=take, placeholder="All", help=words)
-    return list(held)
+    with st.sidebar:
+        person = tables.choose_person(training.file, names)
+        columns = tables.choose_columns(training.file, names, [name for name in names if name != person])
+    return given(person=person or None, columns=columns if controls.current("kept") else None)
 
 
-def settings_of(tables: Mapping[str, Opened]) -> dict[str, str]:
+def settings_of(files: Mapping[str, Opened]) -> dict[str, str]:
     """The arguments of `check` that name these files and their lines."""
-    settings = {"synthetic": tables[SYNTHETIC].file.name, "data": tables[TRAINING].file.name, **tables[TRAINING].lines}
-    if HOLDOUT in tables:
-        settings["holdout"] = tables[HOLDOUT].file.name
-        settings |= {f"holdout_{option}": lines for option, lines in tables[HOLDOUT].lines.items()}
+    settings = {"synthetic": files[SYNTHETIC].file.name, "data": files[TRAINING].file.name, **files[TRAINING].lines}
+    if HOLDOUT in files:
+        settings["holdout"] = files[HOLDOUT].file.name
+        settings |= {f"holdout_{option}": lines for option, lines in files[HOLDOUT].lines.items()}
     return settings
 
 
@@ -92,31 +88,44 @@ def _row(table: Opened, row: int, names: list[str]) -> list[str]:
     return [str(values[spelling(name, list(values.index))]) for name in names]
 
 
-def show_values(result: CheckResult, tables: Mapping[str, Opened]) -> None:
-    """The rows most at risk, each above the synthetic row that is most like it."""
+def show_values(result: CheckResult, files: Mapping[str, Opened]) -> None:
+    """The rows most at risk, each beside the synthetic row that is most like it."""
     rows = {}
     for each in result.rows_at_risk[:_MOST_ROWS]:
-        rows[f"Training {each.row}"] = _row(tables[TRAINING], each.row, result.columns)
+        rows[f"Training {each.row}"] = _row(files[TRAINING], each.row, result.columns)
         if match := each.synthetic_row:
-            rows[f"Synthetic {match}"] = _row(tables[SYNTHETIC], match, result.columns)
+            rows[f"Synthetic {match}"] = _row(files[SYNTHETIC], match, result.columns)
     if rows:
         with st.expander("Their values, on your screen only"):
-            st.dataframe(pd.DataFrame(list(rows.values()), list(rows), result.columns))
+            for pair in (list(rows)[at : at + 2 * _SIDE_BY_SIDE] for at in range(0, len(rows), 2 * _SIDE_BY_SIDE)):
+                st.dataframe(pd.DataFrame({name: rows[name] for name in pair}, result.columns), height="content")
 
 
-def offer_split(decimal: str) -> None:
-    """Split an upload at random, for a visitor who has not fitted their generator yet."""
-    st.markdown("A verdict needs a holdout that was split off at random **before** the fit. Make one here.")
-    file = uploads.upload("whole", "Your whole table", _PRIVATE, uploads.TABLE_ENDINGS)
-    share, plant = controls.control("held_out") / 100, controls.control("plant")
-    if not file:
+def _check_with(made: Split) -> None:
+    for kind, name, side in (("table", "training.csv", made.training), ("holdout", "holdout.csv", made.holdout)):
+        uploads.hold_made(kind, name, made.as_csv(side))
+
+
+def offer_split(training: Opened | None, person: str, decimal: str) -> None:
+    """Split the visitor's table at random, before they fit their generator."""
+    st.markdown("A verdict needs a holdout that was split off at random **before** the fit.")
+    if uploads.held("holdout"):
+        st.caption("You have a holdout. To split another table, remove it and upload that one as the training table.")
         return
-    with about("whole table"):
-        table = open_upload("whole", file, LIMITS)
-    make = partial(Split, table.source, holdout_share=share, plant=plant, decimal=decimal, seed=None)
-    made = uploads.kept("check split", (table.key, share, plant, decimal), make)
+    share, plant = controls.control("held_out") / 100, controls.control("plant")
+    if not training:
+        st.caption("Upload your whole table above, as the training table, and it is split here.")
+        return
+
+    def make() -> Split:
+        people = people_in(training.source, person) if person else None
+        return Split(training.source, holdout_share=share, plant=plant, decimal=decimal, seed=None, people=people)
+
+    made = uploads.kept("check split", (training.key, share, plant, person, decimal), make)
     st.markdown(plain(f"{made} Download both before you change a setting, which makes a new split."))
     downloads.offer(
         Download(f"{name.capitalize()} (CSV)", f"{name}.csv", "It holds your real rows.", partial(made.as_csv, side))
         for name, side in (("training", made.training), ("holdout", made.holdout))
     )
+    words = "The training part then stands for your table on every page. Download both first."
+    st.button("Check with these two", on_click=_check_with, args=(made,), help=words)

@@ -49,7 +49,11 @@ def _fields(column: Column, entry: Mapping[str, Any], key: str) -> dict[str, Any
             filled |= {end: _bound(column, entry, end, key) for end in ("min", "max")}
         if column.kind == NUMBER:
             filled["whole"] = st.checkbox("Whole numbers", entry.get("whole", False), key=f"{key}:whole")
-        filled["missing"] = st.checkbox("May be missing", entry.get("missing", False), key=f"{key}:missing")
+        markers = entry.get("missing", False)
+        filled["missing"] = st.checkbox("May be missing", bool(markers), key=f"{key}:missing") and (markers or True)
+    if edges := entry.get("edges"):
+        st.caption(plain(f"Its bins keep the file's inner edges: {', '.join(map(str, edges[1:-1])) or 'none'}."))
+        filled["edges"] = [filled["min"], *edges[1:-1], filled["max"]]
     return filled
 
 
@@ -67,7 +71,8 @@ def draw(chosen: Chosen, *, is_open: bool) -> None:
     with st.expander(title, expanded=is_open and schema.from_table):
         st.caption(
             "Labels and ranges that are read from the table would be published with it, outside the guarantee. Take "
-            "them from public knowledge, such as a code book. To change a column's kind, edit the file and upload it."
+            "them from public knowledge, such as a code book. To change a column's kind, its bin edges or its "
+            "markers for missing values, edit the file and upload it."
         )
         with st.form("schema form", border=False, enter_to_submit=False):
             filled = {
@@ -81,6 +86,6 @@ def draw(chosen: Chosen, *, is_open: bool) -> None:
                 chosen.read_under(parse_schema(_as_file(filled), _FILE))
                 uploads.hold_made("schema", _FILE, _as_file(filled))
                 st.rerun()
-        label, words = "Draft (JSON)" if schema.from_table else "Schema (JSON)", "An upload or --schema takes it."
+        label, words = "Draft (JSON)" if schema.from_table else "Schema (JSON)", "To upload on another visit."
         name = chosen.origin.get("schema", _FILE)
         downloads.offer([downloads.Download(label, name, words, lambda: _as_file(entries))])

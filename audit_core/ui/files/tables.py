@@ -17,9 +17,11 @@ from audit_core.tables.schema_source import SCHEMA_LIMITS, parse_schema
 from audit_core.tables.targets import Suggestion, suggestions
 from audit_core.ui.files import lines, uploads
 from audit_core.ui.widgets import controls
-from audit_core.ui.widgets.text import plain
+from audit_core.ui.widgets.text import UNIT_LABEL, plain
 
 CONTROLS = ("bins", "decimal")  # which a page must draw even if the file cannot be read
+ROW_UNIT = "row"
+LABEL = "Your table, as CSV, Excel, Parquet or Stata"
 
 
 @dataclass(frozen=True)
@@ -41,13 +43,31 @@ def is_uploaded() -> bool:
 
 
 def _take_columns(widget: str, file: uploads.Upload, names: list[str]) -> None:
-    held = uploads.held("table")
-    if file.identity == (held.identity if held else ""):  # or else the file has just been replaced
+    if file.identity == uploads.identity("table"):  # or else the file has just been replaced
         positions = [names.index(name) for name in st.session_state[widget] if name in names]
         controls.change(kept=",".join(map(str, positions)) or "999")
 
 
-def _choose_columns(file: uploads.Upload, names: list[str], usual: list[str]) -> list[str]:
+def _take(name: str, widget: str, identity: str) -> None:
+    if identity == uploads.identity("table"):
+        controls.change(**{name: str(st.session_state[widget])})
+
+
+def choose_person(file: uploads.Upload, names: list[str]) -> str:
+    """Draw the choice of the unit of privacy, and give the person's column or nothing."""
+    columns = {str(at): name for at, name in enumerate(names)}
+    labels = {"": "Not said", ROW_UNIT: "Each row is one person"}
+    labels |= {at: f"All rows that share {name}" for at, name in columns.items()}
+    widget, unit = f"widget:unit:{file.identity}", controls.current("unit")
+    st.session_state[widget] = unit if unit in labels else ""
+    words = "The guarantee must cover all of a person's rows. Unless you say, each row counts as a person."
+    taking: dict[str, Any] = {"on_change": _take, "args": ("unit", widget, file.identity)}
+    st.selectbox(UNIT_LABEL, labels, format_func=labels.__getitem__, key=widget, help=words, **taking)
+    return columns.get(unit, "")
+
+
+def choose_columns(file: uploads.Upload, names: list[str], usual: list[str]) -> list[str]:
+    """Draw the choice among the `names` of the visitor's table, which starts at the `usual` ones."""
     widget = f"widget:kept:{file.identity}"  # or the browser would send one file's choice for the next file
     positions = [int(at) for at in controls.current("kept").split(",") if at]
     chosen = [names[at] for at in positions if at < len(names)] if positions else usual
@@ -74,7 +94,7 @@ def choose_table(most_columns: int = MAX_COLUMNS, *, declares_sample: bool = Fal
     `most_columns` are taken until the visitor chooses. With `declares_sample`, the made-up table comes with a schema.
     """
     words = "It stays in this server's memory, for you alone. The audit's figures depend on it and are not private."
-    file = uploads.upload("table", "Your table, as CSV or Parquet", words, uploads.TABLE_ENDINGS, uploads.OF_THE_TABLE)
+    file = uploads.upload("table", LABEL, words, uploads.TABLE_ENDINGS, uploads.OF_THE_TABLE)
     if not file:
         st.caption("Until you upload one, this is a made-up table of 1,000 people.")
         file = uploads.Upload("made-up-table.csv", "", sample_table())
@@ -87,15 +107,17 @@ def choose_table(most_columns: int = MAX_COLUMNS, *, declares_sample: bool = Fal
     schema = parse_schema(declared.data, declared.name) if declared else None
     opened = lines.open_upload("table", file, names=schema.names if schema else ())
     names = list(opened.source.columns)
-    columns = _choose_columns(
-        file, names, [name for name in names if not schema or name in schema.names][:most_columns]
-    )
+    person = choose_person(file, names)
+    usual = [name for name in names if name != person and (not schema or name in schema.names)]
+    columns = choose_columns(file, names, usual[:most_columns])
+    if len(usual) > most_columns and not controls.current("kept"):
+        st.caption(f"These are the first {most_columns} of {len(usual)} columns, since a game on more is slow.")
     bins, decimal = controls.current("bins"), uploads.decimal_mark("decimal")
     files = file.identity, declared.identity if declared else None
-    key = (*files, tuple(columns), bins, decimal, *opened.lines.items())
+    key = (*files, tuple(columns), person, bins, decimal, *opened.lines.items())
 
     def read_under(declaration: Schema | None) -> OwnTable:
-        return own_table(opened.source, columns, schema=declaration, decimal=decimal, few=bins)
+        return own_table(opened.source, columns, schema=declaration, decimal=decimal, few=bins, person=person)
 
     def read() -> Chosen:
         raw = read_under(schema)
@@ -103,6 +125,7 @@ def choose_table(most_columns: int = MAX_COLUMNS, *, declares_sample: bool = Fal
             data=file.name,
             schema=declared and declared.name,
             columns=list(raw.schema.names),
+            person=person or None,
             bins=bins,
             decimal=decimal or None,
             **opened.lines,
@@ -126,17 +149,17 @@ def choose_folded_table(*, is_open: bool, declares_sample: bool = False) -> Chos
         return choose_table(MAX_OWN_COLUMNS, declares_sample=declares_sample)
 
 
-def _take_row() -> None:
-    controls.change(row=str(st.session_state["widget:row"]))
-
-
 def choose_row(chosen: Chosen) -> int:
     """The first suggestion until the visitor chooses. After that only the visitor changes it."""
     if not 1 <= int(controls.current("row") or 0) <= len(chosen.raw.frame):
         controls.change(row=str(chosen.suggested[0].row))
-    st.session_state["widget:row"] = row = int(controls.current("row"))
+    identity = uploads.identity("table")
+    widget = f"widget:row:{identity}"  # or the browser would send one file's row for the next file
+    st.session_state[widget] = row = int(controls.current("row"))
     words = "The record whose presence the attacker tries to detect. Rows count from 1, below the header."
-    st.number_input("Target row", 1, len(chosen.raw.frame), key="widget:row", on_change=_take_row, help=words)
+    st.number_input(
+        "Target row", 1, len(chosen.raw.frame), key=widget, on_change=_take, args=("row", widget, identity), help=words
+    )
     for each in chosen.suggested:
         label, settings = plain(f"Row {each.row}: {each.reason}"), {"row": str(each.row)}
         st.button(

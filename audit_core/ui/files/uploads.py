@@ -12,8 +12,8 @@ from audit_core.ui.widgets.text import plain
 
 Value = TypeVar("Value")
 TEXT_ENDINGS = ("csv", "tsv", "txt")
-TABLE_ENDINGS = (*TEXT_ENDINGS, "parquet")
-OF_THE_TABLE = ("kept", "row", "decimal")  # the controls that go with the one table that all pages share
+TABLE_ENDINGS = (*TEXT_ENDINGS, "gz", "parquet", "xlsx", "dta")
+OF_THE_TABLE = ("kept", "row", "unit", "decimal")  # the controls that go with the one table that all pages share
 
 
 @dataclass(frozen=True)
@@ -35,9 +35,15 @@ def held(kind: str) -> Upload | None:
     return st.session_state.get(f"upload:{kind}")
 
 
+def identity(kind: str) -> str:
+    """Of that file; empty if there is none."""
+    return file.identity if (file := held(kind)) else ""
+
+
 def hold_made(kind: str, name: str, data: bytes) -> None:
     """Hold a file that the visitor made on a page, as if they had uploaded it."""
     st.session_state[f"upload:{kind}"] = Upload(name, uuid.uuid4().hex, data)
+    st.session_state[f"made:{kind}"] = identity(kind)  # a new widget, since the old one would show the old file
     st.session_state.pop(f"lost:{kind}", None)
     _mark(kind, True)
 
@@ -61,7 +67,8 @@ def upload(
     `belongings` are the controls that describe this file, and that go with it. `megabytes` is its reader's limit,
     where that is below the server's.
     """
-    widget, slot, state = f"uploader:{kind}", f"upload:{kind}", st.session_state
+    state = st.session_state
+    widget, slot = f"uploader:{kind}{state.get(f'made:{kind}', '')}", f"upload:{kind}"
 
     def hold() -> None:
         file = state.get(widget)

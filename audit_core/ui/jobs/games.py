@@ -15,7 +15,8 @@ from audit_core.questions.audit.answer import game_for
 from audit_core.questions.audit.request import AuditRequest
 from audit_core.subjects.option_text import Option
 from audit_core.ui.files import uploads
-from audit_core.ui.files.tables import Chosen
+from audit_core.ui.files.tables import ROW_UNIT, Chosen
+from audit_core.ui.widgets import controls
 from audit_core.ui.widgets.settings import GAME, Values, moved_options
 
 Asked = TypeVar("Asked", bound=FitRequest)
@@ -38,6 +39,8 @@ def request_of(request: type[Asked], values: Values, chosen: Chosen | None = Non
     settings |= {"options": options, "bins": None, "decimal": None}  # a table has been read with those two
     if chosen:
         read = partial(ReadTable, chosen.raw, chosen.binned, chosen.origin)
+        if "rows_per_person" in request.declared() and controls.current("unit") == ROW_UNIT:
+            settings.setdefault("rows_per_person", 1)
         settings["data"] = uploads.kept("read table", chosen.key, read)
     return request(**settings | decided)
 
@@ -70,9 +73,14 @@ def is_playable(values: Values) -> bool:
     return _is_playable(tuple((name, usual.get(name, values[name])) for name in GAME))
 
 
+def for_a_study(values: Values) -> Values:
+    """The same on the paper's tables, whose size a study can vary."""
+    return {**values, "tables": "paper", "order": values["order"] if values["graph"] == "fixed" else "1"}
+
+
 def suits_a_study(values: Values) -> bool:
     """Whether the game is small enough to be played many times over."""
-    return values["runs"] <= MOST_STUDY_RUNS and is_playable(values)
+    return values["runs"] <= MOST_STUDY_RUNS and is_playable(for_a_study(values))
 
 
 def analyses_of(values: Values, claim: str = "", probe: str = "none") -> dict[str, Analysis]:

@@ -9,6 +9,7 @@ import streamlit as st
 from audit_core.game.play.workers import Workers
 from audit_core.questions.hunt.request import SearchRequest
 from audit_core.subjects.libraries.dpmm.subject import why_absent
+from audit_core.subjects.simulated import FAULTS
 from audit_core.ui.files import tables, uploads
 from audit_core.ui.jobs import games, work
 from audit_core.ui.jobs.board import Steps
@@ -32,6 +33,13 @@ class Search:
         """Whether the subject is the simulation, with a planted fault or none. Otherwise it is dpmm."""
         return bool(self.values["subject"] == "planted")
 
+    @property
+    def planted_words(self) -> str:
+        """That the fault is ours, or nothing."""
+        if not self.is_planted or self.values["fault"] == "none":
+            return ""
+        return f"**We planted a fault** in this simulated generator: *{FAULTS[self.values['fault']].lower()}*."
+
     def request(self, kind: type[Asked]) -> tuple[Asked, Hashable]:
         """With all that tells it from another. On the visitor's own table, this draws the upload."""
         values, chosen = self.values, tables.choose_table() if self.on_own_table else None
@@ -42,11 +50,11 @@ class Search:
         return request, (*values.items(), chosen.key if chosen else None)
 
 
-def sidebar(main: Sequence[str], *, always_on_a_table: bool = False) -> Search:
+def sidebar(main: Sequence[str]) -> Search:
     """Draw the controls for the subject, and then the page's own."""
     with st.sidebar:
         subject = controls.control("subject")
-    on_own_table = always_on_a_table or controls.current("hunt_tables") == "own"
+    on_own_table = controls.current("hunt_tables") == "own"
     of_subject, more = ["fault"], ["relation", "seed"]
     if subject != "planted":
         of_subject = ["hunted", "interface", "domain"]
@@ -71,18 +79,20 @@ def ticket_for(
 
     `steps` is given the workers, and whether to play afresh. `words` say how long it takes.
     """
-    key, private = (slot, key), search.on_own_table and tables.is_uploaded()
+    key = (slot, key)
     if search.is_planted:
-        return work.follow(key, lambda: steps(Workers(1), False), private=private)
-    return heavy_ticket(slot, key, steps, label=f"{verb} dpmm", words=words, private=private)
+        return work.follow(key, lambda: steps(Workers(1), False), private=search.on_own_table and tables.is_uploaded())
+    return heavy_ticket(slot, key, steps, label=f"{verb} dpmm", words=words, on_table=search.on_own_table)
 
 
 def heavy_ticket(
-    slot: str, key: Hashable, steps: Callable[[Workers, bool], Steps], *, label: str, words: str, private: bool
+    slot: str, key: Hashable, steps: Callable[[Workers, bool], Steps], *, label: str, words: str, on_table: bool
 ) -> work.Ticket | None:
     """Draw the button that starts work on dpmm, and give this visitor's ticket for it."""
     work.release("page")
-    ticket = work.held(slot) or work.rejoin(slot, key)
+    ticket, private = work.held(slot) or work.rejoin(slot, key), on_table and tables.is_uploaded()
+    if ticket and ticket.key == key:
+        ticket.on_table = on_table
     if st.session_state.pop(f"afresh:{slot}", False):
         work.start(slot, key, steps(work.WORKERS, True), heavy=True, private=private)
         st.rerun()

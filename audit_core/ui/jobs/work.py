@@ -63,6 +63,7 @@ class Ticket:
     key: Hashable
     number: int
     stopped_at: int | None = None  # runs done when this visitor pressed Stop; others may play on
+    on_table: bool = False  # then it goes when the visitor's table does
     drains: bool = False  # nobody else watched then, so the chunks under way are waited for and counted
 
     @property
@@ -102,6 +103,15 @@ def release(slot: str) -> None:
         ticket.stop(holding=False)
 
 
+def drop_work_on_another_table(identity: str) -> None:
+    """Release the work on a table, unless that is still the upload with this identity."""
+    if st.session_state.get("table of the work", "") != identity:
+        for name, ticket in list(st.session_state.items()):
+            if isinstance(ticket, Ticket) and ticket.on_table:
+                release(str(name).removeprefix("ticket:"))
+    st.session_state["table of the work"] = identity
+
+
 def start(slot: str, key: Hashable, steps: Steps, *, heavy: bool, private: bool = False) -> Ticket:
     """Take the place of whatever this visitor had in `slot`."""
     release(slot)
@@ -115,7 +125,7 @@ def start(slot: str, key: Hashable, steps: Steps, *, heavy: bool, private: bool 
         board().keep(job)
     else:
         job = board().join(job, visitor(), reuse_finished=not heavy)
-    st.session_state[f"ticket:{slot}"] = ticket = Ticket(key, job.number)
+    st.session_state[f"ticket:{slot}"] = ticket = Ticket(key, job.number, on_table=private)
     job.ended.wait(0 if heavy else _PATIENCE_SECONDS)
     return ticket
 

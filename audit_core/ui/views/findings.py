@@ -48,7 +48,7 @@ def show_hunt(result: HuntResult, *, playing: bool = False, remark: str = "") ->
     """A hunt's record, which may still be `playing`. A `remark` stands under the verdict."""
     verdict, evidence = st.columns([2, 3], gap="medium")
     with verdict:
-        results.engine_badge(result.engine)
+        results.engine_badge(result.engine, has_run=bool(result.runs))
         if playing:
             so_far = "The findings below stand, and more may follow." if result.findings else "Nothing found so far."
             st.info(f"**Hunting.** {so_far} You may stop at any moment.")

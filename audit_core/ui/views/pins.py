@@ -7,7 +7,7 @@ from audit_core.game.analysis import Analysis
 from audit_core.questions.audit.result import Result
 from audit_core.questions.audit.studies import lesson_charts
 from audit_core.ui.jobs import audits
-from audit_core.ui.jobs.games import game_of
+from audit_core.ui.jobs.games import for_a_study, game_of
 from audit_core.ui.widgets import controls
 from audit_core.ui.widgets.settings import CONTROLS, PINS, Values, defaults
 from audit_core.ui.widgets.text import chart, plain, table
@@ -29,7 +29,7 @@ def _differences(pin: Values, shown: list[Values]) -> str:
 
 def show_pins(values: Values) -> None:
     """Draw the buttons that pin and clear, and the curve of the present `values` among the pinned ones."""
-    pinned: list[Values] = [defaults() | pin for pin in PINS.unpack(controls.current("pins"))]
+    pinned: list[Values] = [for_a_study(defaults() | pin) for pin in PINS.unpack(controls.current("pins"))]
     is_pinned = PINS.pack([values]) in [PINS.pack([pin]) for pin in pinned]
     st.markdown("Pin these settings, move a control, and compare the curves.")
     with st.container(horizontal=True):

@@ -29,18 +29,26 @@ _SLOT = "page"
 _CURVE_CONTROLS = ("plan_engine", "generator", "table_rows", "minutes", "seed")
 
 
+def stakes_of(values: Values) -> Values:
+    """The options of a plan or a review that say where its budget comes from."""
+    from_risk = values["plan_from"] == "risk"
+    return {
+        "epsilon": None if from_risk else values["epsilon"],
+        "tolerable_accuracy": round(values["accuracy"] / 100, 10) if from_risk else None,
+        "base_rate": round(values["base_rate"] / 100, 10),
+    }
+
+
 def planning_of(chosen: Chosen, values: Values) -> Planning:
     """The plan that these settings ask for, on the visitor's table."""
-    from_risk, engine = values["plan_from"] == "risk", values["plan_engine"]
+    engine = values["plan_engine"]
     request = games.request_of(
         PlanRequest,
         values,
         chosen,
         engine="simulated" if engine == "simulated" else "dpmm",
         interface="pipeline" if engine == "pipeline" else None,
-        epsilon=None if from_risk else values["epsilon"],
-        base_rate=round(values["base_rate"] / 100, 10),
-        tolerable_accuracy=round(values["accuracy"] / 100, 10) if from_risk else None,
+        **stakes_of(values),
         synthetic_rows=values["table_rows"] or None,
         minutes=None if values["minutes"] == DEFAULT_MINUTES else values["minutes"],
     )
@@ -125,7 +133,7 @@ def show_risk_and_accuracy(plan: PlanResult) -> None:
         with column:
             _show_plot(plots, name)
     if plan.engine:
-        results.engine_badge(plan.engine)
+        results.engine_badge(plan.engine, has_run=bool(plan.points))
     st.subheader(plan_words.RISK_TITLE, anchor=False)
     bullets(plan_words.risk_lines(plan))
     if plan.table_rows:

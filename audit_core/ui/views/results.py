@@ -21,22 +21,30 @@ _ENGINE_BADGES = {
     "dpmm": "dpmm engine: its privacy code ran",
     "recorded": "Recorded runs",
 }
+# A pass has none, since it opens with what would have been caught.
+_OPENINGS = {
+    Verdict.VIOLATION: "An attacker can tell whether a person is in the table, more surely than the promise allows.",
+    Verdict.OVERSPENT: "The code adds too little noise for the privacy that it promises.",
+    Verdict.INCONCLUSIVE: "This neither clears it nor proves a leak.",
+}
 _NEARLY_ALL = 0.995  # a share that is printed as 100%
 _WHAT_MU_IS = "μ is how far apart the releases of the two tables are, in standard deviations: 0 is no leak."
 
 
-def engine_badge(engine: str) -> None:
-    """Say what played the runs."""
-    st.badge(
-        plain(_ENGINE_BADGES.get(engine, f"Engine: {engine}")), color="blue" if engine.startswith("dpmm") else "gray"
-    )
+def engine_badge(engine: str, *, has_run: bool = True) -> None:
+    """Say what played the runs, or that real code has finished none yet."""
+    is_real = engine.startswith("dpmm")
+    if is_real and not has_run:
+        st.badge("dpmm engine: no run has finished", color="gray")
+    else:
+        st.badge(plain(_ENGINE_BADGES.get(engine, f"Engine: {engine}")), color="blue" if is_real else "gray")
 
 
 def verdict_box(verdict: str, words: str) -> None:
     """Never green: no audit shows that a generator is safe."""
     boxes = {Verdict.VIOLATION: st.error, Verdict.OVERSPENT: st.error, Verdict.INCONCLUSIVE: st.warning}
     box = boxes.get(Verdict(verdict), st.info)
-    box(f"**{VERDICT_TITLES[verdict]}.** {plain(words)}")
+    box(f"**{VERDICT_TITLES[verdict]}.** {_OPENINGS.get(Verdict(verdict), '')} {plain(words)}")
 
 
 def show_verdict(result: Result, *, playing: bool = False, about: str = "") -> None:

@@ -8,7 +8,8 @@ from audit_core.questions.survey import words as survey_words
 from audit_core.questions.survey.overview import Overview, overviews
 from audit_core.questions.survey.result import Survey
 from audit_core.questions.survey.rows import SurveyRow
-from audit_core.ui.widgets.text import bullets, command, plain, table
+from audit_core.ui.files import downloads
+from audit_core.ui.widgets.text import bullets, command, plain
 
 # Blue, as elsewhere in the app: green would say that it is safe.
 _COLOURS = {
@@ -27,11 +28,31 @@ def _show_row(row: SurveyRow) -> None:
     bullets(survey_words.hunt_lines(row))
     for trace in row.traces:
         bullets(survey_words.trace_lines(trace, row))
-        if steps := survey_words.ledger_rows(trace):
-            table(steps)
+        st.caption("  \n".join(map(plain, survey_words.ledger_lines(trace))))
     bullets(survey_words.library_facts(row))
+    for title, program in survey_words.programs(row).items():
+        st.markdown(f"**{plain(title)}**")
+        st.code(program, language="python")
     for each in [*(trace.command for trace in row.traces[:1]), *(finding.command for finding in row.findings)]:
         command(each)
+
+
+def _show_answer(libraries: list[Overview]) -> None:
+    """The clean calls, and the code of the one that the visitor picks."""
+    clean = {row.name: row for each in libraries for row in each.clean if row.code}
+    if not clean:
+        return
+    name = st.pills(
+        "Nothing was found in these, **when called as shown**", clean, default=next(iter(clean)), required=True
+    )
+    row = clean[name]
+    st.markdown(plain(f"{row.library} {row.version}: {row.call}. Publish the rows alone, and never the fitted model."))
+    st.code(row.code, language="python", height=240)
+    words = "Put in your own columns and budget, and review it before you publish."
+    downloads.offer(
+        [downloads.Download("This script (Python)", f"with_{row.library}.py", words, lambda: row.code or "")]
+    )
+    st.subheader("Every library, at its defaults", anchor=False)
 
 
 def _show_library(overview: Overview, survey: Survey) -> None:
@@ -43,13 +64,16 @@ def _show_library(overview: Overview, survey: Survey) -> None:
         label = f"{_badge(row.standing, survey_words.STANDINGS[row.standing])} **{name}** · {plain(' · '.join(cells))}"
         if row.has_shortcut:
             label += " :gray-badge[shortcut]"
-        with st.expander(label):
-            _show_row(row)
+        box = st.expander(label, key=f"row:{row.name}:{row.settings}", on_change="rerun")
+        if box.open:  # a browser would spend seconds on forty hidden rows
+            with box:
+                _show_row(row)
 
 
 def show_survey(survey: Survey) -> None:
-    """Draw a line for each library, then each row with its ledger and its findings, the tables, and a download."""
+    """Draw the calls to use, a line for each library, each row with its ledger and its findings, and the tables."""
     libraries = overviews(survey)
+    _show_answer(libraries)
     for each in libraries:
         st.markdown(f"{_badge(each.standing, each.verdict)} **{plain(each.name)}** · {plain(each.advice)}")
     if absent := surveys.left_out(survey):

@@ -9,11 +9,12 @@ from audit_core.errors import InputError, check_choice, check_count
 from audit_core.options.declaration import Declared
 
 FROM_FILE = "file"
+_MOST_CHOICES = 3
 
 
 @dataclass(frozen=True)
 class Number:
-    """A slider. It takes whole numbers if its default is one."""
+    """A slider or, without stops, a field. It takes whole numbers if its default is one."""
 
     label: str
     help: str
@@ -111,10 +112,13 @@ class Hidden:
 
 
 def control_of(option: Declared, default: Any = None) -> Number | OneOf:
-    """A slider if the option has stops, and else a choice. It starts at the option's default, or at this one."""
+    """A slider if the option has stops, a field for any other count, and else a choice.
+
+    It starts at the option's default, or at this one.
+    """
     default = option.default_beside({}) if default is None else default
     words = option.help.replace("`", "")
-    if option.stops:
+    if option.stops or (option.limits and option.limits[1] - option.limits[0] >= _MOST_CHOICES):
         return Number(option.label, words, default, option.stops, option.verify)
     if isinstance(option.choices, Mapping):
         labels = dict(option.choices)

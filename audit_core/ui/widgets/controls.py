@@ -126,6 +126,8 @@ def control(
     if isinstance(spec, Stated):
         return _typed(name, spec)
     assert isinstance(spec, Number | OneOf)
+    if isinstance(spec, Number) and not spec.stops:
+        return _count(name, spec)
     every = sorted(_stops(spec) | {value}) if isinstance(spec, Number) else list(spec.options)
     offered = [option for option in every if option == value or works(option)]
     words = spec.help
@@ -146,7 +148,7 @@ def control(
 
 def _take_typed(name: str) -> None:
     try:
-        change(**{name: CONTROLS[name].parse(st.session_state[f"typed:{name}"].strip())})
+        change(**{name: CONTROLS[name].parse(str(st.session_state[f"typed:{name}"]).strip())})
     except InputError as error:
         st.session_state["refused"] = {name: f"{str(error)[:300]} The setting was left as it was."}
         st.toast(plain(st.session_state["refused"][name]), icon=":material/error:", duration="long")
@@ -157,9 +159,45 @@ def _typed(name: str, spec: Number | Stated) -> Any:
     st.session_state[key] = "" if current(name) == FROM_FILE else str(current(name))
     hint = "The file's own" if isinstance(spec, Stated) else None
     st.text_input(spec.label, key=key, help=spec.help, on_change=_take_typed, args=(name,), placeholder=hint)
+    _show_refusal(name)
+    return current(name)
+
+
+def _count(name: str, spec: Number) -> Any:
+    st.session_state[key := f"typed:{name}"] = current(name)
+    st.number_input(spec.label, step=1, key=key, help=spec.help, on_change=_take_typed, args=(name,))
+    _show_refusal(name)
+    return current(name)
+
+
+def _show_refusal(name: str) -> None:
     if problem := st.session_state.get("refused", {}).get(name):
         st.warning(plain(problem), icon=":material/error:")
-    return current(name)
+
+
+def budget_start() -> str:
+    """Draw the choice between a tolerable risk and an ε, and give the name of the control that goes with it."""
+    state, usual = st.session_state, CONTROLS["epsilon"].default
+    # An ε that came with a link, or from another page, was chosen by the visitor.
+    if current("plan_from") == "risk" and (_values()["epsilon"] != usual or "epsilon" in state.get("linked", ())):
+        change(plan_from="epsilon")
+        state["linked"].discard("epsilon")
+
+    def carried(start: str) -> Values:
+        state["linked"].discard("epsilon")
+        return {"epsilon": usual if start == "risk" else state.get("epsilon of the risk", usual)}
+
+    with st.sidebar:
+        return "accuracy" if control("plan_from", also=carried) == "risk" else "epsilon"
+
+
+def offer_epsilon(epsilon: float) -> None:
+    """Where a tolerable risk led to this ε: a button that hands it to the pages which take an ε alone."""
+    if current("plan_from") == "risk":
+        st.session_state["epsilon of the risk"] = epsilon
+        words = "What ε buys and Review share the tolerable risk already. This gives its ε to the other pages too."
+        settings = {"plan_from": "epsilon", "epsilon": epsilon}
+        st.sidebar.button(f"Use ε = {epsilon:g} on every page", on_click=change, kwargs=settings, help=words)
 
 
 def _choose_delta(name: str) -> bool:
@@ -209,6 +247,6 @@ def sidebar(
             with box:
                 for name in (*main, *more):
                     spec = CONTROLS[name]
-                    if isinstance(spec, Number) and values[name] is not None:
+                    if isinstance(spec, Number) and spec.stops and values[name] is not None:
                         _typed(name, spec)
     return values

@@ -10,9 +10,9 @@ from functools import partial
 from typing import Any
 
 from audit_core.errors import InputError, check_between, check_count, check_probability
-from audit_core.limits import EPSILON_RANGE, MAX_COLUMNS, MIN_RUNS
+from audit_core.limits import EPSILON_RANGE, MAX_COLUMNS, MAX_SYNTHETIC_ROWS, MIN_RUNS
 from audit_core.options.declaration import Request
-from audit_core.privacy.risk import PAPER_DELTA, default_delta
+from audit_core.privacy.risk import PAPER_DELTA
 from audit_core.questions.audit.request import AuditRequest
 from audit_core.questions.audit.studies.repeats import SWEEPS
 from audit_core.questions.check.request import CheckRequest, SplitRequest
@@ -27,6 +27,7 @@ from audit_core.ui.widgets.control_kinds import FROM_FILE, Hidden, Number, OneOf
 
 Values = Mapping[str, Any]
 _MOST_SYNTHETIC_ROWS = 10_000  # fewer than the library takes, since visitors share one server
+_MU_RANGE = (1e-6, 45)
 
 
 def _whole(low: int, high: int) -> Callable[[str, object], None]:
@@ -82,8 +83,9 @@ CONTROLS: dict[str, Number | OneOf | Pins | Stated | Hidden] = {
     "engine": Hidden("simulated|dpmm", "simulated"),
     "take": Hidden(r"\d{0,15}"),  # which of the games that were played afresh
     "uploads": Hidden(r"[a-z ,]{0,80}"),  # the kinds of file that this visitor had given
-    "kept": Hidden(r"(\d{1,3},?){0,60}"),  # the positions of a table's chosen columns
-    "row": Hidden(r"\d{0,6}"),
+    "kept": Hidden(r"(\d{1,3},){0,100}\d{0,3}"),  # the positions of a table's chosen columns
+    "row": Hidden(r"\d{0,7}"),
+    "unit": Hidden(r"row|\d{0,3}"),  # who is a person: each row, or the position of the column that says so
     "table_rows": Number(
         "Synthetic rows (0: by the table)",
         "Rows in each release. At 0 a plan takes the table's own number, and an audit that number up to 1,000.",
@@ -93,13 +95,7 @@ CONTROLS: dict[str, Number | OneOf | Pins | Stated | Hidden] = {
         10.0, (0.5, 1.0, 2.0, 5.0, 10.0, 30.0), _within(0.05, 240)),
     "check_claim": OneOf(
         "Claim to test", "With no claim you get the lower bound on ε alone, and no verdict.",
-        {"approx": "(ε, δ)", "gdp": "μ-GDP", "none": "None"}),
-    "check_delta": Number(
-        "δ", "The δ that the generator claims; 0 for pure ε-DP. A large δ leaves one release nothing to prove.",
-        default_delta(), (0.0, 1e-12, 1e-9, 1e-6, 1e-5, 1e-4, 1e-3, 0.01), partial(check_probability, or_zero=True)),
-    "check_delta_from": OneOf(
-        "Choice of δ", "Set the generator's own δ if you know it. By the table it is 1e-6, or less above 10,000 rows.",
-        {"table": "By the table", "set": "Set it"}),
+        {"approx": "(ε, δ)", "pure": "ε alone, with δ = 0", "gdp": "μ-GDP", "none": "None"}),
     "copied": Number(
         "Rows that the made-up generator copies (%)", "It copies this share of its training rows, with a little noise.",
         1, (0, 1, 2, 3, 5, 10, 25, 50, 100), _whole(0, 100)),
@@ -108,7 +104,7 @@ CONTROLS: dict[str, Number | OneOf | Pins | Stated | Hidden] = {
         50, (10, 20, 30, 40, 50), _whole(1, 99)),
     "review_minutes": Number(
         "Minutes", "For the trace, the accuracy and the hunt together. More time reaches more pairs of tables.",
-        2.0, (0.5, 1.0, 2.0, 5.0, 10.0, 30.0), _within(0.05, 240)),
+        5.0, (0.5, 1.0, 2.0, 5.0, 10.0, 30.0), _within(0.05, 240)),
     "hunt_tables": OneOf(
         "Columns of the pairs", "Three made-up columns, or those of your table, whose most exposed rows are tried too.",
         {"usual": "Made up", "own": "Your table"}),
@@ -146,10 +142,10 @@ CONTROLS: dict[str, Number | OneOf | Pins | Stated | Hidden] = {
         {"budget": "(ε, δ)", "rho": "ρ", "mu": "μ"}),
     "rho": Number(
         "ρ", "The zCDP budget, which MST and AIM spend internally.",
-        0.1, (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0), _within(1e-12, 1000)),
+        0.1, (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0), _within(*(mu**2 / 2 for mu in _MU_RANGE))),
     "mu": Number(
         "μ", "How many standard deviations apart the two tables' releases are.",
-        0.5, (0.05, 0.1, 0.25, 0.5, 1.0, 2.0, 3.0, 6.0), _within(1e-6, 45)),
+        0.5, (0.05, 0.1, 0.25, 0.5, 1.0, 2.0, 3.0, 6.0), _within(*_MU_RANGE)),
     "accuracy": Number(
         "Tolerable attacker accuracy (%)", "How often an attacker may guess right. A coin is right 50% of the time.",
         60.0, (51.0, 52.0, 55.0, 60.0, 65.0, 70.0, 75.0, 80.0, 90.0, 95.0, 99.0), _within(50.01, 99.99)),
@@ -159,6 +155,9 @@ CONTROLS: dict[str, Number | OneOf | Pins | Stated | Hidden] = {
     "delta_from": OneOf(
         "Choice of δ", "A real release needs a δ well below one over the rows. The paper's 0.01 is for teaching.",
         {"table": "By the table", "set": "Set it"}),
+    "release_rows": Number(
+        "Rows to publish", "Choose this without regard to the table: its own number of rows is private.",
+        1000, (), _whole(1, MAX_SYNTHETIC_ROWS)),
     "plan_engine": OneOf(
         "Fit with", "dpmm is slower, and its pipeline bins the raw table itself. The minutes below limit all three.",
         {"simulated": "The simulation", "dpmm": "dpmm's model", "pipeline": "dpmm's pipeline"}),
@@ -185,7 +184,7 @@ CONTROLS: dict[str, Number | OneOf | Pins | Stated | Hidden] = {
         {name: FAULTS[name] for name in [*list(FAULTS)[1:], "none"]}),
     "rounds": Number(
         "AIM's rounds (0 is its default)", "How many rounds AIM plans its budget for.",
-        0, (0, 1, 2, 3, 10), _whole(0, 1000)),
+        0, (), _whole(0, 1000)),
     "file_claim": OneOf(
         "Claim to test", "Choose μ-GDP only if every step is Gaussian, and ρ-zCDP if the generator accounts in ρ.",
         {FROM_FILE: "The file's own, or (ε, δ)", "approx": "(ε, δ)", "zcdp": "ρ-zCDP", "gdp": "μ-GDP"}),
@@ -198,7 +197,7 @@ CONTROLS: dict[str, Number | OneOf | Pins | Stated | Hidden] = {
          "white-box": "Learn: white-box"}),
 }
 # fmt: on
-PINS = Pins({name: CONTROLS[name].parse for name in (*FIXED_GAME, "threat", "method")}, most=5)
+PINS = Pins({name: CONTROLS[name].parse for name in (*FIXED_GAME, "graph", "threat", "method")}, most=5)
 CONTROLS["pins"] = PINS
 
 

@@ -12,14 +12,16 @@ from audit_core.present.style import Chart
 from audit_core.ui.widgets.control_kinds import Number, OneOf
 from audit_core.ui.widgets.settings import CONTROLS
 
-_FLAG = re.compile(r" \(--([a-z-]+)( [^()]*)?\)")
+_FLAG = re.compile(r" \((?:--([a-z-]+)|tight-audit ([a-z]+))( [^()]*)?\)")
 _CONTROLS_OF_FLAGS = {
     "decimal": ("decimal", "file_decimal"),
     "minutes": ("minutes", "review_minutes"),
     "relation": ("relation", "file_relation"),
-    "domain": ("domain",),
-    "interface": ("interface",),
+    "runs": ("runs", "hunt_runs"),
+    "synthetic-rows": ("synthetic_rows", "table_rows"),
 }
+UNIT_LABEL = "Who is a person?"
+_PLACES_OF_COMMANDS = {"trace": "the page Test a generator", "split": "Make a split, below"}
 # Streamlit's own spacing would push the charts off a projector's screen.
 _COMPACT = {
     "padding": {"left": 6, "top": 4, "right": 8, "bottom": 6},
@@ -28,9 +30,14 @@ _COMPACT = {
 
 
 def _for_a_page(flag: re.Match[str]) -> str:
+    name, command = flag[1], flag[2]
+    if command:
+        return f" ({_PLACES_OF_COMMANDS[command]})" if command in _PLACES_OF_COMMANDS else ""
     on_this_page = st.session_state.get("used", CONTROLS)
-    for name in _CONTROLS_OF_FLAGS.get(flag[1], ()):
-        if name in on_this_page and isinstance(control := CONTROLS[name], Number | OneOf):
+    if name in ("person", "rows-per-person") and "unit" in on_this_page:
+        return f" (the control {UNIT_LABEL})"
+    for address in _CONTROLS_OF_FLAGS.get(name, [name.replace("-", "_")]):
+        if address in on_this_page and isinstance(control := CONTROLS.get(address), Number | OneOf):
             return f" (the control {control.label})"
     return ""
 
@@ -38,7 +45,7 @@ def _for_a_page(flag: re.Match[str]) -> str:
 def plain(text: str) -> str:
     """`text`, escaped so that Streamlit shows it as it is. Labels and alerts render Markdown, images and emoji codes.
 
-    A command-line flag in brackets becomes the name of its control, or is dropped if this page has none.
+    A flag or a command in brackets becomes the name of its control or its page, or is dropped if there is none.
     """
     text = _FLAG.sub(_for_a_page, text)
     # Links, addresses and emoji are found after escapes are undone; a word joiner breaks them invisibly.

@@ -1,7 +1,8 @@
-"""How many runs an audit on a fixed graph takes, to be tight or to catch a fault.
+"""How many runs an audit takes, to be tight or to catch a fault.
 
-The likelihood ratio sees the whole leak, so for it a formula is enough. Any other attack sees a part, which depends on
-the noise and, if the attack learns, on the number of runs. That part is measured in trial games.
+On a fixed graph the likelihood ratio sees all that the noise allows, so for it a formula is enough. The whole algorithm
+leaks less than that, and any other attack sees only a part, which depends on the noise and, if the attack learns, on
+the number of runs. Both are measured in trial games.
 """
 
 import math
@@ -35,6 +36,7 @@ _TRIAL_SECONDS, _TRIAL_RUNS = 0.5, (2000, 20_000)
 _HELD_OUT_SHARE = 0.2  # of a trial game, on which a learned attack is measured
 _FEWEST_TRAINING_RUNS, _GROWTH = 8, 2
 _TRAININGS = 6  # at one size, as far as the trial game has runs for them
+_BLOCKS, _STANDARD_ERRORS = 10, 2  # by which the whole algorithm's leak is taken lower than the trial shows
 _TEST_SHARE = 0.4  # of the runs, in the paper's recipe
 
 Enough = Callable[[int, Floats], bool]  # is given the runs on one side, and values of μ that the attack may then reach
@@ -44,7 +46,7 @@ Enough = Callable[[int, Floats], bool]  # is given the runs on one side, and val
 class RunCount:
     """`runs` is None if a typical audit does not get there, however long. With `is_floor`, it takes more than that.
 
-    `seen` is the share of the leak that the attack reached in the trial.
+    `seen` is the share of the implied μ that the attack reached in the trial.
     """
 
     runs: int | None
@@ -103,8 +105,13 @@ class _Trial:
         return self.analysis.attack != "best"
 
     @property
-    def mu(self) -> float:
+    def allowed(self) -> float:
         return self.played.claim().mu_implied
+
+    @property
+    def mu(self) -> float:
+        """What the best attack reaches."""
+        return self.allowed if self.played.known_graph else _whole_leak(self.played, self.seed, self.runs)
 
     @property
     def runs(self) -> int:
@@ -114,10 +121,10 @@ class _Trial:
 def _count(trial: _Trial, enough: Enough) -> RunCount:
     if not trial.learns:
         reached = _reached(trial, 0)
-        return RunCount(_fewest_runs(lambda each: enough(each, reached)), float(reached[0]) / trial.mu)
+        return RunCount(_fewest_runs(lambda each: enough(each, reached)), float(reached[0]) / trial.allowed)
     floor = _fewest_runs(lambda each: enough(each, np.array([trial.mu])))
     if floor is None:
-        return RunCount(None)
+        return RunCount(None, trial.mu / trial.allowed)
     most = round((1 - _HELD_OUT_SHARE) * trial.runs)
     size = _FEWEST_TRAINING_RUNS
     while size * _GROWTH <= TRAINING_SHARE * floor:
@@ -127,7 +134,7 @@ def _count(trial: _Trial, enough: Enough) -> RunCount:
         size = min(size, most)
         reached, least = _reached(trial, size), size / TRAINING_SHARE
         runs = _fewest_runs(_from(least, enough, reached))
-        seen = float(np.median(reached)) / trial.mu
+        seen = float(np.median(reached)) / trial.allowed
         if runs and (size == most or runs <= _GROWTH * least):
             return RunCount(runs, seen)
         if size == most:
@@ -148,6 +155,16 @@ def _fewest_runs(enough: Callable[[int], bool]) -> int | None:
 @lru_cache(maxsize=2)
 def _trial_game(played: Scenario, seed: int, runs: int) -> Runs:
     return play_here(Game(played, seed, Stream.SEARCH), runs)
+
+
+@lru_cache(maxsize=1024)
+def _whole_leak(played: Scenario, seed: int, runs: int) -> float:
+    """Near the claim a small error in it would promise far too few runs, so it errs low."""
+    ratios = log_likelihood_ratio(_trial_game(played, seed, runs), played)
+    assert ratios is not None
+    blocks = [_separation(block, expit(block)) for block in np.array_split(ratios, _BLOCKS)]
+    error = float(np.std(blocks, ddof=1)) / math.sqrt(_BLOCKS)
+    return max(0.0, _separation(ratios, expit(ratios)) - _STANDARD_ERRORS * error)
 
 
 @lru_cache(maxsize=1024)

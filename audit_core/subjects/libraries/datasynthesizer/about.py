@@ -4,6 +4,7 @@ from pathlib import Path
 
 from audit_core.privacy.claims import ADD_REMOVE, REPLACE
 from audit_core.subjects.leaks import DOMAIN_KINDS, LeakKind
+from audit_core.subjects.libraries.datasynthesizer import scripts
 from audit_core.subjects.libraries.library import Algorithm, Cause, Environment, Library, Promise, Recipe
 
 _INDEPENDENT = Recipe(
@@ -62,6 +63,7 @@ LIBRARY = Library(
         Cause(
             kinds=[LeakKind.REPEATED_OUTPUT],
             line="DataSynthesizer/DataDescriber.py:84",
+            script=scripts.SEED,
             code="set_random_seed(seed)",
             what="seeds the noise with the argument seed, which is 0 by default.",
             when={"fresh_seed": [False]},
@@ -69,6 +71,7 @@ LIBRARY = Library(
         Cause(
             kinds=[*DOMAIN_KINDS, LeakKind.SAVED_VALUES],
             line="DataSynthesizer/datatypes/AbstractAttribute.py:46",
+            script=scripts.BOUNDS,
             code="self.data_dropna.min()",
             what="takes bounds, and then labels, from the data. The description holds them without noise.",
             warning="Its README documents that it works within the values that are present in the table.",
@@ -77,6 +80,7 @@ LIBRARY = Library(
         Cause(
             kinds=[LeakKind.FILE_CONTENTS],
             line="DataSynthesizer/DataDescriber.py:250",
+            script=scripts.ROW_COUNT,
             code="num_tuples",
             what="writes the exact number of rows into the description.",
             when={"release_description": [True]},
@@ -84,6 +88,7 @@ LIBRARY = Library(
         Cause(
             kinds=DOMAIN_KINDS,
             line="DataSynthesizer/lib/PrivBayes.py:211",
+            script=scripts.LARGEST_CODE,
             code="encoded_dataset[attr].max()",
             what="sizes each noisy table by the largest code in the data, whatever the domain.",
             when={"algorithm": ["privbayes"]},

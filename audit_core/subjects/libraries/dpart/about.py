@@ -4,6 +4,7 @@ from pathlib import Path
 
 from audit_core.privacy.claims import REPLACE
 from audit_core.subjects.leaks import DOMAIN_KINDS, LeakKind
+from audit_core.subjects.libraries.dpart import scripts
 from audit_core.subjects.libraries.library import Algorithm, Cause, Environment, Library, Promise
 
 LIBRARY = Library(
@@ -30,6 +31,7 @@ LIBRARY = Library(
         Cause(
             kinds=DOMAIN_KINDS,
             line="dpart/dpart.py:87",
+            script=scripts.CATEGORIES,
             code="series.unique()",
             what="takes categories from the data, as line 94 takes bounds.",
             warning="Its README documents this, and it warns of it for categories. For numbers it makes the warning, "
@@ -39,6 +41,7 @@ LIBRARY = Library(
         Cause(
             kinds=[LeakKind.EXCEPTION],
             line="dpart/dpart.py:96",
+            script=scripts.REFUSAL,
             code="fit_transform(df[[col]])",
             what="hands numbers to scikit-learn, which refuses the empty range of a constant column, and later a "
             "missing number.",
@@ -47,6 +50,7 @@ LIBRARY = Library(
         Cause(
             kinds=DOMAIN_KINDS,
             line="dpart/engines/priv_bayes.py:9",
+            script=scripts.BOUNDS_DROPPED,
             code='epsilon=epsilon, prediction_matrix="infer"',
             what="does not pass bounds= on, so the categories still come from the data.",
             when={"algorithm": ["privbayes"]},
@@ -54,6 +58,7 @@ LIBRARY = Library(
         Cause(
             kinds=DOMAIN_KINDS,
             line="dpart/methods/utils/bin_encoder.py:19",
+            script=scripts.ENCODER,
             code="self.encoder.fit(",
             what="fits its encoder to the data again, whatever the bounds.",
         ),

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from audit_core.privacy.claims import ADD_REMOVE
 from audit_core.subjects.leaks import DOMAIN_KINDS, LeakKind
+from audit_core.subjects.libraries.dpmm import scripts
 from audit_core.subjects.libraries.library import Algorithm, Cause, Environment, Library, Promise, Recipe
 
 _IN_THE_MODEL = {
@@ -22,6 +23,7 @@ _CAUSES = (
     Cause(
         kinds=[LeakKind.SAVED_VALUES],
         line="dpmm/processing/table_binner.py:459",
+        script=scripts.SAVED_VALUES,
         code="joblib.dump(self, path)",
         what="saves the fitted binners in processing.joblib, and PrivTree's keep the raw values.",
         remedy="Release the synthetic rows, and keep the stored pipeline private (--option store=false).",
@@ -38,6 +40,7 @@ _CAUSES = (
     Cause(
         kinds=[*DOMAIN_KINDS, *_SHAPE_KINDS],
         line="dpmm/processing/table_binner.py:216",
+        script=scripts.GAPS,
         code="na_flag.any()",
         what="adds a column of flags for missing values only if the data has one.",
         warning="Its README documents that missing values are reproduced if they are present.",
@@ -48,6 +51,7 @@ _CAUSES = (
     Cause(
         kinds=[*DOMAIN_KINDS, *_SHAPE_KINDS, LeakKind.EXCEPTION],
         line="dpmm/processing/table_binner.py:234",
+        script=scripts.CONSTANT,
         code="series.nunique(dropna=False) == 1",
         what="sets a constant column apart, whatever its declared domain.",
         remedy=f"{_NO_SETTING} Instead, {_OWN_CODES}",

@@ -5,6 +5,7 @@ from pathlib import Path
 from audit_core.privacy.claims import ADD_REMOVE
 from audit_core.subjects.leaks import DOMAIN_KINDS
 from audit_core.subjects.libraries.library import Algorithm, Cause, Environment, Library, Promise
+from audit_core.subjects.libraries.mostlyai import scripts
 
 LIBRARY = Library(
     name="mostlyai",
@@ -33,6 +34,7 @@ LIBRARY = Library(
         Cause(
             kinds=DOMAIN_KINDS,
             line="mostlyai/engine/_common.py:842",
+            script=scripts.THRESHOLD,
             code="if nc >= threshold",
             what="keeps each label of the data whose noisy count reaches 5. That threshold does not grow with the "
             "noise, so a label that one person has is often kept, and no δ pays for it.",

@@ -5,6 +5,7 @@ from pathlib import Path
 from audit_core.privacy.claims import ADD_REMOVE
 from audit_core.subjects.leaks import LeakKind
 from audit_core.subjects.libraries.library import Algorithm, Cause, Environment, Library, Promise, Recipe
+from audit_core.subjects.libraries.privsyn import scripts
 
 _RECIPE = Recipe(
     imports="from privsyn import PrivSynModel",
@@ -40,6 +41,7 @@ LIBRARY = Library(
         Cause(
             kinds=[LeakKind.REPEATED_OUTPUT],
             line="privsyn/api.py:54",
+            script=scripts.SEED,
             code="temporary_numpy_seed(self.random_state)",
             what=(
                 "seeds the noise with random_state, which its README's call sets to 0. The argument's default is None."

@@ -6,6 +6,7 @@ from pathlib import Path
 from audit_core.privacy.claims import ADD_REMOVE
 from audit_core.subjects.leaks import DOMAIN_KINDS, LeakKind
 from audit_core.subjects.libraries.library import Algorithm, Cause, Environment, Library, Promise, Recipe
+from audit_core.subjects.libraries.smartnoise import scripts
 
 _ROWS_FOR_BOUNDS = 400  # on fewer, its private search for a number's bounds fails
 _GAN = Algorithm(
@@ -98,6 +99,7 @@ LIBRARY = Library(
         Cause(
             kinds=[LeakKind.ROW_COUNT],
             line="snsynth/base.py:108",
+            script=scripts.ROW_COUNT,
             code="self.sample(len(data))",
             what="returns exactly as many rows as the table has.",
             warning="Its reference documents this.",
@@ -106,6 +108,7 @@ LIBRARY = Library(
         Cause(
             kinds=DOMAIN_KINDS,
             line="snsynth/transform/label.py:23",
+            script=scripts.LABELS,
             code="if val not in self.labels",
             what="takes a column's labels from the data, and spends no budget.",
             warning="Its README warns that discretising can reveal information, but does not name labels.",
@@ -114,6 +117,7 @@ LIBRARY = Library(
         Cause(
             kinds=DOMAIN_KINDS,
             line="snsynth/mwem.py:559",
+            script=scripts.HISTOGRAM,
             code="min(column)",
             what="sizes its histogram from the least and the greatest code in the data, whatever the transformer.",
             when={"algorithm": ["mwem"]},

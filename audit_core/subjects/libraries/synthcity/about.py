@@ -6,6 +6,7 @@ from pathlib import Path
 from audit_core.privacy.claims import ADD_REMOVE
 from audit_core.subjects.leaks import DOMAIN_KINDS, LeakKind
 from audit_core.subjects.libraries.library import Algorithm, Cause, Environment, Library, Promise
+from audit_core.subjects.libraries.synthcity import scripts
 
 _SMALL_GAN = (
     "It trains for one round, with one hidden layer of 16 units and 2 clusters for each number. The defaults are "
@@ -46,6 +47,7 @@ LIBRARY = Library(
         Cause(
             kinds=[LeakKind.REPEATED_OUTPUT],
             line="synthcity/plugins/core/plugin.py:224",
+            script=scripts.SEED,
             code="enable_reproducible_results(self.random_state)",
             what="seeds the noise with random_state, which is 0 by default.",
             warning="Its reference documents that default.",
@@ -54,6 +56,7 @@ LIBRARY = Library(
         Cause(
             kinds=DOMAIN_KINDS,
             line="synthcity/plugins/privacy/plugin_privbayes.py:157",
+            script=scripts.VALUES,
             code="LabelEncoder().fit(data[col])",
             what="takes a column's values from the data, and numbers are treated as labels too.",
             when={"algorithm": ["privbayes"]},
@@ -61,6 +64,7 @@ LIBRARY = Library(
         Cause(
             kinds=DOMAIN_KINDS,
             line="synthcity/plugins/core/models/tabular_aim.py:87",
+            script=scripts.DOMAIN,
             code="X.nunique()",
             what="takes its domain from each column's number of different values in the data.",
             when={"algorithm": ["aim"]},
@@ -68,6 +72,7 @@ LIBRARY = Library(
         Cause(
             kinds=DOMAIN_KINDS,
             line="synthcity/plugins/core/plugin.py:235",
+            script=scripts.LABELS,
             code="X.encode()",
             what="takes each column's labels from the data, as line 228 takes its range, and spends no budget.",
         ),

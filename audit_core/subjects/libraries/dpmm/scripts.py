@@ -1,0 +1,42 @@
+"""For each cause: a few lines that show it on the untouched library, and end by asserting the leak."""
+
+_HEAD = """from pathlib import Path
+import numpy as np
+import pandas as pd
+from dpmm.pipelines import MSTPipeline
+
+def fitted(jobs, ages):
+    pipeline = MSTPipeline(epsilon=0.9, delta=1e-6, proc_epsilon=0.1, gen_kwargs={"n_jobs": 1, "n_iters": 30})
+    domain = {"job": {"categories": ["a", "b"]}, "age": {"lower": 0, "upper": 100}}
+    pipeline.fit(pd.DataFrame({"job": jobs, "age": ages}), domain)
+    return pipeline
+
+jobs, ages = ["a", "b"] * 10, list(np.linspace(20, 60, 20))
+
+"""
+SAVED_VALUES = (
+    _HEAD
+    + """# One person's exact value stands in the saved files.
+Path("stored").mkdir()
+fitted([*jobs, "a"], [*ages, 47.123456]).store(Path("stored"))
+assert any(np.float64(47.123456).tobytes() in file.read_bytes() for file in Path("stored").rglob("*.joblib"))
+"""
+)
+GAPS = (
+    _HEAD
+    + """def times_missing(jobs, ages):
+    return sum(fitted(jobs, ages).generate(1000)["age"].isna().any() for _ in range(20))
+
+# A missing value is released only if that one person has one.
+assert times_missing(jobs, ages) == 0 and times_missing([*jobs, "a"], [*ages, np.nan]) > 3
+"""
+)
+CONSTANT = (
+    _HEAD
+    + """def times_b(jobs):
+    return sum("b" in set(fitted(jobs, ages[: len(jobs)]).generate(1000)["job"]) for _ in range(20))
+
+# "b" is declared, but is released only if that one person has it.
+assert times_b(["a"] * 19) == 0 and times_b(["a"] * 19 + ["b"]) > 3
+"""
+)
