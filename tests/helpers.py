@@ -40,8 +40,8 @@ def mechanism(name):
     return f"{MECHANISMS}:{name}"
 
 
-def cli(*words, **settings):
-    return subprocess.run([*COMMAND, *map(str, words)], capture_output=True, text=True, timeout=300, **settings)
+def cli(*words, timeout=300, **settings):
+    return subprocess.run([*COMMAND, *map(str, words)], capture_output=True, text=True, timeout=timeout, **settings)
 
 
 def cli_json(*words, status=0, **settings):

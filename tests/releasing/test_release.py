@@ -1,0 +1,87 @@
+"""From a user's code to the file that they publish."""
+
+import hashlib
+import re
+import shlex
+import shutil
+
+import pandas as pd
+import pytest
+from playwright.sync_api import sync_playwright
+
+from audit_core import InputError, plan, review
+from tests.helpers import cli_json
+
+GENERATOR = """import numpy as np
+import pandas as pd
+def make(table, rng):
+    counts = table["job"].value_counts().reindex(["a", "b"], fill_value=0).to_numpy()
+    weights = np.maximum(counts + rng.normal(0, {sigma}, 2), 0) + 1e-9
+    return pd.DataFrame(dict(job=rng.choice(["a", "b"], 200, p=weights / weights.sum())))
+"""
+
+
+def reviewed(folder, table, sigma, name):
+    (folder / "code.py").write_text(GENERATOR.format(sigma=sigma))
+    code = f"{folder / 'code.py'}:make"
+    return review(synthesizer=code, **table, release=folder / name, runs=0, epsilons=[], jobs=1, seed=7)
+
+
+def sheets(html):
+    """How many the report's first page takes in print."""
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page.set_content(html)
+        page.evaluate("for (const each of document.querySelectorAll('.first-page ~ *')) each.remove()")
+        return len(re.findall(rb"/Type\s*/Page\b", page.pdf(format="Letter")))
+
+
+def test_a_script_and_a_real_table_lead_to_a_released_file_whose_hash_is_in_the_report(tmp_path, cases, hmeq):
+    file = tmp_path / "synthetic.csv"
+    result = review(script=f"{cases / 'script.py'} {{data}} {{out}}", **hmeq, release=file, runs=0, jobs=1)
+
+    digest = hashlib.sha256(file.read_bytes()).hexdigest()
+    assert result.verdict == "none-found"
+    assert result.to_dict()["release"] == {"file": str(file), "rows": 1000, "sha256": digest}
+    assert pd.read_csv(file).shape == (1000, 1)
+    html = result.html()
+    assert all(words in html for words in (digest, "hmeq.csv", "script.py", "ε = 1", "spends the budget"))
+    if shutil.which("chromium"):
+        assert sheets(html) == 1
+
+
+def test_a_release_takes_no_seed_and_overwrites_nothing_and_gaussian_code_gets_both_risks(tmp_path, jobs_table):
+    first, second = (reviewed(tmp_path, jobs_table, 6, name) for name in ("first.csv", "second.csv"))
+    assert first.release.sha256 != second.release.sha256
+    assert first.stronger_accuracy == pytest.approx(plan(epsilon=1).accuracy) and first.plan.accuracy > 0.7
+
+    kept = (tmp_path / "first.csv").read_bytes()
+    with pytest.raises(InputError, match="spends the budget again"):
+        reviewed(tmp_path, jobs_table, 6, "first.csv")
+    assert (tmp_path / "first.csv").read_bytes() == kept
+
+
+def test_code_that_overspends_releases_nothing(tmp_path, jobs_table):
+    result = reviewed(tmp_path, jobs_table, 1, "synthetic.csv")
+    assert result.verdict == "overspent" and result.to_dict()["release"] is None
+    assert not (tmp_path / "synthetic.csv").exists() and "not cleared" in result.not_released
+
+
+def test_the_number_of_rows_never_comes_from_the_table(tmp_path, jobs_table):
+    with pytest.raises(InputError, match="how many rows"):
+        review(library="dpmm:mst", options={"public_schema": True}, **jobs_table, release=tmp_path / "synthetic.csv")
+
+
+@pytest.mark.long
+def test_dpmms_pipeline_leads_through_the_remedy_to_a_released_file(tmp_path, hmeq, monkeypatch):
+    refused = review(interface="pipeline", **hmeq, minutes=1.5)
+    assert refused.publish["rows"] != "nothing-found"
+    refused.save_scripts(tmp_path)
+    monkeypatch.chdir(tmp_path)
+
+    words = shlex.split(refused.remedy.command)[1:]
+    result = cli_json(*words, "--release", "synthetic.csv", "--runs", 0, timeout=1800)
+
+    assert result["verdict"] == "none-found"
+    assert result["release"]["sha256"] == hashlib.sha256((tmp_path / "synthetic.csv").read_bytes()).hexdigest()
+    assert list(pd.read_csv(tmp_path / "synthetic.csv")) == list(pd.read_csv(hmeq["data"]))
