@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-BINS = 8
+BINS = 32
 
 
 class Histograms:

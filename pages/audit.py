@@ -47,8 +47,11 @@ def is_decided() -> bool:
 
 
 with top:
-    so_far = on_dpmm.job.latest if on_dpmm and on_dpmm.job else None
-    results.engine_badge("dpmm" if on_dpmm else "simulated", has_run=bool(so_far and so_far.done))
+    if on_dpmm and on_dpmm.live:  # this is not drawn anew until the game ends
+        st.badge("dpmm engine: playing", color="blue")
+    else:
+        so_far = on_dpmm.job.latest if on_dpmm and on_dpmm.job else None
+        results.engine_badge("dpmm" if on_dpmm else "simulated", has_run=bool(so_far and so_far.done))
     st.space("stretch")
     dpmm_game.buttons(values, on_dpmm, is_decided=is_decided())
 

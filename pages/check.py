@@ -53,8 +53,7 @@ with errors_shown_here():
             return check_tables(read, CheckRequest(**settings))
 
         result = uploads.kept("check", ([table.key for table in tables.values()], settings), judge)
-        checks.show_verdict(result)
-        checks.show_scores(result)
+        checks.show_outcome(result)
         checks.show_rows(result)
         check_files.show_values(result, tables)
         checks.show_details(result)

@@ -16,7 +16,7 @@ search = searches.sidebar(["hunt_tables", "pair", "epsilon", "delta", "hunt_runs
 heading(
     "Does this generator give people away?",
     "A hunt fits it again and again to *pairs* of tables that differ by one person, the *target*, and seeks anything "
-    f"that tells them apart. It is never told what to look for. {search.planted_words}",
+    f"that tells them apart. Notice that it is never told what to look for. {search.planted_words}",
 )
 
 

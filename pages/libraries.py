@@ -6,6 +6,6 @@ from audit_core.ui.widgets.text import heading
 shell.enter(__file__)
 heading(
     "Which library should I use, and how?",
-    "The call matters more than the library: most leaks lie in preprocessing, seeds and saved files.",
+    "Notice that the call matters: most leaks lie in preprocessing, seeds and saved files.",
 )
 surveys.show_survey(recorded_survey())

@@ -17,7 +17,7 @@ from audit_core.ui.widgets.text import errors_shown_here, heading
 shell.enter(__file__)
 
 is_pipeline = controls.current("interface") == "pipeline"
-main = ["hunted", "interface", controls.budget_start(), "delta", "rows_per_person", "releases", "review_minutes"]
+main = [controls.budget_start(), "delta", "hunted", "interface", "rows_per_person", "releases", "review_minutes"]
 more = ["base_rate", *["domain"] * is_pipeline, "relation", "bins", "decimal", "seed"]
 values = {**controls.sidebar(main, more, delta_by_table="delta"), "plan_from": controls.current("plan_from")}
 heading("May we publish?", "Notice that the rows, the model and the saved files can each get another answer.")
@@ -39,6 +39,8 @@ with st.container(), errors_shown_here():
     schema_form.draw(chosen, is_open=not ticket)
     # The bare model on codes from the schema, of which only the rows are released, is the route that can pass.
     route = {"library": f"dpmm:{values['hunted']}", "options": {"public_schema": True}, "generator": None}
+    if values["hunted"] != "privbayes":
+        route["claim"] = "zcdp"  # as on What ε buys, so that one risk gives one ε
     if is_pipeline:
         route = {"generator": values["hunted"]}
     decided = {**route, **plans.stakes_of(values), "minutes": values["review_minutes"]}

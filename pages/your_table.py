@@ -23,7 +23,7 @@ from audit_core.ui.widgets.text import chart, errors_shown_here, heading, plain
 shell.enter(__file__)
 heading(
     "How exposed would one row be?",
-    "This fits a generator to your real table. For synthetic rows that you have already, use *Test a synthetic table*.",
+    "Notice that this tests a generator on your real table. If you have synthetic rows, use *Test a synthetic table*.",
 )
 choices, outcome = st.columns(2, gap="medium")
 chosen = None

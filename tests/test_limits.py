@@ -27,7 +27,7 @@ COMMANDS = {
     "review": (review, {"synthesizer": HISTOGRAMS, **BRIEF}),
 }
 AT = {
-    "60 columns": {"data": table(columns=60)},
+    "100 columns": {"data": table(columns=100)},
     "100,000 rows": {"data": table(100_000)},
     "least ε": {"epsilon": 0.001},
     "most ε": {"epsilon": 100},
@@ -36,8 +36,8 @@ AT = {
     "20 bins": {"bins": 20},
 }
 PAST = {
-    "at most 60": {"data": table(columns=61)},
-    "2 to 100,000": {"data": table(100_001)},
+    "at most 100": {"data": table(columns=101)},
+    "2 to 1,000,000": {"data": table(1_000_001)},
     "0.001 to 100; got 0.0009": {"epsilon": 0.0009},
     "0.001 to 100; got 100.1": {"epsilon": 100.1},
     "between 0 and 1": {"delta": 1},
@@ -55,7 +55,7 @@ def call(command, **settings):
     ("command", "limit"),
     [
         (command, limit)
-        if command == "run" or (command, limit) == ("trace", "60 columns")
+        if command == "run" or (command, limit) == ("trace", "100 columns")
         else long_case(command, limit)
         for command in COMMANDS
         for limit in AT
@@ -81,7 +81,7 @@ def test_past_a_limit_the_message_states_it(command, message):
         call(command, **PAST[message])
 
 
-@pytest.mark.parametrize(("name", "most"), [("columns", 26), ("out_size", 100_000), ("synthetic_rows", 100_000)])
+@pytest.mark.parametrize(("name", "most"), [("columns", 26), ("out_size", 100_000), long_case("synthetic_rows", 1_000_000)])
 def test_the_papers_pair(name, most):
     assert call("run", data=None, **{name: most}).runs == 20
     with pytest.raises(InputError, match=f"to {most:,}"):
@@ -118,9 +118,9 @@ def test_the_columns_of_a_file(tmp_path):
             command(tmp_path / "501.csv")
 
 
-@pytest.mark.parametrize(("command", "megabytes"), [(open_table, 50), (split, 200), (analyze, 400)])
+@pytest.mark.parametrize(("command", "megabytes"), [(open_table, 1500), (split, 1500), (analyze, 400)])
 def test_a_file_that_is_too_large_is_not_read(tmp_path, command, megabytes):
     with (path := tmp_path / "large.csv").open("wb") as file:
         file.truncate(megabytes * 2**20 + 1)
-    with pytest.raises(InputError, match=f"the limit is {megabytes} MB"):
+    with pytest.raises(InputError, match=f"the limit is {megabytes:,} MB"):
         command(path)

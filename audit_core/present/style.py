@@ -28,7 +28,7 @@ SERIES = (
     (WEAKER, (4, 2)),
     ("#A68A00", (14, 3, 2, 3, 2, 3)),
 )
-HEIGHT = 370
+HEIGHT = 340
 
 Chart = Any  # Altair has a class for each way of composing charts
 

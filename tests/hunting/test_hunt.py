@@ -44,7 +44,7 @@ def test_a_table_of_one_repeated_row_is_not_blamed_on_row_order():
 def test_the_simulated_control_is_clean_spends_its_false_alarms_once_and_uses_no_run_twice():
     result = finish(simulated_hunt(runs=4000).steps(Workers(1)))
     assert (result.verdict, result.findings) == ("none-found", [])
-    assert {trial.pair_kind for trial in result.trials} == set(PAIR_KINDS) - {"exposed"}
+    assert {trial.pair_kind for trial in result.trials} == set(PAIR_KINDS) - {"exposed", "person"}
     tests = [attack.test for trial in result.trials for attack in trial.attacks.values()]
     assert 0.0005 < sum(math.exp(-test.line) for test in tests) <= 0.001 + 1e-15
     noise = np.concatenate([play.runs().columns(["measured_A0", "measured_B0"]) for play in result.plays.started])

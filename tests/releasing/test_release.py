@@ -3,13 +3,12 @@
 import hashlib
 import re
 import shlex
-import shutil
 
 import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
 
 from audit_core import InputError, plan, review
+from benchmarks.browser import chromium, find_chromium
 from tests.helpers import cli_json
 
 GENERATOR = """import numpy as np
@@ -29,8 +28,8 @@ def reviewed(folder, table, sigma, name):
 
 def sheets(html):
     """How many the report's first page takes in print."""
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+    with chromium() as browser:
+        page = browser.new_page()
         page.set_content(html)
         page.evaluate("for (const each of document.querySelectorAll('.first-page ~ *')) each.remove()")
         return len(re.findall(rb"/Type\s*/Page\b", page.pdf(format="Letter")))
@@ -46,7 +45,7 @@ def test_a_script_and_a_real_table_lead_to_a_released_file_whose_hash_is_in_the_
     assert pd.read_csv(file).shape == (1000, 1)
     html = result.html()
     assert all(words in html for words in (digest, "hmeq.csv", "script.py", "ε = 1", "spends the budget"))
-    if shutil.which("chromium"):
+    if find_chromium():
         assert sheets(html) == 1
 
 

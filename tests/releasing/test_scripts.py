@@ -71,5 +71,5 @@ def test_a_function_that_reads_the_file_by_its_path_gets_the_audits_table(name, 
 
 @pytest.mark.long
 def test_code_that_calls_dpmm_passes_by_the_shortcut_and_says_so(cases, hmeq):
-    result = trace(synthesizer=f"{cases / 'own_mst.py'}:synthesize", **hmeq)
+    result = trace(synthesizer=f"{cases / 'own_mst.py'}:Release", **hmeq)
     assert result.verdict == "none-found" and "traced again with the library's own" in " ".join(result.notes)

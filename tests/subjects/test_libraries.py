@@ -57,9 +57,9 @@ def test_bad_settings_are_refused_before_anything_is_installed(cache, settings, 
     assert not cache.exists()
 
 
-def test_opendp_has_a_shortcut_only_with_public_keys():
-    assert library_subject("opendp").engine == "opendp:mst-stock"
-    assert library_subject("opendp", {"public_schema": True}).engine == "opendp:mst"
+def test_an_engines_name_says_whether_it_has_a_shortcut():
+    assert library_subject("opendp").engine == "opendp:mst"
+    assert library_subject("opendp", {"stock": True}).engine == "opendp:mst-stock"
 
 
 def test_a_librarys_options_key_its_cached_runs():
@@ -105,8 +105,9 @@ def test_a_failed_install_leaves_nothing_and_keeps_its_row(cache, tmp_path, monk
     (tmp_path / "pins.txt").write_text("privsyn-core==0.1.1\n==")
     (tmp_path / "adapter.py").touch()
     monkeypatch.setitem(LIBRARIES, "privsyn", replace(LIBRARIES["privsyn"], folder=tmp_path))
-    (row,) = survey(["privsyn"], jobs=1).rows
-    assert row["verdict"] == "inconclusive" and row["reason"].startswith("Cannot install privsyn")
+    rows = survey(["privsyn"], jobs=1).rows
+    assert [row["verdict"] for row in rows] == ["inconclusive"] * 2
+    assert all(row["reason"].startswith("Cannot install privsyn") for row in rows)
 
 
 def test_a_large_download_is_announced_and_refused_without_consent(cache, capsys, monkeypatch):

@@ -62,9 +62,10 @@ def test_code_that_fetches_the_table_is_not_passed(written, in_fit, at_import, l
     assert f"reads a table for itself, at line {line} of own.py" in result.to_dict()["summary"]
 
 
-def test_no_command_passes_it(written):
-    TABLE.to_csv("real.csv", index=False)
-    code = written("return pd.read_csv('real.csv')") | {"data": "real.csv"}
+def test_no_command_passes_code_that_reads_a_copy_of_the_table(written):
+    for name in ("real.csv", "copy.csv"):
+        TABLE.to_csv(name, index=False)
+    code = written("return pd.read_csv('copy.csv')") | {"data": "real.csv"}
     reviewed = review(**code)
     assert reviewed.publish["rows"] == "not-cleared"
     for result in (reviewed, audit(**code, runs=200), hunt(**code, runs=200), trace(**code | {"schema": None})):

@@ -68,7 +68,7 @@ def test_the_target_leaves_d_out_and_the_rarest_is_suggested_first():
         (CLEAN, {"columns": ["height"]}, "no column 'height'"),
         (CLEAN, {"bins": 1}, "from 2 to 20"),
         (CLEAN, {"target_row": 9}, "from 1 to 8"),
-        (",".join(f"c{n}" for n in range(61)) + ("\n" + "1," * 60 + "1") * 3, {}, "at most 60"),
+        (",".join(f"c{n}" for n in range(101)) + ("\n" + "1," * 100 + "1") * 3, {}, "at most 100"),
     ],
 )
 def test_refusals(tmp_path, text, settings, message):

@@ -148,7 +148,7 @@ def catchable_copies(claim: Claim, identities: Ints, is_member: Bools, rng: np.r
 
     def is_caught(count: int) -> bool:
         copied = np.bincount(identities[rng.choice(members, count, replace=False)], minlength=len(repeats)) > 0
-        ranked = is_member[np.argsort(-(copied / repeats)[identities], kind="stable")]
+        ranked = is_member[np.argsort(-(copied[identities] / repeats[identities]), kind="stable")]
         return any(one_run.refutes(claim, sizes, test) for test in one_run.guesses_of(ranked, delta, level))
 
     for count, part in one_run.planned_tests(sizes, delta, level).items():

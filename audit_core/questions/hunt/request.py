@@ -18,8 +18,8 @@ class SearchRequest(GameOptions, FitRequest):
         usual_words="adaptive; fixed if simulated", label="")] = None
     pair: Annotated[str | None, Declared(
         Topic.TABLES, "Try one kind of pair alone, which is quicker.", usual_words="all",
-        choices=("ordinary", "unseen", "constant", "missing", "paper", "outlier", "position", "threshold", "boundary",
-                 "correlated", "exposed", "person"),
+        choices=("ordinary", "person", "unseen", "constant", "missing", "paper", "outlier", "position", "threshold",
+                 "boundary", "correlated", "exposed"),
         label="Pair of tables", unset=("all", "All pairs"))] = None
     probe: Annotated[str, PROBE] = "float"
     runs: Annotated[int | None, Differs(

@@ -40,7 +40,7 @@ def review_for(asked: ReviewRequest) -> Review:
     epsilons = None if request.epsilons is None else list(request.epsilons)
 
     inquiry = inquiry_for(replace(request, epsilon=subject.epsilon, delta=subject.delta))
-    inquiry.hunts_everywhere = True
+    inquiry.hunts_everywhere = request.runs != 0
     planning = planning_for(
         setup,
         request.part(Stakes),

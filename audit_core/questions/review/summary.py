@@ -90,6 +90,8 @@ def caught(review: Review, trace: TraceResult) -> list[str]:
     if not hunt or not hunt.runs:
         had_no_time = review.complete and not review.inquiry.trace.halt
         why = "No time was left for a hunt" if had_no_time else "The review did not get as far as its hunt"
+        if not review.inquiry.hunts_everywhere:
+            why = "You asked for no hunt"
         return [*lines, f"{why}, which tests the code without following it."]
     if not hunt.would_catch:
         return [*lines, f"The hunt's {hunt.runs:,} runs were too few to add to that. Give it more time."]

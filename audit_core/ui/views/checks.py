@@ -12,8 +12,7 @@ from audit_core.ui.widgets.text import bullets, chart, command, plain
 _MOST_REASONS = 4
 
 
-def show_verdict(result: CheckResult) -> None:
-    """The verdict with its reasons, the figures, and what a check cannot say."""
+def _show_verdict(result: CheckResult) -> None:
     words = " ".join([result.verdict_reason, *text.reasons(result)[:_MOST_REASONS], result.summary])
     if result.verdict:
         verdict_box(result.verdict, words)
@@ -25,10 +24,14 @@ def show_verdict(result: CheckResult) -> None:
     st.caption(plain(f"{result.scope} {text.tables_line(result)}"))
 
 
-def show_scores(result: CheckResult) -> None:
-    """The scores of members and non-members, under the attack that the visitor picks."""
+def show_outcome(result: CheckResult) -> None:
+    """The verdict and its figures, beside the scores of both sides under the attack that the visitor picks."""
+    verdict, scores = st.columns(2, gap="medium")
+    first, choice = scores.container(), scores.container()
+    with verdict:
+        _show_verdict(result)
     attacks = [each.attack for each in result.attacks]
-    attack = st.radio(
+    attack = choice.radio(
         "Scores by",
         attacks,
         attacks.index(result.lead_attack),
@@ -36,11 +39,10 @@ def show_scores(result: CheckResult) -> None:
         horizontal=True,
         help="Every attack is tried, and the verdict pays for each. This only picks the one to draw.",
     )
-    plots = charts.plots_of(result, attack).values()
-    for column, (caption, plot) in zip(st.columns(2, gap="medium"), plots, strict=False):
-        with column:
-            st.markdown(plain(caption))
+    for place, (caption, plot) in zip((first, verdict), charts.plots_of(result, attack).values(), strict=False):
+        with place:
             chart(plot, caption)
+            st.caption(plain(caption))
 
 
 def show_rows(result: CheckResult) -> None:
@@ -68,7 +70,6 @@ def show_details(result: CheckResult) -> None:
 
 def show_check(result: CheckResult) -> None:
     """All of a check."""
-    show_verdict(result)
-    show_scores(result)
+    show_outcome(result)
     show_rows(result)
     show_details(result)

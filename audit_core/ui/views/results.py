@@ -68,8 +68,6 @@ def show_figures(result: Result) -> None:
     with st.container(horizontal=True):
         for name, value, meaning in result.figures(digits=3):
             st.metric(name, value, help=plain(f"{name} is {meaning}."))
-    if result.claim != "approx":
-        st.caption(f"{_WHAT_MU_IS} μ_emp and ε_emp are lower bounds, measured by an attack.")
 
 
 def show_tradeoff(result: Result) -> None:
@@ -89,6 +87,8 @@ def show_tradeoff(result: Result) -> None:
         if item.tail and not log_axes:
             where = "left edge, which log axes spread out" if item.tail == "above" else "right edge"
             st.caption(f"The evidence lies in a tail of the scores, at the chart's {where}.")
+    if result.claim != "approx":
+        st.caption(f"{_WHAT_MU_IS} μ_emp and ε_emp are lower bounds, measured by an attack.")
     controls.control("axes")
 
 
@@ -113,8 +113,8 @@ def show_budget(result: Result) -> None:
     if not result.steps:
         return
     spent = result.share_of_budget(result.steps[-1].rho_so_far)
-    over = ":red[**over its budget**]" if result.is_overspent else "within its budget"
-    st.markdown(f"**Where the budget goes.** It spends {spent:.0%} of ρ, which is {over}.")
+    over = ", which is :red[**over its budget**]" if result.is_overspent else ""
+    st.markdown(f"**Where the budget goes.** It spends {spent:.0%} of ρ{over}.")
     chart(charts.budget_plot(result), "The budget spent and the leak measured, step by step")
     if any(step.mu_so_far**2 / 2 > step.rho_so_far for step in result.steps):
         st.caption(wording.LEAK_ABOVE_SPENDING)

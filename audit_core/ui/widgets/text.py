@@ -21,7 +21,7 @@ _CONTROLS_OF_FLAGS = {
     "synthetic-rows": ("synthetic_rows", "table_rows"),
 }
 UNIT_LABEL = "Who is a person?"
-_PLACES_OF_COMMANDS = {"trace": "the page Test a generator", "split": "Make a split, below"}
+_PLACES_OF_COMMANDS = {"trace": "the page Test a generator", "split": "see below"}
 # Streamlit's own spacing would push the charts off a projector's screen.
 _COMPACT = {
     "padding": {"left": 6, "top": 4, "right": 8, "bottom": 6},

@@ -39,7 +39,7 @@ LIBRARY = Library(
     adjusted_call="The same without random_state",
     causes=(
         Cause(
-            kinds=[LeakKind.REPEATED_OUTPUT],
+            kinds=[LeakKind.REPEATED_OUTPUT, LeakKind.FILE_CONTENTS],
             line="privsyn/api.py:54",
             script=scripts.SEED,
             code="temporary_numpy_seed(self.random_state)",
