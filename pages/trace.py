@@ -21,7 +21,8 @@ shell.enter(__file__)
 search = searches.sidebar(["hunt_tables", "pair", "epsilon", "delta"])
 heading(
     "Where does the budget go?",
-    "Notice that no attack is needed. A trace follows the code through two tables that differ by one person, and charges each noisy line for how "
+    "Notice that no attack is needed. A trace follows the code through two tables that differ by one person, and "
+    "charges each noisy line for how "
     f"far that person moves its input. {search.planted_words}",
 )
 

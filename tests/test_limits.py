@@ -81,7 +81,9 @@ def test_past_a_limit_the_message_states_it(command, message):
         call(command, **PAST[message])
 
 
-@pytest.mark.parametrize(("name", "most"), [("columns", 26), ("out_size", 100_000), long_case("synthetic_rows", 1_000_000)])
+@pytest.mark.parametrize(
+    ("name", "most"), [("columns", 26), ("out_size", 100_000), long_case("synthetic_rows", 1_000_000)]
+)
 def test_the_papers_pair(name, most):
     assert call("run", data=None, **{name: most}).runs == 20
     with pytest.raises(InputError, match=f"to {most:,}"):

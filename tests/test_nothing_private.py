@@ -179,7 +179,9 @@ def test_code_from_a_notebook_that_runs_code_of_its_own(table):
 
 def test_made_up_rows_are_no_shield_against_code_that_reads_the_file(table):
     tables = {"data": table, "columns": ["job"], "schema": DECLARED, "options": {"path": str(table)}}
-    assert DAY not in as_json(trace(synthesizer=talkative("quotes_the_file"), **tables, pair="ordinary", runs=0, jobs=1))
+    assert DAY not in as_json(
+        trace(synthesizer=talkative("quotes_the_file"), **tables, pair="ordinary", runs=0, jobs=1)
+    )
     (copy := table.with_name("copy.csv")).write_bytes(table.read_bytes())
     copied = tables | {"options": {"path": str(copy)}}
     result = trace(synthesizer=talkative("quotes_the_file"), **copied, pair="ordinary", runs=0, jobs=1)

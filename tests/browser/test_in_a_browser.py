@@ -297,8 +297,8 @@ def test_a_sequential_verdict_ends_a_dpmm_game(visit):
     ("link", "question", "start"),
     [
         ("review?review_minutes=30", "May we publish?", "Review dpmm on this table"),
-        ("trace?subject=dpmm&hunted=aim&interface=pipeline", "Does it overspend?", "Trace dpmm"),
-        ("leak_hunt?subject=dpmm", "Does it leak?", "Hunt in dpmm"),
+        ("trace?subject=dpmm&hunted=aim&interface=pipeline", "Test a generator", "Trace dpmm"),
+        ("leak_hunt?subject=dpmm", "Test a generator", "Hunt in dpmm"),
     ],
 )
 def test_a_search_outlasts_a_reload_and_another_page_and_ends_at_stop(visit, link, question, start):
@@ -358,7 +358,7 @@ def test_uploads_stay_text_and_stay_private(visit):
     page.get_by_role("button", name="Remove", exact=True).click()
     expect(page.get_by_text("--data made-up-table.csv")).to_be_attached()
 
-    open_tab(page, "Recorded runs")
+    open_tab(page, "Judge recorded runs")
     expect(page.get_by_text("The file states")).to_be_visible()
     settle(page)
     page.locator("input[type=file]").first.set_input_files(

@@ -22,5 +22,5 @@ def test_uploads_are_checked_once_their_doubtful_lines_are_decided():
     assert app.dataframe[1].value.iloc[0].tolist() == app.dataframe[1].value.iloc[1].tolist()
     assert "Training (CSV)" in [button.label for button in app.get("download_button")]
 
-    app.button_group(key="widget:check_claim").set_value("none").run()
+    app.selectbox(key="widget:check_claim").set_value("none").run()
     assert not app.error and not app.exception and [metric.label for metric in app.metric] == ["ε_emp"]

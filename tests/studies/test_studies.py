@@ -17,7 +17,7 @@ from audit_core.tables.bins import bin_table
 from audit_core.tables.own_table import open_table, own_table
 from audit_core.tables.pair import worst_case
 from audit_core.tables.targets import own_pair
-from tests.helpers import simulated
+from tests.helpers import long_case, simulated
 
 CLAIM = Claim(kind="gdp", epsilon=1, delta=0.01)
 
@@ -112,3 +112,22 @@ def test_exposure_agrees_with_a_game_on_that_row():
         )
         assert played.mu_emp == pytest.approx(each["mu"], abs=0.06)
     assert found["mu"].iloc[0] > found["mu"].iloc[-1] + 0.05
+
+
+@pytest.mark.parametrize(
+    ("generator", "threat", "method", "noise"),
+    [
+        ("mst", "hybrid", "tight", 0.5),
+        long_case("aim", "white-box", "tight", 0.6),
+        long_case("mst", "hybrid", "tight", 0.67),
+        long_case("mst", "black-box", "tight", 0.3),
+        long_case("mst", "hybrid", "paper", 0.5),
+    ],
+)
+def test_the_planned_runs_catch_a_fault_in_the_whole_algorithm_too(generator, threat, method, noise):
+    claimed, analysis = simulated(graph="adaptive", generator=generator), Analysis(method=method, threat=threat)
+    runs = run_counts.runs_to_catch(claimed, analysis, 0, noise_share=noise).runs
+    games = (play_here(Game(run_counts.with_less_noise(claimed, noise), seed), runs) for seed in range(20))
+    caught = sum(audit_runs(played, analysis, claimed.claim(), 0, claimed).verdict == "violation" for played in games)
+    assert caught >= 13  # of 20, which a chance of 0.8 misses three times in a hundred
+    assert runs > run_counts.runs_to_catch(simulated(), Analysis(), 0, noise_share=noise).runs

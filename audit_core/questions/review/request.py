@@ -22,7 +22,8 @@ class ReviewRequest(ReleaseRequest, HuntRequest):
     must_catch: Annotated[float | None, Differs(
         help="No pass unless this multiple of the claim would have been caught. Code that the trace cannot follow "
         "can pass only with this, by the hunt.")] = None
-    runs: Annotated[int | None, Differs(limits=None, help="The most runs on one pair in the hunt; 0 plays none.")] = None
+    runs: Annotated[int | None, Differs(
+        limits=None, help="The most runs on one pair in the hunt; 0 plays none.")] = None
     minutes: Annotated[float | None, Differs(help="For all three parts together.", usual_words="10")] = None
     release: Annotated[File | None, Declared(
         Topic.WORK,

@@ -46,7 +46,9 @@ def of_result(result: Reported, *, report_name: str = "report", json_name: str =
 
 def of_runs(audit: Audit) -> Download:
     """The runs that an audit judged."""
-    return Download("Runs (CSV)", "tight-audit-runs.csv", "Recorded runs judges them anew.", partial(_runs_csv, audit))
+    return Download(
+        "Runs (CSV)", "tight-audit-runs.csv", "The tab Judge recorded runs opens it.", partial(_runs_csv, audit)
+    )
 
 
 def of_main_chart(result: Reported, *, log_axes: bool) -> list[Download]:
