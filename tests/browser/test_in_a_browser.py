@@ -232,6 +232,8 @@ def test_a_control_redraws_the_charts_and_survives_a_page_change(visit):
     nudge(page, "ε")
     expect(metric(page, "Implied μ")).to_have_text(f"{(2 * cdp_rho(2, 0.01)) ** 0.5:.3f}")
     expect(page.get_by_text("What was not tested")).to_be_attached()
+    expect(page.get_by_text("False-positive rate (FPR)", exact=True)).to_be_in_viewport(ratio=1)
+    go_to(page, "Audit")  # the open page, which keeps the settings
     page.get_by_role("radio", name="Log").click()
     expect(page).to_have_url(re.compile(r"epsilon=2\.0&axes=log"))
     expect(page.get_by_text("True-positive rate")).to_be_attached()

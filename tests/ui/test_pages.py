@@ -118,7 +118,13 @@ def test_the_limit_on_runs_is_a_setting(monkeypatch):
         {"epsilon": "100", "delta": "1e-12", "runs": "20"},
         {"epsilon": "0.001", "delta": "0.999", "runs": "100", "threat": "black-box", "axes": "log"},
         {"estimator": "chi-squared", "method": "paper", "runs": "100"},
-        {"method": "paper", "attack": "random-forest", "threshold": "mu", "estimator": "clopper-pearson", "runs": "100"},
+        {
+            "method": "paper",
+            "attack": "random-forest",
+            "threshold": "mu",
+            "estimator": "clopper-pearson",
+            "runs": "100",
+        },
     ],
 )
 def test_extremes_and_alternatives(link):

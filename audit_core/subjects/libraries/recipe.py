@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from audit_core.privacy.conversions import rho_from_budget
+from audit_core.subjects.libraries.dpmm.public_bins import MOST_BINS, edges_of
 from audit_core.subjects.libraries.library import Library
 from audit_core.tables.schema import CATEGORY, DATE, NUMBER, Column, Schema, date_of
 
 MOST_ROWS_EACH = 5
-_BINS, _MOST_WHOLE_NUMBERS = 10, 25
 EXAMPLE = Schema(
     (
         Column(name="job", kind=CATEGORY, labels=("office", "sales", "other"), missing=True),
@@ -87,16 +87,10 @@ def _short(edge: float) -> float:
 
 
 def _edges(column: Column) -> list[float]:
-    """The last lies beyond the greatest whole number, since a value is drawn below it."""
     if column.kind == DATE:
         days = [(date_of(end) - date_of(0)).days for end in column.span]
-        return [int(each) for each in np.unique(np.linspace(days[0], days[1] + 1, _BINS + 1).round())]
-    edges, top = np.array(column.edges), column.high + column.whole
-    if not column.edges:
-        is_few = column.whole and top - column.low <= _MOST_WHOLE_NUMBERS
-        edges = np.arange(column.low, top + 1) if is_few else np.linspace(column.low, column.high, _BINS + 1)
-    edges = np.r_[edges[:-1], top]
-    return [int(each) for each in np.unique(np.ceil(edges))] if column.whole else list(map(_short, edges))
+        return [int(each) for each in np.unique(np.linspace(days[0], days[1] + 1, MOST_BINS + 1).round())]
+    return list(map(_short, edges_of(column.described())))
 
 
 def _entry(column: Column) -> dict[str, Any]:

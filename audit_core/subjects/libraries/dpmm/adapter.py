@@ -28,6 +28,7 @@ def fit_and_sample(
         low, high = (0.0, 0.0) if column["type"] == CATEGORY else span(column)
         labels = tuple(column.get("labels", ()))
         rest: dict[str, Any] = {"missing": bool(column["missing"]), "edges": tuple(column.get("edges", ()))}
+        rest["whole"] = column.get("whole", False)
         columns.append(Column(name=name, kind=column["type"], labels=labels, low=low, high=high, **rest))
     fit = fit_once(subject, Schema(tuple(columns)), table, rng)
     if subject.stores:

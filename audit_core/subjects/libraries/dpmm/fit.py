@@ -11,6 +11,7 @@ import pandas as pd
 from audit_core.arrays import Floats
 from audit_core.subjects.libraries.dpmm import constructors, savings
 from audit_core.subjects.libraries.dpmm.inference import Fits, in_order
+from audit_core.subjects.libraries.dpmm.public_bins import with_edges
 from audit_core.subjects.libraries.dpmm.settings import DpmmSettings
 from audit_core.subjects.libraries.in_host import public_schema
 from audit_core.subjects.releases import clique_label
@@ -61,11 +62,11 @@ def fit_once(
         return DpmmFit(fitted, mechanism, fits, fitted.generate(subject.synthetic_rows, random_state=state))
 
     fitted.set_random_state(state)
-    codes, coded_schema = table.copy(), schema
+    codes, coded_schema, described = table.copy(), schema, with_edges(schema.described())
     if subject.encodes:
-        codes, sizes = public_schema.encode(table, schema.described())
+        codes, sizes = public_schema.encode(table, described)
         coded_schema = Schema.of_codes(sizes)
     constructors.prepare(fitted, subject, coded_schema)
     fitted.fit(codes)
     rows = fitted.generate(subject.synthetic_rows)
-    return DpmmFit(fitted, mechanism, fits, public_schema.decode(rows, schema.described()) if subject.encodes else rows)
+    return DpmmFit(fitted, mechanism, fits, public_schema.decode(rows, described) if subject.encodes else rows)
