@@ -108,6 +108,13 @@ def test_the_rows_of_a_file_are_counted_without_its_blank_lines_and_headers():
         open_table(f"{text}a,5".encode(), limits)
 
 
+def test_one_row_too_many_is_refused_before_the_rows_are_read():
+    limits, half = replace(LIMITS, rows=1000), "job,pay\n" + "a,1\nb,2\n" * 250
+    assert len(open_table(f"{half}\n,\n---\n{half}".encode(), limits).lines) == 1000
+    with pytest.raises(InputError, match="over 1,000 rows"):  # and not the stray quotation mark
+        open_table(f'{half}"a"b,1\n{half}'.encode(), limits)
+
+
 def test_the_columns_of_a_file(tmp_path):
     for columns in (500, 501):
         table(4, columns).to_csv(tmp_path / f"{columns}.csv", index=False)

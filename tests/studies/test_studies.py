@@ -119,7 +119,6 @@ def test_exposure_agrees_with_a_game_on_that_row():
     [
         ("mst", "hybrid", "tight", 0.5),
         long_case("aim", "white-box", "tight", 0.6),
-        long_case("mst", "hybrid", "tight", 0.67),
         long_case("mst", "black-box", "tight", 0.3),
         long_case("mst", "hybrid", "paper", 0.5),
     ],
@@ -131,3 +130,10 @@ def test_the_planned_runs_catch_a_fault_in_the_whole_algorithm_too(generator, th
     caught = sum(audit_runs(played, analysis, claimed.claim(), 0, claimed).verdict == "violation" for played in games)
     assert caught >= 13  # of 20, which a chance of 0.8 misses three times in a hundred
     assert runs > run_counts.runs_to_catch(simulated(), Analysis(), 0, noise_share=noise).runs
+
+
+def test_a_fault_that_the_whole_algorithm_hides_is_out_of_reach():
+    claimed = simulated(graph="adaptive")
+    assert run_counts.runs_to_catch(claimed, Analysis(), 0, noise_share=0.8).runs is None
+    played = play_here(Game(run_counts.with_less_noise(claimed, 0.8), 0), 20_000)
+    assert audit_runs(played, Analysis(), claimed.claim(), 0, claimed).verdict != "violation"

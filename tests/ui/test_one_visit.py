@@ -97,7 +97,9 @@ def test_the_epsilon_of_a_tolerable_risk_reaches_the_review_and_then_every_page(
 
 
 def test_a_link_with_an_epsilon_reviews_that_epsilon():
-    assert any("At ε = 1," in caption.value for caption in opened("review", epsilon="1").caption)
+    app = opened("review")
+    app.query_params["epsilon"] = "1"
+    assert any("At ε = 1," in caption.value for caption in app.run().caption)
 
 
 def test_a_new_table_ends_the_work_on_the_old_one():

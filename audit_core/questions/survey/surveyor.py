@@ -48,6 +48,7 @@ from audit_core.tracer.traceable import Traceable
 _SHARE_OF_TRACE, _SHARE_OF_TRACE_WITH_A_LEAD = 0.85, 0.25
 _SECONDS_OF_OTHER_TRACE, _FITS_OF_OTHER_TRACE = 20, 60  # enough for the most telling pairs
 _FITS_OF_A_SLOW_TRACE = 8  # enough for one pair
+_FITS_TO_CONFIRM = 16  # an escape shows before the costly checks of a ledger begin
 # A trace that found nothing has already tested more finely than a game can.
 _SHARE_OF_RUNS_WHEN_CLEARED, _SECONDS_OF_HUNT_WHEN_CLEARED = 1 / 16, 20
 _ROWS_OF_CODE = 1000
@@ -231,7 +232,7 @@ class Surveyor:
         return kept
 
     def _confirmed(self, hunt: Hunt, shown: list[RowFinding], subject: Dpmm | Installed) -> list[RowFinding]:
-        """Three traced fits of the untouched library show the same escape, where a game would take hundreds."""
+        """A few traced fits of the untouched library show the same escape, where a game would take hundreds."""
         code, confirmed = Traceable.of(quickly_untouched(subject)), list(shown)
         for at, finding in enumerate(hunt.findings):
             if not finding.breaks_claim:
@@ -244,6 +245,7 @@ class Surveyor:
                 pair_kind=trial.pair_kind,
                 seed=[self.request.seed],
                 deadline=deadline,
+                most_fits=_FITS_TO_CONFIRM,
             )
             traced = examine(task)
             confirmed[at] = shown[at].model_copy(update={"on_stock": on_stock(finding.kind, traced)})

@@ -1,7 +1,9 @@
 """A CSV file as people save it, read into columns of text. The one place that reads such files."""
 
+import codecs
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
@@ -166,6 +168,17 @@ def _has_a_row_on_each_line(data: bytes, head: list[Row], delimiter: str) -> boo
     return is_dense and all(line.strip(f'{delimiter} "'.encode()) for line in last_lines)
 
 
+def _has_more_lines(data: bytes, header_line: int, delimiter: str, most: int) -> bool:
+    """Below its header, and without those that are blank, a rule or the header again."""
+    excess = last_line_of(data) - header_line - most
+    if excess <= 0:
+        return False
+    header = data[:_TAIL_BYTES].removeprefix(codecs.BOM_UTF8).splitlines()[header_line - 1 :][:1]
+    filler = b"[%s]*" % re.escape(f'{_RULE}{delimiter}"'.encode())
+    skipped = re.compile(b"\n(?:%s)(?=\r?\n)" % b"|".join([filler, *map(re.escape, header)]))
+    return sum(1 for _ in islice(skipped.finditer(data), excess)) < excess
+
+
 def _read(data: bytes, delimiter: str, limits: Limits, kept: Collection[int], expected: Collection[str]) -> Sheet:
     rows = _rows(data, delimiter)
     head = list(islice(rows, _HEAD_ROWS))
@@ -175,7 +188,7 @@ def _read(data: bytes, delimiter: str, limits: Limits, kept: Collection[int], ex
     width = len(names)
     most_rows = min(limits.rows, limits.cells // width)
     too_long = InputError(f"The file has over {most_rows:,} rows, the limit at this width. Use a sample.")
-    if _has_a_row_on_each_line(data, head, delimiter) and last_line_of(data) - header_line > most_rows + _HEAD_ROWS:
+    if _has_a_row_on_each_line(data, head, delimiter) and _has_more_lines(data, header_line, delimiter, most_rows):
         raise too_long
     body = (row for row in chain(head[position + 1 :], rows) if row[1] != header)  # joined files repeat it
     blocks, lines, ragged = [], [], {}

@@ -69,10 +69,11 @@ _CAUSES = (
     Cause(
         kinds=[LeakKind.MODEL_SHAPE, LeakKind.MEASUREMENT_SHAPE],
         line="dpmm/processing/utils.py:108",
+script=scripts.BINS,
         code="len(series)",
         what='takes the number of bins from the true number of rows, with n_bins="auto".',
         remedy="Give n_bins a number (--option n_bins=10).",
-        when={"interface": ["pipeline"], "n_bins": ["auto"], "pair": ["boundary"]},
+        when={"interface": ["pipeline"], "n_bins": ["auto"], "pair": ["boundary", "threshold"]},
     ),
     Cause(
         kinds=[LeakKind.VALUES, LeakKind.MODEL_SHAPE, LeakKind.MODEL_VALUES],
@@ -93,10 +94,11 @@ _CAUSES = (
     Cause(
         kinds=[LeakKind.GRAPH, LeakKind.MEASUREMENT_SHAPE],
         line="dpmm/models/priv_bayes.py:138",
+script=scripts.SENSITIVITY,
         code="sensitivity = a + b",
         what="assumes a smaller sensitivity than the score of its selection has.",
         remedy=f"{_NO_SETTING} Use MST or AIM.",
-        when={"algorithm": ["privbayes"], "pair": ["correlated"]},
+        when={"algorithm": ["privbayes"], "pair": ["correlated", "climbed"]},
     ),
 )
 

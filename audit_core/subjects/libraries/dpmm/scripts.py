@@ -40,3 +40,23 @@ CONSTANT = (
 assert times_b(["a"] * 19) == 0 and times_b(["a"] * 19 + ["b"]) > 3
 """
 )
+BINS = """import pandas as pd
+from dpmm.processing.utils import optimal_n_bins
+
+# The number of bins, which the release shows, is a step function of the exact number of rows.
+bins = [optimal_n_bins(pd.Series(range(rows)), epsilon=0.1) for rows in range(1000, 2000)]
+assert len(set(bins)) > 1
+"""
+SENSITIVITY = """import numpy as np
+import pandas as pd
+from dpmm.models.base.mbi import Dataset, Domain
+from dpmm.models.priv_bayes import MI, ExponentialMechanism
+
+def chances(rows):
+    data = Dataset(pd.DataFrame(rows, columns=list("abc")), Domain(list("abc"), [2, 2, 2]))
+    return ExponentialMechanism(data, epsilon=0.5)([MI(data)(("a",), child) for child in "bc"])  # as at ε = 1
+
+# One person changes the odds of the selected edge by far more than e^ε.
+rows = [(0, 0, 0)] * 5000
+assert np.abs(np.log(chances([*rows, (1, 1, 0)]) / chances(rows))).max() > 10
+"""

@@ -14,6 +14,7 @@ rows = [(0, 0), (0, 1), (1, 0), (1, 1)] * 25
 SEED = (
     _HEAD
     + """# Every fit draws the same noise, so whoever knows the other rows can repeat it and compare.
-assert sampled(rows).equals(sampled(rows)) and not sampled(rows).equals(sampled([*rows, (1, 1)]))
+first = sampled(rows)
+assert first.equals(sampled(rows)) and not all(first.equals(sampled([*rows, person])) for person in rows[:4])
 """
 )

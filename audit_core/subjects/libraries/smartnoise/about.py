@@ -56,7 +56,7 @@ LIBRARY = Library(
             claim="approx",
             has_shortcut=True,
             least_rows=_ROWS_FOR_BOUNDS,
-            weight=1.5,
+            weight=4,
             caveat="mst/mst.py:113 gives its inference the exact number of rows, without noise. The fitted model holds "
             "that number, and the synthetic rows depend on it.",
         ),
