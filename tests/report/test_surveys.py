@@ -60,8 +60,9 @@ def test_the_recorded_survey_is_of_the_pinned_versions_and_in_the_docs():
     }
     assert not record.provisional and "site-packages" not in record.to_json()
     manual = (ROOT / "docs" / "libraries.md").read_text(encoding="utf-8")
-    assert surveys.markdown(surveys.table_rows(record)) in manual
-    assert surveys.markdown(surveys.publishing_rows(record)) in manual
+    assert surveys.markdown(surveys.verdict_rows(record)) in manual
+    assert surveys.markdown(surveys.cause_rows(record)) in manual
+    assert record.budget == (1, 1e-6) and record.command in manual
 
 
 def test_each_recorded_row_is_traced_and_says_what_is_known_today():
@@ -69,10 +70,23 @@ def test_each_recorded_row_is_traced_and_says_what_is_known_today():
         library = LIBRARIES[row.library]
         own = library.algorithms[row.algorithm]
         assert row.traces[0].relation == library.relation
-        assert len(row.traces) == 2 or library.promise.relation == library.calibrated_for
-        assert (row.caveat, row.departures) == (own.caveat, [*library.departures, *own.departures])
+        assert len(row.traces) == 2 or library.promise.relation == library.calibrated_for or own.is_slow
+        assert (row.caveat, row.departures) == (own.caveat, library.departures_of(row.algorithm, row.options))
         assert row.promise.quotation == library.promise.quotation
         assert all(finding.cause for finding in row.breaking)
+        assert "ε = 1" in row.claim
+
+
+def test_each_recorded_row_has_its_code_its_scripts_or_what_would_decide_it():
+    causes = {cause.line: cause for library in LIBRARIES.values() for cause in library.causes}
+    for row in RECORD.rows:
+        if row.standing == "none-found":
+            code = row_of(row.library, row.algorithm, "adjusted").code
+            assert LIBRARIES[row.library].algorithms[row.algorithm].recipe.imports in code
+        elif row.standing == "inconclusive":
+            assert survey_words.undecided_line(row) in str(RECORD) and row.traces[0].findings
+        else:
+            assert row.scripts and all(script == causes[line].script != "" for line, script in row.scripts.items())
 
 
 def test_no_library_is_given_a_remedy_that_the_recorded_survey_does_not_bear_out():

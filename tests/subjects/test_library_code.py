@@ -9,7 +9,6 @@ import pytest
 
 from audit_core import review
 from audit_core.outputs import cache_root
-from audit_core.privacy.verdict import Verdict
 from audit_core.questions.survey.result import recorded_survey
 from audit_core.subjects.libraries.catalogue import LIBRARIES
 from audit_core.subjects.libraries.environments import python_for
@@ -19,7 +18,7 @@ pytestmark = pytest.mark.long
 
 USUAL_CACHE = cache_root()
 SHOWN = {cause.line: (name, cause) for name, each in LIBRARIES.items() for cause in each.causes if cause.script}
-CLEAN = {row.name: row for row in recorded_survey().rows if row.standing is Verdict.NONE_FOUND}
+CLEAN = {row.name: row for row in recorded_survey().rows if row.code}
 
 
 @pytest.fixture

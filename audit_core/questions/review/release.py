@@ -64,7 +64,8 @@ def _fitted(subject: Subject, pair: Pair, binned: BinnedTable | None) -> pd.Data
         raise NotMade("The script wrote several tables. Name the one to publish as {out}.")
     if binned:
         return binned.source.table(binned.decode(CellReader(pair).read(release).values.T, rng)).convert_dtypes()
-    return pd.concat([pd.Series(values, name=name) for name, values in release.rows], axis=1)
+    table = pd.concat([pd.Series(values, name=name) for name, values in release.rows], axis=1)
+    return table if isinstance(subject, Hosted) else table.convert_dtypes()  # we decode whole numbers as floats
 
 
 def _content(subject: Subject, pair: Pair, binned: BinnedTable | None, ending: str) -> tuple[bytes, int]:

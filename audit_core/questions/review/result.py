@@ -146,9 +146,10 @@ class ReviewResult(CodeVerdict):
         release = None
         if releasing and releasing.content is not None:
             release = Released(file=str(releasing.file), rows=releasing.rows, sha256=releasing.sha256)
+        is_refused = not (release or review.is_releasing)
         return cls(
             release=release,
-            not_released=(releasing.problem or "The review was stopped first.") if releasing and not release else None,
+            not_released=(releasing.problem or "The review was stopped first.") if releasing and is_refused else None,
             remedy=review.remedy if is_withheld else None,
             stronger_accuracy=summary.stronger_risk(review),
             verdict=review.verdict,

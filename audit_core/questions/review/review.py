@@ -99,8 +99,10 @@ class Review:
             releasing.problem = "The code was changed while it was reviewed."
         else:
             self.is_releasing = True
-            yield from self._during(releasing.steps())
-            self.is_releasing = False
+            try:
+                yield from self._during(releasing.steps())
+            finally:
+                self.is_releasing = False
 
     def _during(self, steps: Generator[object, None, None]) -> Generator["Review", None, None]:
         with closing(steps):

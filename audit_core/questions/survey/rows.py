@@ -289,7 +289,7 @@ class SurveyRow(RowMeasurements, RowFacts):
     holdings_problem: str = ""
     """Why those were not tested."""
     code: str | None = None
-    """If nothing was found: a whole script that calls the library so, from a public schema."""
+    """If it is adjusted and nothing was found: a whole script that calls the library so, from a public schema."""
     scripts: dict[str, str] = Field(default_factory=dict)
     """For each of `cause_lines`: a few lines that show that leak on the untouched library."""
 

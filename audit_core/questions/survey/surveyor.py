@@ -155,7 +155,7 @@ class Surveyor:
 
     @staticmethod
     def _code(entry: Entry, measured: RowMeasurements, claim: Claim) -> str | None:
-        if measured.standing is not Verdict.NONE_FOUND or not entry.facts.recipe:
+        if measured.standing is not Verdict.NONE_FOUND or not (entry.options and entry.facts.recipe):
             return None
         budget, file = (claim.epsilon, claim.delta), f"with_{entry.library.name}.py"
         return recipe_script(entry.library, entry.algorithm, EXAMPLE, file=file, budget=budget, rows=_ROWS_OF_CODE)

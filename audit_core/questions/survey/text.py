@@ -60,6 +60,26 @@ def publishing_rows(survey: Survey) -> list[dict[str, str]]:
     return [{"Algorithm": row.name, "Settings": row.settings, **may_publish(row)} for row in survey.rows]
 
 
+def verdict_rows(survey: Survey) -> list[dict[str, str]]:
+    """For the manual: each algorithm's verdict at each of its settings, with the line that it rests on."""
+    rows: dict[str, dict[str, str]] = {}
+    for row in survey.rows:
+        lines = row.cause_lines or [lead.where for trace in row.traces[:1] for lead in trace.findings[:1]]
+        named = ", ".join(f"`{line.rpartition('/')[2]}`" for line in lines if ".py:" in line)
+        cells = rows.setdefault(row.name, {"Algorithm": f"{row.name} {row.version}", "Defaults": "", "Adjusted": ""})
+        cells[row.settings.capitalize()] = f"{STANDINGS[row.standing]}: {named}" if named else STANDINGS[row.standing]
+    return list(rows.values())
+
+
+def cause_rows(survey: Survey) -> list[dict[str, str]]:
+    """For the manual: the causes behind those verdicts."""
+    found = {line for row in survey.rows for line in row.cause_lines}
+    causes = (cause for library in LIBRARIES.values() for cause in library.causes if cause.line in found)
+    return [
+        {"Line": f"`{each.line}`", "What it does": f"It {each.what}", "Documented": each.warning} for each in causes
+    ]
+
+
 def overview_lines(survey: Survey) -> list[str]:
     """One for each library."""
     return [f"{each.verdict}: {each.name}. {each.advice}" for each in overviews(survey)]

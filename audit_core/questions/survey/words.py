@@ -158,8 +158,8 @@ def trace_lines(trace: RowTrace, row: SurveyRow) -> list[str]:
 def ledger_lines(trace: RowTrace) -> list[str]:
     """The steps of its dearest Ledger."""
     return [
-        f"{'unbounded' if step.share is None else f'{step.share:.1%}'} at {step.where} "
-        f"({STEP_NAMES[step.kind]}, {step.calls:,} in a fit)"
+        f"{'unbounded' if step.share is None else f'{step.share:.1%}'} for {STEP_NAMES[step.kind]}, "
+        f"{step.calls:,} in a fit ({step.where})"
         for step in trace.steps
     ]
 
@@ -172,11 +172,11 @@ def undecided_line(row: SurveyRow) -> str:
     if not leads:
         return "Undecided: its trace ran out of time. More minutes would decide it."
     lead = max(leads, key=lambda each: each.is_escape)
-    way = "A Rule that reads that line would decide it."
+    way = "A trace that could follow that code would decide it."
     if lead.is_escape:
         way = "A change that makes that line independent of the rows would let a trace go on."
     return (
-        f"Undecided at {lead.where}: {lead.words}. {way} A longer hunt could convict it, but never clear it: "
+        f"Undecided: {lead.words} ({lead.where}). {way} A longer hunt could convict it, but never clear it: "
         f"{row.runs:,} runs proved nothing."
     )
 

@@ -58,7 +58,7 @@ def _show_remedy(result: ReviewResult) -> None:
         words = "It holds your schema, and nothing of the rows."
         downloads.offer([downloads.Download("The script (Python)", REMEDY_FILE, words, lambda: remedy.script)])
         with st.expander("Read the script"):
-            st.code(remedy.script, language="python")
+            command(remedy.script)
 
 
 def show_review(

@@ -32,14 +32,14 @@ def _show_row(row: SurveyRow) -> None:
     bullets(survey_words.library_facts(row))
     for title, program in survey_words.programs(row).items():
         st.markdown(f"**{plain(title)}**")
-        st.code(program, language="python")
+        command(program)
     for each in [*(trace.command for trace in row.traces[:1]), *(finding.command for finding in row.findings)]:
         command(each)
 
 
 def _show_answer(libraries: list[Overview]) -> None:
     """The clean calls, and the code of the one that the visitor picks."""
-    clean = {row.name: row for each in libraries for row in each.clean if row.code}
+    clean = {row.name: row for each in libraries for row in each.rows if row.code}
     if not clean:
         return
     name = st.pills(
@@ -47,7 +47,7 @@ def _show_answer(libraries: list[Overview]) -> None:
     )
     row = clean[name]
     st.markdown(plain(f"{row.library} {row.version}: {row.call}. Publish the rows alone, and never the fitted model."))
-    st.code(row.code, language="python", height=240)
+    st.code(row.code, language=None, height=240, wrap_lines=True)
     words = "Put in your own columns and budget, and review it before you publish."
     downloads.offer(
         [downloads.Download("This script (Python)", f"with_{row.library}.py", words, lambda: row.code or "")]

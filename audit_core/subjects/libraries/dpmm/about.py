@@ -69,7 +69,7 @@ _CAUSES = (
     Cause(
         kinds=[LeakKind.MODEL_SHAPE, LeakKind.MEASUREMENT_SHAPE],
         line="dpmm/processing/utils.py:108",
-script=scripts.BINS,
+        script=scripts.BINS,
         code="len(series)",
         what='takes the number of bins from the true number of rows, with n_bins="auto".',
         remedy="Give n_bins a number (--option n_bins=10).",
@@ -94,7 +94,7 @@ script=scripts.BINS,
     Cause(
         kinds=[LeakKind.GRAPH, LeakKind.MEASUREMENT_SHAPE],
         line="dpmm/models/priv_bayes.py:138",
-script=scripts.SENSITIVITY,
+        script=scripts.SENSITIVITY,
         code="sensitivity = a + b",
         what="assumes a smaller sensitivity than the score of its selection has.",
         remedy=f"{_NO_SETTING} Use MST or AIM.",

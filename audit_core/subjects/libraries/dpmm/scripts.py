@@ -6,7 +6,7 @@ import pandas as pd
 from dpmm.pipelines import MSTPipeline
 
 def fitted(jobs, ages):
-    pipeline = MSTPipeline(epsilon=0.9, delta=1e-6, proc_epsilon=0.1, gen_kwargs={"n_jobs": 1, "n_iters": 30})
+    pipeline = MSTPipeline(epsilon=0.9, delta=1e-6, proc_epsilon=0.1, n_jobs=1, gen_kwargs={"n_iters": 30})
     domain = {"job": {"categories": ["a", "b"]}, "age": {"lower": 0, "upper": 100}}
     pipeline.fit(pd.DataFrame({"job": jobs, "age": ages}), domain)
     return pipeline
@@ -24,20 +24,20 @@ assert any(np.float64(47.123456).tobytes() in file.read_bytes() for file in Path
 )
 GAPS = (
     _HEAD
-    + """def times_missing(jobs, ages):
-    return sum(fitted(jobs, ages).generate(1000)["age"].isna().any() for _ in range(20))
+    + """def lacks_one(jobs, ages):
+    return fitted(jobs, ages).generate(1000)["age"].isna().any()
 
 # A missing value is released only if that one person has one.
-assert times_missing(jobs, ages) == 0 and times_missing([*jobs, "a"], [*ages, np.nan]) > 3
+assert not lacks_one(jobs, ages) and any(lacks_one([*jobs, "a"], [*ages, np.nan]) for _ in range(20))
 """
 )
 CONSTANT = (
     _HEAD
-    + """def times_b(jobs):
-    return sum("b" in set(fitted(jobs, ages[: len(jobs)]).generate(1000)["job"]) for _ in range(20))
+    + """def releases_b(jobs):
+    return "b" in set(fitted(jobs, ages[: len(jobs)]).generate(1000)["job"])
 
 # "b" is declared, but is released only if that one person has it.
-assert times_b(["a"] * 19) == 0 and times_b(["a"] * 19 + ["b"]) > 3
+assert not releases_b(["a"] * 19) and any(releases_b(["a"] * 19 + ["b"]) for _ in range(20))
 """
 )
 BINS = """import pandas as pd

@@ -37,7 +37,7 @@ LIBRARY = Library(
     algorithms={
         "mst": _algorithm(
             "MST",
-            weight=6,
+            weight=12,
             caveat="For some numbers of columns, such as eight at ε = 1, rounding in _mst/__init__.py:226 leaves too "
             "little budget for a query, and every fit fails. That does not depend on the rows, so it is no leak.",
         ),

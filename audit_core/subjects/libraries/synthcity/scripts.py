@@ -8,10 +8,10 @@ def fitted(name, labels, **settings):
     return plugin.fit(pd.DataFrame({"a": labels, "b": labels}))
 
 def sampled(*arguments, **settings):
-    return fitted(*arguments, **settings).generate(count=500).dataframe()
+    return fitted(*arguments, **settings).generate(count=100).dataframe()
 
-def times_z(name, labels, **settings):
-    return sum("z" in set(sampled(name, labels, random_state=seed, **settings)["a"]) for seed in range(1, 13))
+def releases_z(name, **settings):
+    return any("z" in set(sampled(name, [*usual, "z"], random_state=seed, **settings)["a"]) for seed in range(1, 13))
 
 usual = ["x", "y"] * 10
 
@@ -25,19 +25,19 @@ assert first.equals(again) and not first.equals(other)
 )
 VALUES = (
     _HEAD
-    + """# "z" is released only if that one person has it.
-assert times_z("privbayes", usual) == 0 and times_z("privbayes", [*usual, "z"]) > 3
+    + """# "z" cannot be released unless that one person has it, so δ = 1e-6 allows it in one fit of a million.
+assert releases_z("privbayes")
 """
 )
 DOMAIN = (
     _HEAD
-    + """# "z" is released only if that one person has it.
-assert times_z("aim", usual) == 0 and times_z("aim", [*usual, "z"]) > 3
+    + """# "z" cannot be released unless that one person has it, so δ = 1e-6 allows it in one fit of a million.
+assert releases_z("aim", delta=1e-6)
 """
 )
 LABELS = (
     _HEAD
-    + """# "z" is released only if that one person has it.
-assert times_z("dpgan", usual, n_iter=1) == 0 and times_z("dpgan", [*usual, "z"], n_iter=1) > 3
+    + """# "z" cannot be released unless that one person has it, so δ = 1e-6 allows it in one fit of a million.
+assert releases_z("dpgan", delta=1e-6, n_iter=1, generator_n_units_hidden=16, discriminator_n_units_hidden=16)
 """
 )
