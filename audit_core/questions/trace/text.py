@@ -111,7 +111,7 @@ def pair_lines(result: TraceResult) -> list[str]:
 
 def spread_line(result: TraceResult, *, is_growing: bool) -> str:
     """Why the figure differs between tables, and so may rise while a trace `is_growing`."""
-    words = "One person moves the counts further in some tables than in others, so the dearest pair of tables counts"
+    words = "The pairs of tables differ in their values and their number of columns, and the dearest pair counts"
     spent = {kind.kind: kind.spent for kind in result.pairs if kind.spent is not None}
     if is_growing:
         return f"{words}. The figure may rise as more are tried." if spent else ""

@@ -108,6 +108,8 @@ def choose_table(most_columns: int = MAX_COLUMNS, *, declares_sample: bool = Fal
     opened = lines.open_upload("table", file, names=schema.names if schema else ())
     names = list(opened.source.columns)
     person = choose_person(file, names)
+    if person:
+        st.caption("No generator in this app caps a person's rows, so its noise is sized for a single row.")
     usual = [name for name in names if name != person and (not schema or name in schema.names)]
     columns = choose_columns(file, names, usual[:most_columns])
     if len(usual) > most_columns and not controls.current("kept"):
