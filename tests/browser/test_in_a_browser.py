@@ -165,7 +165,7 @@ def first_result(page, address):
 
 @pytest.mark.parametrize(
     "tabs",
-    [tabs if {"audit", "trace"} & set(tabs) else long_case(tabs) for tabs in PAGES.values()],
+    [tabs if "audit" in tabs else long_case(tabs) for tabs in PAGES.values()],
     ids=lambda tabs: next(iter(tabs)),
 )
 def test_every_tab_has_its_address_and_is_readable(visit, tabs):

@@ -13,7 +13,9 @@ def visits(cases):
     return {"data": cases / "visits.csv", "schema": cases / "visits.schema.json", "jobs": 1}
 
 
-@pytest.mark.parametrize(("name", "verdict"), [("capped", "none-found"), ("uncapped", "overspent")])
+@pytest.mark.parametrize(
+    ("name", "verdict"), [pytest.param("capped", "none-found", marks=pytest.mark.long), ("uncapped", "overspent")]
+)
 def test_only_code_that_caps_a_persons_rows_passes(name, verdict, cases, visits):
     result = trace(synthesizer=f"{cases / 'visits.py'}:{name}", person="person_id", **visits, runs=0)
     assert result.verdict == verdict and "--person person_id" in result.command

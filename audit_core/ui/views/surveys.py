@@ -43,7 +43,11 @@ def _show_answer(libraries: list[Overview]) -> None:
     if not clean:
         return
     name = st.pills(
-        "Nothing was found in these, **when called as shown**", clean, default=next(iter(clean)), required=True
+        "Nothing was found in these, **when called as shown**",
+        clean,
+        default=next(iter(clean)),
+        required=True,
+        help="Pick one to see its whole code.",
     )
     row = clean[name]
     st.markdown(plain(f"{row.library} {row.version}: {row.call}. Publish the rows alone, and never the fitted model."))
