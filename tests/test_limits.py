@@ -54,9 +54,7 @@ def call(command, **settings):
 @pytest.mark.parametrize(
     ("command", "limit"),
     [
-        (command, limit)
-        if command == "run" or (command, limit) == ("trace", "100 columns")
-        else long_case(command, limit)
+        (command, limit) if command == "run" else long_case(command, limit)
         for command in COMMANDS
         for limit in AT
         if command != "trace" or "bins" not in limit
