@@ -121,6 +121,34 @@ def test_a_review_which_traces_and_plans_too(command, table, name):
     assert command("review", *words, "--scripts", table.with_name("scripts"))[0] == 3
 
 
+SCHEMA = {"born": {"min": "1900-01-01", "max": "2030-01-01"}, "number of claims": {"min": 0, "max": 10**9}}
+SCRIPT = """import sys
+import numpy as np
+import pandas as pd
+table = pd.read_csv(sys.argv[1]){cap}
+count = (table["number of claims"] > 50).sum() + np.random.default_rng().laplace(0, 1)
+pd.DataFrame({{"number of claims": [int(count > 0)]}}).to_csv(sys.argv[2], index=False)
+"""
+
+
+@pytest.mark.parametrize(("cap", "status"), [('.groupby("job").head(1)', 0), long_case("", 3)])
+def test_a_scripts_review_and_release_name_no_person(command, table, cap, status):
+    (script := table.with_name("make.py")).write_text(SCRIPT.format(cap=cap))
+    (schema := table.with_name("schema.json")).write_text(json.dumps(SCHEMA))
+    words = ["--script", f"{script} {{data}} {{out}}", "--schema", schema, "--person", "job", "--delta", 0]
+    words += ["--pair", "exposed", "--runs", 0, "--epsilons", 1, "--scripts", table.with_name("scripts")]
+    assert command("review", *words, "--release", table.with_name("made.csv"))[0] == status
+    assert table.with_name("made.csv").exists() == (status == 0)
+
+
+def test_a_remedy_holds_nothing_of_a_table_with_no_schema(command, table):
+    words = ["--interface", "pipeline", "--columns", "job,number of claims", "--pair", "exposed", "--runs", 100]
+    words += ["--epsilons", 1, "--scripts", table.with_name("scripts")]
+    status, said = command("review", *words)
+    assert status == 3, said
+    assert "'job': {'labels': []" in (table.with_name("scripts") / "remedy.py").read_text()
+
+
 def as_json(result):
     return json.dumps(result.to_dict(), ensure_ascii=False)
 

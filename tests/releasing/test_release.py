@@ -8,8 +8,9 @@ import pandas as pd
 import pytest
 
 from audit_core import InputError, plan, review
+from audit_core.subjects.libraries.catalogue import LIBRARIES
 from benchmarks.browser import chromium, find_chromium
-from tests.helpers import cli_json
+from tests.helpers import cli_json, long_case
 
 GENERATOR = """import numpy as np
 import pandas as pd
@@ -69,6 +70,28 @@ def test_code_that_overspends_releases_nothing(tmp_path, jobs_table):
 def test_the_number_of_rows_never_comes_from_the_table(tmp_path, jobs_table):
     with pytest.raises(InputError, match="how many rows"):
         review(library="dpmm:mst", options={"public_schema": True}, **jobs_table, release=tmp_path / "synthetic.csv")
+
+
+@pytest.mark.parametrize("library", ["datasynthesizer:independent", long_case("dpmm:mst")])
+def test_a_library_releases_fine_bins_in_each_columns_own_type(tmp_path, library):
+    days = pd.date_range("1980-01-01", periods=400, freq="D")
+    table = pd.DataFrame({"born": days, "pay": [300, 320] * 200})
+    schema = {"born": {"min": "1950-01-01", "max": "2014-01-01"}, "pay": {"min": 0, "max": 1000, "whole": True}}
+    options = LIBRARIES[library.partition(":")[0]].adjusted
+    settings = {
+        "data": table,
+        "schema": schema,
+        "epsilon": 30,
+        "pair": "ordinary",
+        "runs": 0,
+        "epsilons": [],
+        "jobs": 1,
+    }
+    review(library=library, options=options, **settings, synthetic_rows=50, release=tmp_path / "made.csv")
+
+    made = pd.read_csv(tmp_path / "made.csv")
+    assert made["born"].mode()[0] in ("1980-12-31", "1981-01-01") and made["pay"].dtype == int
+    assert made["pay"].median() == pytest.approx(310, abs=32)
 
 
 @pytest.mark.long

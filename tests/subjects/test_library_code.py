@@ -18,7 +18,7 @@ pytestmark = pytest.mark.long
 
 USUAL_CACHE = cache_root()
 SHOWN = {cause.line: (name, cause) for name, each in LIBRARIES.items() for cause in each.causes if cause.script}
-CLEAN = {row.name: row for row in recorded_survey().rows if row.code}
+CLEAN = {f"{row.name}-{row.settings}": row for row in recorded_survey().rows if row.standing == "none-found"}
 
 
 @pytest.fixture
@@ -49,6 +49,7 @@ def test_each_clean_call_passes_a_review_and_makes_a_table(name, python_of, tmp_
         schema=EXAMPLE.described(),
         pair="ordinary",
         runs=0,
+        epsilons=[],
         release=tmp_path / "made.csv",
         jobs=1,
     )

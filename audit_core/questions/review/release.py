@@ -25,6 +25,7 @@ from audit_core.subjects.releases import Batch, Halt
 from audit_core.subjects.schema_use import declared_by
 from audit_core.tables.bins import BinnedTable
 from audit_core.tables.pair import Pair
+from audit_core.tables.schema import DATE, Schema
 
 ENDINGS = (".csv", ".parquet")
 _POLL_SECONDS = 0.5
@@ -49,6 +50,14 @@ def _as_published(subject: Subject) -> Subject:
     raise InputError("A release needs real code, and the simulation is none. Name your own code or a library.")
 
 
+def _in_own_types(table: pd.DataFrame, schema: Schema) -> pd.DataFrame:
+    """A library is handed whole numbers and dates as floats, and gives them back so."""
+    for column in schema:
+        if column.kind == DATE and pd.api.types.is_numeric_dtype(table.get(column.name)):
+            table[column.name] = column.series(table[column.name].to_numpy(dtype=float))
+    return table.convert_dtypes()
+
+
 def _fitted(subject: Subject, pair: Pair, binned: BinnedTable | None) -> pd.DataFrame:
     """`binned` turns its codes back into values."""
     rng = np.random.default_rng()  # from the system, and kept nowhere
@@ -65,7 +74,7 @@ def _fitted(subject: Subject, pair: Pair, binned: BinnedTable | None) -> pd.Data
     if binned:
         return binned.source.table(binned.decode(CellReader(pair).read(release).values.T, rng)).convert_dtypes()
     table = pd.concat([pd.Series(values, name=name) for name, values in release.rows], axis=1)
-    return table if isinstance(subject, Hosted) else table.convert_dtypes()  # we decode whole numbers as floats
+    return table if isinstance(subject, Hosted) else _in_own_types(table, pair.schema)
 
 
 def _content(subject: Subject, pair: Pair, binned: BinnedTable | None, ending: str) -> tuple[bytes, int]:

@@ -13,6 +13,7 @@ from audit_core.privacy.verdict import Verdict
 from audit_core.questions.hunt import traced_leaks
 from audit_core.questions.hunt.hunt import Hunt
 from audit_core.questions.hunt.result import HuntResult
+from audit_core.questions.survey.words import place_words
 from audit_core.questions.trace.inquiry import Inquiry
 from audit_core.questions.trace.result import TraceResult
 from audit_core.questions.trace.words import FINDING_WORDS, UNBOUNDED
@@ -26,12 +27,12 @@ from audit_core.tracer.ledger import SUSPICIONS, Standing, StepKind, Symptom
 _INSTALLED_IN = "/site-packages/"
 
 
-def _line(where: Sequence[str]) -> str:
+def _line(where: Sequence[str]) -> str | None:
     """The innermost line that is the library's own, without this machine's folders."""
     places = [place.replace("\\", "/") for place in where]
     installed = [place.rpartition(_INSTALLED_IN)[2] for place in places if _INSTALLED_IN in place]
     own = [place for place in installed if not place.startswith(("audit_core/", "opacus/"))] or installed
-    return own[0] if own else "within the library's compiled or untraced code"
+    return own[0] if own else None
 
 
 def _finite(share: float) -> float | None:
@@ -48,8 +49,8 @@ class RowSettings(StrEnum):
 class RowStep(Part):
     """One noisy line of a ledger."""
 
-    where: str
-    """The innermost line that is the library's own."""
+    where: str | None
+    """The innermost line that is the library's own; None within compiled or untraced code."""
     kind: StepKind
     calls: Count
     share: float | None
@@ -59,7 +60,7 @@ class RowStep(Part):
 class RowLead(Part):
     """An overspend or a lead that a trace saw."""
 
-    where: str
+    where: str | None
     kind: Symptom
     pair: str
     outside_domain: bool
@@ -289,7 +290,7 @@ class SurveyRow(RowMeasurements, RowFacts):
     holdings_problem: str = ""
     """Why those were not tested."""
     code: str | None = None
-    """If it is adjusted and nothing was found: a whole script that calls the library so, from a public schema."""
+    """If nothing was found: a whole script that calls the library so, from a public schema."""
     scripts: dict[str, str] = Field(default_factory=dict)
     """For each of `cause_lines`: a few lines that show that leak on the untouched library."""
 
@@ -298,7 +299,7 @@ def on_stock(kind: LeakKind, traced: Examination) -> str:
     """What a trace of the untouched library showed on the pair of a finding of this kind."""
     lead = traced_leaks.behind(kind, [each for each in traced.findings if each.standing != Standing.NOTE])
     if lead:
-        return f"confirmed by a trace ({_line(lead.where)}: {FINDING_WORDS[lead.symptom].title})"
+        return f"confirmed by a trace ({place_words(_line(lead.where))}: {FINDING_WORDS[lead.symptom].title})"
     return "not confirmed for lack of time" if traced.is_cut_short else "not confirmed by a trace"
 
 

@@ -155,10 +155,13 @@ class Surveyor:
 
     @staticmethod
     def _code(entry: Entry, measured: RowMeasurements, claim: Claim) -> str | None:
-        if measured.standing is not Verdict.NONE_FOUND or not (entry.options and entry.facts.recipe):
+        recipe = entry.facts.recipe if entry.options else entry.facts.default_recipe
+        if measured.standing is not Verdict.NONE_FOUND or not recipe:
             return None
         budget, file = (claim.epsilon, claim.delta), f"with_{entry.library.name}.py"
-        return recipe_script(entry.library, entry.algorithm, EXAMPLE, file=file, budget=budget, rows=_ROWS_OF_CODE)
+        return recipe_script(
+            entry.library, entry.algorithm, EXAMPLE, recipe=recipe, file=file, budget=budget, rows=_ROWS_OF_CODE
+        )
 
     def _inquiry(self, entry: Entry, relation: str, *, fits: int | None, seconds: float) -> Inquiry:
         request = TraceRequest(

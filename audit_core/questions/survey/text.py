@@ -64,8 +64,8 @@ def verdict_rows(survey: Survey) -> list[dict[str, str]]:
     """For the manual: each algorithm's verdict at each of its settings, with the line that it rests on."""
     rows: dict[str, dict[str, str]] = {}
     for row in survey.rows:
-        lines = row.cause_lines or [lead.where for trace in row.traces[:1] for lead in trace.findings[:1]]
-        named = ", ".join(f"`{line.rpartition('/')[2]}`" for line in lines if ".py:" in line)
+        lines = row.cause_lines or [lead.where for trace in row.traces[:1] for lead in trace.findings[:1] if lead.where]
+        named = ", ".join(f"`{line.rpartition('/')[2]}`" for line in lines)
         cells = rows.setdefault(row.name, {"Algorithm": f"{row.name} {row.version}", "Defaults": "", "Adjusted": ""})
         cells[row.settings.capitalize()] = f"{STANDINGS[row.standing]}: {named}" if named else STANDINGS[row.standing]
     return list(rows.values())

@@ -31,6 +31,11 @@ def row_title(row: SurveyRow) -> str:
     return f"{row.name} {row.version}, {row.settings}"
 
 
+def place_words(line: str | None) -> str:
+    """FILE:LINE, or why there is none."""
+    return line or "within the library's compiled or untraced code"
+
+
 def times_the_budget(spent: float | None) -> str:
     """None stands for a step that no budget would cover."""
     return "more than any budget" if spent is None else f"{spent:.2f} × the budget"
@@ -147,7 +152,9 @@ def trace_lines(trace: RowTrace, row: SurveyRow) -> list[str]:
     title = f"Trace for {RELATIONS[trace.relation]}"
     if trace.relation != row.relation:
         title += ", which does not count towards the verdict"
-    found = [f"On the {finding.pair} pair, {finding.words} ({finding.where})." for finding in trace.findings]
+    found = [
+        f"On the {finding.pair} pair, {finding.words} ({place_words(finding.where)})." for finding in trace.findings
+    ]
     lines = [f"{title} ({trace.fits:,} fits): {trace.summary}", *found]
     if trace.steps:
         doubt = "" if trace.is_settled else " With a lead open, that settles nothing by itself."
@@ -159,7 +166,7 @@ def ledger_lines(trace: RowTrace) -> list[str]:
     """The steps of its dearest Ledger."""
     return [
         f"{'unbounded' if step.share is None else f'{step.share:.1%}'} for {STEP_NAMES[step.kind]}, "
-        f"{step.calls:,} in a fit ({step.where})"
+        f"{step.calls:,} in a fit ({place_words(step.where)})"
         for step in trace.steps
     ]
 
@@ -176,7 +183,8 @@ def undecided_line(row: SurveyRow) -> str:
     if lead.is_escape:
         way = "A change that makes that line independent of the rows would let a trace go on."
     return (
-        f"Undecided: {lead.words} ({lead.where}). {way} A longer hunt could convict it, but never clear it: "
+        f"Undecided: {lead.words} ({place_words(lead.where)}). {way} A longer hunt could convict it, but never clear "
+        "it: "
         f"{row.runs:,} runs proved nothing."
     )
 

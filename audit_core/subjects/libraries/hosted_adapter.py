@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -11,12 +12,23 @@ from audit_core.subjects.base import Player, Provenance
 from audit_core.subjects.hosted.code import load_code
 from audit_core.subjects.hosted.subject import Hosted
 from audit_core.subjects.libraries.environments import python_for
+from audit_core.subjects.libraries.in_host.public_schema import with_fine_edges
 from audit_core.subjects.libraries.library import Library
 from audit_core.subjects.option_text import Option
 from audit_core.subjects.releases import Batch, Release
 from audit_core.tables.pair import Pair
 
 IN_HOST = Path(__file__).with_name("in_host")
+
+
+class _Adapter(Hosted):
+    """For a user's table it is given fine bins, so that the code that is traced is also fit to release."""
+
+    def offered(self, pair: Pair) -> dict[str, Any]:
+        request = super().offered(pair)
+        if pair.private:
+            request["offered"]["schema"] = with_fine_edges(request["offered"]["schema"])
+        return request
 
 
 def hosted_adapter(
@@ -33,7 +45,7 @@ def hosted_adapter(
         is_users=False,
         shortcut="",
     )
-    return Hosted(options=tuple(arguments.items()), code=code, style="synthesizer")
+    return _Adapter(options=tuple(arguments.items()), code=code, style="synthesizer")
 
 
 class HostedOnFirstUse(Player):

@@ -34,6 +34,7 @@ class Recipe:
 
     imports: str
     synthesize: str  # defines synthesize(codes, sizes), which may use EPSILON, DELTA and ROWS. <rho> is filled in
+    share_of_delta_for_keys: float = 0.0  # which <rho> leaves room for
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,6 +52,7 @@ class Algorithm:
     environment: Environment | None = None  # in place of the library's
     class_name: str = ""  # stands for {} in the library's calls
     recipe: Recipe | None = None  # its adjusted call as code
+    default_recipe: Recipe | None = None  # its first documented call, if that came out clean
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from audit_core.privacy.conversions import rho_from_budget
-from audit_core.subjects.libraries.dpmm.public_bins import MOST_BINS, edges_of
-from audit_core.subjects.libraries.library import Library
+from audit_core.subjects.libraries.in_host.public_schema import FINE_BINS, fine_edges
+from audit_core.subjects.libraries.library import Library, Recipe
 from audit_core.tables.schema import CATEGORY, DATE, NUMBER, Column, Schema, date_of
 
 MOST_ROWS_EACH = 5
@@ -89,8 +89,8 @@ def _short(edge: float) -> float:
 def _edges(column: Column) -> list[float]:
     if column.kind == DATE:
         days = [(date_of(end) - date_of(0)).days for end in column.span]
-        return [int(each) for each in np.unique(np.linspace(days[0], days[1] + 1, MOST_BINS + 1).round())]
-    return list(map(_short, edges_of(column.described())))
+        return [int(each) for each in np.unique(np.linspace(days[0], days[1] + 1, FINE_BINS + 1).round())]
+    return list(map(_short, fine_edges(column.described())))
 
 
 def _entry(column: Column) -> dict[str, Any]:
@@ -115,6 +115,7 @@ def recipe_script(
     algorithm: str,
     schema: Schema,
     *,
+    recipe: Recipe | None = None,
     file: str,
     budget: tuple[float, float],
     rows: int | None,
@@ -124,16 +125,18 @@ def recipe_script(
 ) -> str:
     """The text of a `file`. Labels and ranges that were read from a table are left blank, since they are private.
 
-    Where the Schema has a person, each keeps MOST_ROWS_EACH rows, and the library is given `row_budget`.
+    The `recipe` is the adjusted call unless it is given. Where the Schema has a person,
+    each keeps MOST_ROWS_EACH rows, and the library is given `row_budget`.
     """
-    recipe, dialect = library.algorithms[algorithm].recipe, dialect or {}
+    recipe, dialect = recipe or library.algorithms[algorithm].recipe, dialect or {}
     assert recipe
     entries = {column.name: _blank(column) if schema.from_table else _entry(column) for column in schema}
     read = f"pd.read_csv(sys.argv[1], sep={dialect.get('sep', ',')!r}, dtype=str, keep_default_na=False)"
     if reader := _READERS.get(PurePath(table).suffix.lower()):
         read = f"{reader}(sys.argv[1]).astype(str)"
     epsilon, delta = row_budget or budget
-    rounded_rho = float(f"{rho_from_budget(epsilon=epsilon, delta=delta) * (1 - 1e-5):.6g}") if delta else None
+    delta_of_noise = delta * (1 - recipe.share_of_delta_for_keys)
+    rounded_rho = float(f"{rho_from_budget(epsilon=epsilon, delta=delta_of_noise) * (1 - 1e-5):.6g}") if delta else None
     cap = {"most": MOST_ROWS_EACH, "epsilon": budget[0], "delta": budget[1]}
     return _TEMPLATE.format(
         name=f"{library.distribution} {library.version} ({algorithm})",

@@ -24,7 +24,7 @@ from audit_core.tables.pair import Pair
 _SCRIPT = """{code}
 
 def play(table, schema, folder):
-    returned = synthesize(table, schema, folder, np.random.default_rng(), {arguments})
+    returned = synthesize(table, {schema}, folder, np.random.default_rng(), {arguments})
     rows, numbers = returned if isinstance(returned, tuple) else (returned, [])
     return rows, {{"": numbers}}
 """
@@ -153,7 +153,9 @@ class Installed(Subject, PublicLibrary):
         files = (IN_HOST / "public_schema.py", self.library.folder / "adapter.py")
         code = "\n\n".join(_NOT_IN_A_SCRIPT.sub("", path.read_text(encoding="utf-8")) for path in files)
         return _SCRIPT.format(
-            code=code, arguments=", ".join(f"{key}={value!r}" for key, value in self._arguments(stock=True).items())
+            code=code,
+            schema="with_fine_edges(schema)" if pair.private else "schema",
+            arguments=", ".join(f"{key}={value!r}" for key, value in self._arguments(stock=True).items()),
         )
 
     def prepare(self, say: Callable[[str], None]) -> None:

@@ -11,7 +11,6 @@ import pandas as pd
 from audit_core.arrays import Floats
 from audit_core.subjects.libraries.dpmm import constructors, savings
 from audit_core.subjects.libraries.dpmm.inference import Fits, in_order
-from audit_core.subjects.libraries.dpmm.public_bins import with_edges
 from audit_core.subjects.libraries.dpmm.settings import DpmmSettings
 from audit_core.subjects.libraries.in_host import public_schema
 from audit_core.subjects.releases import clique_label
@@ -62,7 +61,7 @@ def fit_once(
         return DpmmFit(fitted, mechanism, fits, fitted.generate(subject.synthetic_rows, random_state=state))
 
     fitted.set_random_state(state)
-    codes, coded_schema, described = table.copy(), schema, with_edges(schema.described())
+    codes, coded_schema, described = table.copy(), schema, public_schema.with_fine_edges(schema.described())
     if subject.encodes:
         codes, sizes = public_schema.encode(table, described)
         coded_schema = Schema.of_codes(sizes)

@@ -2,7 +2,6 @@
 
 import inspect
 
-from audit_core.subjects.libraries.dpmm import public_bins
 from audit_core.subjects.libraries.dpmm.settings import DpmmSettings
 from audit_core.subjects.libraries.in_host import public_schema
 
@@ -14,7 +13,7 @@ def play(table, schema, folder):
 _GIVE_DOMAIN = """    subject.set_domain({name: len(column["labels"]) for name, column in schema.items()})"""
 _FIT_MODEL = """    inner = subject.generator
     subject.fit(table)"""
-_FIT_ENCODED = """    schema = with_edges(schema)
+_FIT_ENCODED = """    schema = with_fine_edges(schema)
     codes, sizes = encode(table, schema)
     subject.set_domain(sizes)
     subject.fit(codes)
@@ -49,9 +48,7 @@ def script_of(subject: DpmmSettings) -> str:
     )
     if subject.encodes:
         helpers = inspect.getsource(public_schema).replace("from __future__ import annotations\n", "")
-        return "\n".join(
-            [helpers, inspect.getsource(public_bins), start, _FIT_ENCODED.format(rows=subject.synthetic_rows)]
-        )
+        return "\n".join([helpers, start, _FIT_ENCODED.format(rows=subject.synthetic_rows)])
     return "\n".join([start, *_fit_lines(subject), _RELEASE.format(rows=subject.synthetic_rows)])
 
 

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-BINS = 4
+FINE_BINS = 32  # for a table that may be published
+_FEW_BINS = 4  # for made-up columns, where only the speed of a fit matters
+_DAY = 86_400
 
 
 def plain_table(table: pd.DataFrame, schema: dict[str, Any]) -> pd.DataFrame:
@@ -32,17 +34,37 @@ def span(column: dict[str, Any]) -> tuple[float, float]:
     return float(low), float(high if high > low else low + 1)
 
 
-def _edges(column: dict[str, Any]) -> Any:
-    return np.array(column.get("edges") or np.linspace(*span(column), BINS + 1), dtype=float)
+def fine_edges(column: dict[str, Any]) -> list[float]:
+    """As declared, or else of equal width. A whole number has a bin of its own if there are few enough."""
+    edges = np.array(column.get("edges") or np.linspace(*span(column), FINE_BINS + 1), dtype=float)
+    if column.get("whole"):  # the last edge lies beyond the greatest number, since a value is drawn below it
+        edges = np.unique(np.ceil([*edges[:-1], column["max"] + 1]))
+    return list(map(float, edges))
+
+
+def with_fine_edges(schema: dict[str, Any]) -> dict[str, Any]:
+    """The same description, with edges for every column of numbers or dates."""
+    return {**schema, **{name: {**schema[name], "edges": fine_edges(schema[name])} for name in numbers_of(schema)}}
+
+
+def edges_of(column: dict[str, Any]) -> Any:
+    """Of the bins of a number or a date."""
+    return np.array(column.get("edges") or np.linspace(*span(column), _FEW_BINS + 1), dtype=float)
+
+
+def _middles(column: dict[str, Any]) -> Any:
+    edges = edges_of(column)
+    middles = edges[:-1] / 2 + edges[1:] / 2
+    if "edges" not in column:
+        return middles
+    if column["type"] == "date" and np.diff(edges).min() >= 2 * _DAY:
+        return middles // _DAY * _DAY
+    return np.floor(middles) if column.get("whole") else middles
 
 
 def levels(column: dict[str, Any]) -> list[Any]:
     """Labels, or the middles of its bins; and None, if values may be missing."""
-    if column["type"] == "category":
-        present = list(column["labels"])
-    else:
-        middles = _edges(column)[:-1] / 2 + _edges(column)[1:] / 2
-        present = (np.floor(middles) if column.get("whole") and "edges" in column else middles).tolist()
+    present = list(column["labels"]) if column["type"] == "category" else _middles(column).tolist()
     return [*present, None] if column["missing"] else present
 
 
@@ -60,7 +82,7 @@ def encode(table: pd.DataFrame, schema: dict[str, Any]) -> tuple[pd.DataFrame, d
             found = np.array([by_label.get(value, np.nan) for value in table[name].tolist()], dtype=float)
         else:
             values = _plain(table[name], column).to_numpy()
-            found = np.where(np.isnan(values), np.nan, np.digitize(values, _edges(column)[1:-1]))
+            found = np.where(np.isnan(values), np.nan, np.digitize(values, edges_of(column)[1:-1]))
         codes[name] = np.nan_to_num(found, nan=sizes[name] - 1).astype(np.int64)
     return pd.DataFrame(codes), sizes
 

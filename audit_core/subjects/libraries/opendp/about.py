@@ -18,14 +18,31 @@ _SYNTHESIZE = """def synthesize(codes, sizes):
     keys = {name: list(range(size)) for name, size in sizes.items()}
     released = context.query(rho=rho).select(*sizes).contingency_table(keys=keys, algorithm=dp.mbi.NAME()).release()
     return released.synthesize(rows=ROWS).fill_null(0)"""
+_WITH_ITS_OWN_KEYS = """def synthesize(codes, sizes):
+    dp.enable_features("contrib")
+    budget = {"rho": <rho>, "delta": DELTA / 10}  # the largest rho that gives EPSILON and the rest of DELTA
+    context = dp.Context.compositor(
+        pl.LazyFrame(codes.to_dict("list")), privacy_unit=dp.unit_of(contributions=1), privacy_loss=dp.loss_of(**budget)
+    )
+    released = context.query(**budget).select(*sizes).contingency_table(algorithm=dp.mbi.NAME()).release()
+    made = released.synthesize(rows=ROWS)  # a key that was too rare to keep is null
+    return made.with_columns(pl.col(name).fill_null(size - 1) for name, size in sizes.items())"""
+_IMPORTS = "import opendp.prelude as dp\nimport polars as pl"
+_SHARE_FOR_KEYS = 0.1
 
 
 def _algorithm(name: str, weight: float, caveat: str = "") -> Algorithm:
-    recipe = Recipe(
-        imports="import opendp.prelude as dp\nimport polars as pl", synthesize=_SYNTHESIZE.replace("NAME", name)
-    )
     return Algorithm(
-        claim="zcdp", has_shortcut=True, weight=weight, caveat=f"{caveat} {_BY_ITS_MAP}".strip(), recipe=recipe
+        claim="zcdp",
+        has_shortcut=True,
+        weight=weight,
+        caveat=f"{caveat} {_BY_ITS_MAP}".strip(),
+        recipe=Recipe(imports=_IMPORTS, synthesize=_SYNTHESIZE.replace("NAME", name)),
+        default_recipe=Recipe(
+            imports=_IMPORTS,
+            synthesize=_WITH_ITS_OWN_KEYS.replace("NAME", name),
+            share_of_delta_for_keys=_SHARE_FOR_KEYS,
+        ),
     )
 
 
@@ -56,7 +73,7 @@ LIBRARY = Library(
         "No column is given keys, so it chooses them all, for a tenth of δ. Its example gives those of one.",
     ),
     saves="It has no way to save a model. With public keys, sums of its noisy or fitted counts are read too.",
-    share_of_delta_for_keys=0.1,
+    share_of_delta_for_keys=_SHARE_FOR_KEYS,
     defaults={"public_schema": False},
     adjusted={"public_schema": True},
     adjusted_call="make_contingency_table with public keys for every column, then synthesize(rows)",

@@ -12,7 +12,7 @@ import opendp.prelude as dp
 import pandas as pd
 import polars as pl
 import shortcut
-from public_schema import BINS, decode, encode, numbers_of, plain_table, span
+from public_schema import decode, edges_of, encode, numbers_of, plain_table
 
 dp.enable_features("contrib")
 MOST_CELLS = 200
@@ -43,8 +43,7 @@ def _with_its_own_keys(table: pd.DataFrame, schema: dict[str, Any], given: dict[
         {name: [None if pd.isna(value) else value for value in plain[name].tolist()] for name in schema},
         schema={name: pl.Float64 if name in numbers else pl.String for name in schema},
     )
-    spans = {name: span(schema[name]) for name in numbers}
-    cuts = {name: np.linspace(low, high, BINS + 1)[1:-1].tolist() for name, (low, high) in spans.items()}
+    cuts = {name: edges_of(schema[name])[1:-1].tolist() for name in numbers}
     budget = {"rho": given["rho"]}
     if len(numbers) < len(schema):  # it refuses a δ that it has no use for
         budget = {"rho": given["rho_beside_keys"], "delta": given["delta_of_keys"]}
