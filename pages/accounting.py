@@ -57,21 +57,6 @@ with st.container(horizontal=True):
         help="How often the best attacker is right. A coin gets 50%.",
     )
 
-st.subheader(f"The largest ε that keeps an attacker under {values['accuracy']:g}%, at δ = {delta:.4g}", anchor=False)
-accuracy = values["accuracy"] / 100
-largest = audits.remembered(
-    ("largest", accuracy, delta), lambda: budgets.epsilons_for_accuracy(accuracy=accuracy, delta=delta)
-)
-with st.container(horizontal=True):
-    for label, epsilon, words in (
-        ("MST or AIM, whole", largest.whole, "They also select their marginals, and so promise only ρ-zCDP."),
-        ("MST or AIM, fixed graph", largest.fixed_graph, "Gaussian noise, calibrated through ρ."),
-        ("Gaussian, calibrated directly", largest.gaussian, "The same noise, without the detour."),
-        ("Any (ε, δ) mechanism", largest.anything, "If nothing is known but ε and δ."),
-    ):
-        shown = "none" if epsilon is None else f"{budgets.rounded_down(epsilon):g}"
-        st.metric(label, shown, help=f"{words} None means that at this δ even the least ε allows more.")
-
 if converted.epsilon_is_allowed:
     claim = Claim(kind="gdp", epsilon=converted.epsilon_via_rho, delta=delta)
     extra = budgets.extra_noise(claim)
@@ -86,3 +71,18 @@ if converted.epsilon_is_allowed:
         chart(study_charts.detour_plot(costs, claim.epsilon, extra), "The extra noise by ε", source)
 else:
     st.caption("The charts need an ε from 0.001 to 100.")
+
+st.subheader(f"The largest ε that keeps an attacker under {values['accuracy']:g}%, at δ = {delta:.4g}", anchor=False)
+accuracy = values["accuracy"] / 100
+largest = audits.remembered(
+    ("largest", accuracy, delta), lambda: budgets.epsilons_for_accuracy(accuracy=accuracy, delta=delta)
+)
+with st.container(horizontal=True):
+    for label, epsilon, words in (
+        ("MST or AIM, whole", largest.whole, "They also select their marginals, and so promise only ρ-zCDP."),
+        ("MST or AIM, fixed graph", largest.fixed_graph, "Gaussian noise, calibrated through ρ."),
+        ("Gaussian, calibrated directly", largest.gaussian, "The same noise, without the detour."),
+        ("Any (ε, δ) mechanism", largest.anything, "If nothing is known but ε and δ."),
+    ):
+        shown = "none" if epsilon is None else f"{budgets.rounded_down(epsilon):g}"
+        st.metric(label, shown, help=f"{words} None means that at this δ even the least ε allows more.")

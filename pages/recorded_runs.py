@@ -42,6 +42,7 @@ def chosen_settings(*, file_has_some: bool) -> dict[str, Any]:
 heading(
     "Audit runs made anywhere", "Notice what the float probe does: the same runs can pass one attack and fail another."
 )
+verdict = st.container()
 choices, outcome = st.columns(2, gap="medium")
 with choices:
     layout = "A `member` column of 0 and 1, and a `score` column, `synthetic_*` and `measured_*` features, or both."
@@ -80,8 +81,9 @@ with choices:
     )
     results.engine_badge("recorded")
     results.show_figures(judged.result)
-with outcome:
+with verdict:
     results.show_verdict(judged.result)
+with outcome:
     results.show_evidence(judged.result)
     results.show_tradeoff(judged.result)
     results.show_threshold(judged.result)

@@ -45,9 +45,9 @@ if len(opened) == 2 and (refusal := why_not(*opened.values())):
     st.info(refusal)
 elif len(opened) == 2:
     comparison = Comparison.of(*opened.values())
-    st.info(plain(comparison.summary))
     figures, picture = st.columns(2, gap="medium")
     with figures:
+        st.info(plain(comparison.summary))
         table({"Figure": name, **dict(zip(opened, cells, strict=True))} for name, *cells in comparison.rows)
     curves, sources = {}, []
     for place, (name, each) in enumerate(opened.items()):

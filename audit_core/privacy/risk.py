@@ -12,8 +12,7 @@ from functools import lru_cache
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import expit
-from scipy.stats import binom
+from scipy.special import bdtrc, expit
 
 from audit_core.arrays import Floats
 from audit_core.errors import check_count
@@ -99,7 +98,7 @@ def _composed_corners(epsilon: float, delta: float, releases: int) -> tuple[Floa
     attack counts the responses that point to the row (Kairouz, Oh and Viswanath).
     """
     more_than = np.arange(releases, -2, -1)
-    without, within = (binom.sf(more_than, releases, expit(sign * epsilon)) for sign in (-1, 1))
+    without, within = (bdtrc(more_than, releases, expit(sign * epsilon)) for sign in (-1, 1))
     hidden = (1 - delta) ** releases
     return np.append(hidden * without, 1), np.append(1 - hidden + hidden * within, 1)
 

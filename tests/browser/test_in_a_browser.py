@@ -198,6 +198,21 @@ def test_crowded_charts_are_readable(visit, link):
     assert_readable(page)
 
 
+@pytest.mark.parametrize(
+    "link",
+    [
+        "recorded_runs?probe=float",
+        *map(long_case, ["", "?graph=adaptive&generator=aim&rounds=1", "accounting", "saved_results", "check"]),
+        *map(long_case, ["leak_hunt", "trace", "your_table", "what_epsilon_buys", "what_if", "ablation"]),
+    ],
+)
+def test_the_main_charts_x_axis_lies_above_the_fold(visit, link):
+    page = visit(link)
+    expect(page.locator(DRAWN).first).to_be_attached()
+    axes = page.locator("[aria-label^='X-axis']").all()
+    assert min(box["y"] + box["height"] for each in axes if (box := each.bounding_box())) < 720
+
+
 @pytest.mark.long
 def test_the_whole_algorithm_explains_its_figures_in_the_dark_theme_which_a_link_keeps(visit, server):
     page = visit("accounting?delta=0.1&accuracy=52", another_device=True)

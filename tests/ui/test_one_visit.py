@@ -41,6 +41,7 @@ LINKS = {
     "trace": choices(**BUDGET, **PLANTED),
     "your_table": choices(**BUDGET, runs="200", bins="3 4", threat="hybrid black-box", order="1 2", row="3 9"),
     "what_epsilon_buys": choices(accuracy="55 70", releases="1 3", rows_per_person="1 4", bins="2 3", seed="0 5"),
+    "review": choices(accuracy="55 70", hunted="mst aim", releases="1 3", seed="0 5", review_minutes="0.1"),
     "check": choices(epsilon="0.5 3", check_claim="approx pure gdp none", relation="add-remove replace", copied="0 25"),
     "recorded_runs": choices(**JUDGING, probe="none float", file_threat="score hybrid", seed="0 5"),
 }
@@ -72,12 +73,15 @@ def test_the_command_shown_gives_the_result_shown(page, data, made_up_files, her
 
     check_files.made_up.cache_clear()
     app = opened(page, **data.draw(LINKS[page]))
+    if page == "review":
+        settled(button(app, "Review dpmm on this table").click().run())
     shown = made_up_files[-1].to_dict()
     assert shown["command"] in [code.value for code in app.code]
 
     jobs = [] if page in ("check", "recorded_runs") else ["--jobs", 1]
     again = json.loads(here(*shlex.split(shown["command"])[1:], "--json", *jobs)[1])
-    assert {key: again.get(key) for key in COMPARED} == {key: shown.get(key) for key in COMPARED}
+    compared = ("settings", "epsilon", "delta") if page == "review" else COMPARED  # no seed fixes dpmm's noise
+    assert {key: again.get(key) for key in compared} == {key: shown.get(key) for key in compared}
 
 
 def test_a_stopped_games_command_repeats_its_runs():

@@ -4,13 +4,13 @@ import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from importlib import import_module
 from typing import Any
 
 import numpy as np
 
 from audit_core.arrays import Array, Floats, Ints
 from audit_core.errors import InputError
+from audit_core.threads import loaded
 
 _FOLDS = 3
 _MOST_RUNS_TO_CHOOSE = 30_000
@@ -28,7 +28,7 @@ class Trained:
 
 def _xgboost() -> Any:
     try:
-        return import_module("xgboost")
+        return loaded("xgboost")
     except (ImportError, ValueError, OSError) as error:  # XGBoost's own error is a ValueError
         raise InputError("This attack needs XGBoost, which did not load. On macOS, run: brew install libomp") from error
 
@@ -46,21 +46,20 @@ def boosted(inputs: Floats, labels: Array, seed: int, *, depth: int, rate: float
 
 def forest(inputs: Floats, labels: Array, seed: int) -> Trained:
     """A random forest. Each leaf holds at least 0.5% of the runs, so that it does not fit their noise."""
-    from sklearn.ensemble import RandomForestClassifier
-
-    model = RandomForestClassifier(
-        n_estimators=60, min_samples_leaf=0.005, max_samples=min(len(labels), 20_000), random_state=seed
-    ).fit(inputs, labels)
+    model = (
+        loaded("sklearn.ensemble")
+        .RandomForestClassifier(
+            n_estimators=60, min_samples_leaf=0.005, max_samples=min(len(labels), 20_000), random_state=seed
+        )
+        .fit(inputs, labels)
+    )
     return Trained("a random forest", lambda unseen: model.predict_proba(unseen)[:, 1])
 
 
 def linear(inputs: Floats, labels: Array, seed: int, *, sparse: bool = False) -> Trained:
     """Logistic regression. The sparse one keeps only the features whose means clearly differ."""
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.preprocessing import StandardScaler
-
     with np.errstate(invalid="ignore"):  # a feature that these runs never have
-        scaler = StandardScaler().fit(inputs.astype(float))
+        scaler = loaded("sklearn.preprocessing").StandardScaler().fit(inputs.astype(float))
     sometimes_missing = np.isnan(inputs).any(axis=0)
 
     def standardised(raw: Floats) -> Floats:
@@ -73,7 +72,7 @@ def linear(inputs: Floats, labels: Array, seed: int, *, sparse: bool = False) ->
         least_shift = min(_CLEAR_SHIFT * len(labels) ** 0.5, shifts.max())  # the best feature is always kept
     kept = shifts >= least_shift
     with warnings.catch_warnings(action="ignore"):  # an unconverged fit is still a valid attack
-        model = LogisticRegression(C=0.1).fit(design[:, kept], labels)
+        model = loaded("sklearn.linear_model").LogisticRegression(C=0.1).fit(design[:, kept], labels)
     return Trained("a linear model", lambda unseen: model.predict_proba(standardised(unseen)[:, kept])[:, 1])
 
 
@@ -88,10 +87,8 @@ def best_by_cross_validation(inputs: Floats, labels: Array, seed: int, likely: S
 
     A linear model on each `likely` set of columns takes part too. It needs fewer runs, so it wins a near tie.
     """
-    from sklearn.metrics import log_loss
-    from sklearn.model_selection import StratifiedKFold
-
-    splitter = StratifiedKFold(_FOLDS, shuffle=True, random_state=seed)
+    log_loss = loaded("sklearn.metrics").log_loss
+    splitter = loaded("sklearn.model_selection").StratifiedKFold(_FOLDS, shuffle=True, random_state=seed)
     rng = np.random.default_rng(seed)
     folds = [[rng.permutation(rows)[:_MOST_RUNS_TO_CHOOSE] for rows in fold] for fold in splitter.split(inputs, labels)]
 

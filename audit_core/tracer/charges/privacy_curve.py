@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 
 from audit_core.arrays import Floats
+from audit_core.threads import loaded
 from audit_core.tracer.charges.losses import ENDLESS, Gaussian, Laplace, Loss, Ways
 
 EFFORTS = range(3)  # each has a grid 8 times as fine as the last, and 4 times as many bands
@@ -125,8 +126,7 @@ def _curve(steps: frozenset[tuple[Ways, int]], delta: float, effort: int) -> Cur
 
 
 def _summed(steps: list[tuple[Loss, int]], delta: float, effort: int) -> _Sum:
-    from dp_accounting.pld.pld_pmf import DensePLDPmf  # it takes up to a second to import
-
+    dense = loaded("dp_accounting.pld.pld_pmf").DensePLDPmf
     times = np.array([each for _, each in steps])
     count, negligible = int(times.sum()), _NEGLIGIBLE * max(delta, _ROUNDING)
     extents = np.clip([loss.extent(negligible / count) for loss, _ in steps], -ENDLESS, ENDLESS)
@@ -140,9 +140,9 @@ def _summed(steps: list[tuple[Loss, int]], delta: float, effort: int) -> _Sum:
     grids = [_on_grid(loss, low, high, spacing) for (loss, _), (low, high) in zip(steps, extents, strict=True)]
     if (finite := math.exp(times @ np.log1p([-endless for _, endless in grids]))) < 10 * _NEGLIGIBLE:
         # dp_accounting fails where cutting the tails leaves nothing.
-        return _Sum(DensePLDPmf(spacing, 0, np.zeros(1), 1.0, True), 0.0, spacing, count, cut=finite + negligible)
+        return _Sum(dense(spacing, 0, np.zeros(1), 1.0, True), 0.0, spacing, count, cut=finite + negligible)
     parts = [
-        _repeated(DensePLDPmf(spacing, 1 - len(masses), masses, endless, True), repeats, tail)
+        _repeated(dense(spacing, 1 - len(masses), masses, endless, True), repeats, tail)
         for (masses, endless), (_, repeats) in zip(grids, steps, strict=True)
     ]
     while len(parts) > 1:  # in pairs, so that most transforms are short

@@ -9,7 +9,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 import numpy as np
-from scipy import stats
 
 from audit_core.tracer.accounts import Account, Logged, LoneKey, Move
 from audit_core.tracer.case import WITH, WITHOUT, Case
@@ -18,6 +17,7 @@ from audit_core.tracer.charges.bookings import Booking, Witness
 from audit_core.tracer.in_host import terms
 from audit_core.tracer.ledger import RuleName, StepKind
 from audit_core.tracer.reading import Reading
+from audit_core.tracer.rules.noise_law import standard_law
 
 NAME = "keys"
 _FAR = 1000.0  # in scales
@@ -107,7 +107,7 @@ class _Lone:
 
 
 def _chance_of_at_least(noise: float, lone: LoneKey) -> float:
-    law = stats.norm if lone.family == terms.GAUSSIAN else stats.laplace
+    law = standard_law(lone.family)
     if not lone.grid or math.isinf(noise):
         return float(law.sf(noise))
     scale = lone.scale / lone.grid

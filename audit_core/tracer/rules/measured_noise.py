@@ -11,7 +11,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy import stats
 
 from audit_core.arrays import Floats
 from audit_core.tracer.accounts import OwnNoise
@@ -22,7 +21,7 @@ from audit_core.tracer.charges.charge import Charge
 from audit_core.tracer.in_host import terms
 from audit_core.tracer.ledger import RuleName
 from audit_core.tracer.reading import Call, Cutoff, Reading
-from audit_core.tracer.rules.noise_law import NoiseLaw, are_alike, are_independent, fitted_law
+from audit_core.tracer.rules.noise_law import NoiseLaw, are_alike, are_independent, fitted_law, standard_law
 
 _FIRST_FITS = 200
 _VALUES, _VALUES_ALONE, _TILTED_VALUES = 16_000, 40_000, 500  # of each law
@@ -119,7 +118,7 @@ def priced(case: Case, bookings: list[Booking]) -> list[Booking]:
             return booking
         if not (cutoff := case.reading.cutoffs.get(event.site)):
             return replace(booking, rule=RuleName.MEASURED)
-        law = (stats.norm if event.family == terms.GAUSSIAN else stats.laplace)(scale=cutoff.least_scale)
+        law = standard_law(event.family)(scale=cutoff.least_scale)
         end = cutoff.reach + event.grid / 2
         beyond = law.sf(np.maximum(end - np.array(booking.move.distances), -end))
         least = _with_chances(booking.charge, (beyond - law.sf(end)) / (1 - 2 * law.sf(end)))

@@ -2,15 +2,16 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from scipy import stats
-from scipy.special import xlogy
+from scipy.special import chdtrc, xlogy
 
 from audit_core.arrays import Floats
+from audit_core.threads import loaded
 from audit_core.tracer.in_host import terms
 
-_LAWS = {terms.LAPLACE: stats.laplace, terms.GAUSSIAN: stats.norm}
+_LAWS = {terms.LAPLACE: "laplace", terms.GAUSSIAN: "norm"}
 _UNBOUNDED_FROM = {terms.LAPLACE: 25, terms.GAUSSIAN: 6.5}  # scales. A float's own draws end not far beyond
 _SCALES = np.geomspace(0.25, 4, 2001)  # times the mean size
 _DEVIANCE = 18.0  # so each end of the interval of scales misses once in 90,000 times
@@ -29,6 +30,11 @@ class NoiseLaw:
     is_clipped: bool = False  # far draws pile up there
 
 
+def standard_law(family: str) -> Any:
+    """SciPy's distribution for Laplace or Gaussian noise."""
+    return getattr(loaded("scipy.stats"), _LAWS[family])
+
+
 def are_alike(samples: Floats) -> bool:
     """Whether the columns have one size."""
     sizes = abs(samples)
@@ -39,7 +45,7 @@ def are_independent(samples: Floats) -> bool:
     """Whether neither the columns nor their sizes go together, by their ranks."""
     if not samples.std(axis=0).all():
         return False
-    ranks = [stats.rankdata(each, axis=0) for each in (samples, abs(samples))]
+    ranks = [loaded("scipy.stats").rankdata(each, axis=0) for each in (samples, abs(samples))]
     with np.errstate(all="ignore"):
         ties = [np.triu(np.atleast_2d(np.corrcoef(each, rowvar=False)), 1) for each in ranks]
     return bool(np.nanmax(np.abs(ties)) * math.sqrt(len(samples)) < _DEVIATIONS)
@@ -48,7 +54,7 @@ def are_independent(samples: Floats) -> bool:
 def _below(family: str, edges: Floats, scales: Floats, *, is_lattice: bool) -> Floats:
     """By scale and edge. On a lattice each whole number has the density's weight, and is no rounded value."""
     if not is_lattice:
-        return _LAWS[family].cdf(edges / scales[:, np.newaxis])
+        return standard_law(family).cdf(edges / scales[:, np.newaxis])
     if family == terms.LAPLACE:
         beyond = np.exp(-np.ceil(abs(edges)) / scales[:, np.newaxis]) / (1 + np.exp(-1 / scales[:, np.newaxis]))
         return np.where(edges < 0, beyond, 1 - beyond)
@@ -71,12 +77,12 @@ def _fit(values: Floats, family: str, end: float, *, is_whole: bool, is_lattice:
     allowed = np.flatnonzero(deviances <= deviances.min() + _DEVIANCE)
     if len(counts) < 3 or allowed[0] == 0 or allowed[-1] == len(scales) - 1:
         return 0.0, scales[[0, -1]]
-    return float(stats.chi2.sf(deviances.min(), len(counts) - 2)), scales[[allowed[0] - 1, allowed[-1] + 1]]
+    return float(chdtrc(len(counts) - 2, deviances.min())), scales[[allowed[0] - 1, allowed[-1] + 1]]
 
 
 def _is_cut_off(family: str, scale: float, end: float, count: int, tilted: Floats) -> bool:
     """Whether the samples lack values beyond `end`, or the tilted ones crowd before it where hardly any should be."""
-    law = _LAWS[family](scale=scale)
+    law = standard_law(family)(scale=scale)
     if end >= _UNBOUNDED_FROM[family] * scale:
         return False
     near = min(0.9 * end, end - 1) if (tilted == tilted.round()).all() else 0.9 * end

@@ -28,7 +28,7 @@ _UPLOADS = {
     TRAINING: ("table", "Training table", "The rows that the generator was fitted on."),
     HOLDOUT: ("holdout", "Holdout", "Rows that were split off at random before the fit. A verdict needs them."),
 }
-_MOST_ROWS, _SIDE_BY_SIDE = 9, 3
+_MOST_ROWS, _SIDE_BY_SIDE = 10, 2
 LIMITS = replace(UPLOAD_LIMITS, least_rows=1)
 
 
@@ -90,15 +90,16 @@ def _row(table: Opened, row: int, names: list[str]) -> list[str]:
 
 def show_values(result: CheckResult, files: Mapping[str, Opened]) -> None:
     """The rows most at risk, each beside the synthetic row that is most like it."""
-    rows = {}
-    for each in result.rows_at_risk[:_MOST_ROWS]:
-        rows[f"Training {each.row}"] = _row(files[TRAINING], each.row, result.columns)
-        if match := each.synthetic_row:
-            rows[f"Synthetic {match}"] = _row(files[SYNTHETIC], match, result.columns)
-    if rows:
-        with st.expander("Their values, on your screen only"):
-            for pair in (list(rows)[at : at + 2 * _SIDE_BY_SIDE] for at in range(0, len(rows), 2 * _SIDE_BY_SIDE)):
-                st.dataframe(pd.DataFrame({name: rows[name] for name in pair}, result.columns), height="content")
+    if not (at_risk := result.rows_at_risk[:_MOST_ROWS]):
+        return
+    with st.expander("Their values, on your screen only"):
+        for start in range(0, len(at_risk), _SIDE_BY_SIDE):
+            rows = {}
+            for each in at_risk[start : start + _SIDE_BY_SIDE]:
+                rows[f"Training {each.row}"] = _row(files[TRAINING], each.row, result.columns)
+                if match := each.synthetic_row:
+                    rows[f"Synthetic {match}"] = _row(files[SYNTHETIC], match, result.columns)
+            st.dataframe(pd.DataFrame(rows, result.columns), height="content")
 
 
 def _check_with(made: Split) -> None:

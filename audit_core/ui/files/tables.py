@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -21,6 +22,7 @@ from audit_core.ui.widgets.text import UNIT_LABEL, plain
 
 CONTROLS = ("bins", "decimal")  # which a page must draw even if the file cannot be read
 ROW_UNIT = "row"
+_NO_COLUMN = "999"  # beyond any table, since an empty choice stands for the usual columns
 LABEL = "Your table, as CSV, Excel, Parquet or Stata"
 
 
@@ -42,15 +44,13 @@ def is_uploaded() -> bool:
     return bool(uploads.held("table") or uploads.held("schema"))
 
 
-def _take_columns(widget: str, file: uploads.Upload, names: list[str]) -> None:
-    if file.identity == uploads.identity("table"):  # or else the file has just been replaced
-        positions = [names.index(name) for name in st.session_state[widget] if name in names]
-        controls.change(kept=",".join(map(str, positions)) or "999")
+def _take(name: str, widget: str, identity: str, spell: Callable[[Any], str] = str) -> None:
+    if identity == uploads.identity("table"):  # or else the file has just been replaced
+        controls.change(**{name: spell(st.session_state[widget])})
 
 
-def _take(name: str, widget: str, identity: str) -> None:
-    if identity == uploads.identity("table"):
-        controls.change(**{name: str(st.session_state[widget])})
+def _positions(names: list[str], chosen: list[str]) -> str:
+    return ",".join(str(names.index(name)) for name in chosen if name in names) or _NO_COLUMN
 
 
 def choose_person(file: uploads.Upload, names: list[str]) -> str:
@@ -80,8 +80,8 @@ def choose_columns(file: uploads.Upload, names: list[str], usual: list[str]) -> 
         max_selections=MAX_OWN_COLUMNS,
         wrap=True,
         help=words,
-        on_change=_take_columns,
-        args=(widget, file, names),
+        on_change=_take,
+        args=("kept", widget, file.identity, partial(_positions, names)),
     )
     if not chosen:
         raise InputError("Choose at least one column.")

@@ -20,7 +20,7 @@ _FILE = "synthetic.csv"
 def offer(review: Review, result: ReviewResult, ticket: work.Ticket) -> None:
     """Draw the button that makes the release or, once it is made, its download."""
     if review.releasing and (content := review.releasing.content) is not None:
-        words = "The report below has its hash. A reload loses both, so save them now."
+        words = "The report below has its hash. Save both now: a reload, a new table or another review loses them."
         downloads.offer([downloads.Download("The table to publish (CSV)", _FILE, words, lambda: content)])
         st.caption(words)
     elif result.publish[ReleasePart.ROWS] is Advice.NOTHING_FOUND and not ticket.live:

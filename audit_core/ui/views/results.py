@@ -11,7 +11,6 @@ from audit_core.questions.audit import charts
 from audit_core.questions.audit import words as wording
 from audit_core.questions.audit.audit import Audit
 from audit_core.questions.audit.result import AttackResult, Result
-from audit_core.questions.audit.studies import lesson_charts
 from audit_core.ui.files import downloads
 from audit_core.ui.widgets import controls
 from audit_core.ui.widgets.text import bullets, chart, command, plain, table
@@ -52,9 +51,10 @@ def show_verdict(result: Result, *, playing: bool = False, about: str = "") -> N
     if playing and result.provisional:
         so_far = f"{about} {result.summary}" if result.runs_in_bound else "The first runs are being played."
         st.info(f"**Provisional.** {plain(so_far)} The verdict comes at the end.")
-    elif result.verdict in (Verdict.VIOLATION, Verdict.INCONCLUSIVE):
-        reasons = [about, result.verdict_reason, *(item.words for item in result.evidence), result.summary]
-        verdict_box(result.verdict, " ".join(reasons + result.caveats))
+    elif result.verdict is Verdict.VIOLATION:  # its evidence stands under the charts, which it would push down
+        verdict_box(result.verdict, " ".join([about, result.verdict_reason, *result.caveats]))
+    elif result.verdict is Verdict.INCONCLUSIVE:
+        verdict_box(result.verdict, " ".join([about, result.verdict_reason, result.summary, *result.caveats]))
     else:
         kept = f"The runs fit the promise of ε = {result.epsilon:.4g}, δ = {result.delta:.4g}."
         if result.is_overspent:
@@ -152,6 +152,8 @@ def show_steps(result: Result) -> None:
         )
     with selected:
         if result.selected:
+            from audit_core.questions.audit.studies import lesson_charts  # Altair would slow the first page
+
             st.markdown("**Which marginals are selected.** A difference between two bars is selection's leak.")
             rows = pd.DataFrame(each.to_dict() for each in result.selected).rename(columns={"marginal": "name"})
             bars = lesson_charts.sides_chart(rows, "Runs that select it")
@@ -175,7 +177,8 @@ def show_details(result: Result, audit: Audit | None = None) -> None:
     with meaning:
         st.subheader("What it means", anchor=False)
         promise = f"The advertised (ε, δ) is {result.advertised}."
-        bullets(filter(None, (result.verdict_reason, promise, *result.risk, result.how, result.power)))
+        evidence = [*(item.words for item in result.evidence), result.summary] if result.evidence else []
+        bullets(filter(None, (result.verdict_reason, *evidence, promise, *result.risk, result.how, result.power)))
     with gaps:
         st.subheader("What was not tested", anchor=False)
         bullets(result.not_tested)
