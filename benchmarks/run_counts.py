@@ -2,6 +2,7 @@
 
 import sys
 from itertools import product
+from typing import Any
 
 import numpy as np
 from scipy.special import bdtr
@@ -35,7 +36,7 @@ def main(seed: int) -> None:
     rng, counts = np.random.default_rng(seed), []
     header("Graph", "Order", "Generator", "Threat", "Method", *_SLIDERS, "Noise", "Runs", f"Caught of {_AUDITS}")
     for (graph, order), generator, threat, method in product(_GRAPHS, ("mst", "aim"), THREATS, METHODS):
-        sliders = {name: stops[rng.integers(len(stops))] for name, stops in _SLIDERS.items()}
+        sliders: dict[str, Any] = {name: stops[rng.integers(len(stops))] for name, stops in _SLIDERS.items()}
         request = AuditRequest(engine="simulated", graph=graph, order=order, generator=generator, **sliders)
         claimed, analysis = game_for(request).game.scenario, Analysis(threat=threat, method=method)
         promise = ("", "none within the limit", "")

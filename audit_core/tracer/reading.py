@@ -78,6 +78,7 @@ class Reading:
     sampling: Sampling | None = None
     mixture: Mixture | None = None
     cutoffs: Mapping[int, Cutoff] = field(default_factory=dict)  # by site
+    stairs: Mapping[int, float] = field(default_factory=dict)  # by site: their width, in staircase noise
     tolerance: float = 1.0  # a measured step may cost so many times its charge
     is_upper_only: bool = False  # something that it holds may be secret, so its moves accuse nobody
     is_local: bool = False  # rows reach the release without a step, as in randomised response

@@ -78,6 +78,8 @@ class HuntPlan:
             weight = _DEEP_WEIGHT
         elif not first_of_kind:
             weight = 1 / count
+        if self.only_leads and first_of_kind and pair_kind == next(iter(self.leads)):
+            usual_duels = self._deep_duels
         if not first_of_kind and count > _MOST_FULLY_PLAYED:
             usual_duels = max(100, usual_duels * _MOST_FULLY_PLAYED // count)
         trial = Trial(
@@ -100,9 +102,15 @@ class HuntPlan:
             trial.usual_duels = max(usual_duels, min(needed, trial.most_duels))
         return trial
 
+    @property
+    def _deep_duels(self) -> int:
+        """For the pair on which faint or rare leaks are sought."""
+        most = self.most_runs // 2
+        return max(most // 4, min(most, 2000))
+
     def _usual_duels(self, pair_kind: str) -> int:
         """What a pair gets if nothing on it looks promising."""
         most = self.most_runs // 2
         if pair_kind == DEEP and not self.only_leads:
-            return max(most // 4, min(most, 2000))
+            return self._deep_duels
         return max(most // (16 if self.only_kind or self.only_leads else 64), min(most, 100))

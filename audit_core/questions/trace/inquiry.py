@@ -16,11 +16,13 @@ from audit_core.tracer import ledger
 
 
 def leads_by_kind(trace: Trace) -> dict[str, list[Pair]]:
-    """Each pair that gave a lead, once."""
+    """Each pair that gave a lead, once, and the tiny ones that part the fits as the first does."""
     pairs: dict[str, list[Pair]] = {}
     for lead in trace.leads:
         if lead.pair not in pairs.setdefault(lead.pair_kind, []):
             pairs[lead.pair_kind].append(lead.pair)
+    if pairs:
+        pairs[trace.leads[0].pair_kind] += trace.tiny_pairs
     return pairs
 
 

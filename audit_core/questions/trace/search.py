@@ -4,7 +4,7 @@ import math
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -14,26 +14,29 @@ from audit_core.game.play.deadline import Deadline
 from audit_core.game.play.workers import Workers
 from audit_core.limits import LEAST_FITS
 from audit_core.privacy.claims import Claim
-from audit_core.privacy.verdict import Evidence, Gap, Tested, Verdict, gaps_that_hold, verdict_of
 from audit_core.questions.trace import pairs
 from audit_core.questions.trace import worst as ranking
 from audit_core.questions.trace.pairs import CLIMBED, UNTOUCHED, Planned
 from audit_core.questions.trace.random_pairs import TARGETS, RandomPairs, constants_in
+from audit_core.questions.trace.record import TraceRecord
 from audit_core.questions.trace.sweep import Sweep
 from audit_core.subjects.base import Subject
 from audit_core.tables.battery import Battery
 from audit_core.tables.pair import Pair
 from audit_core.tracer.case import Learnt
 from audit_core.tracer.examination import Examination, Task, examine
-from audit_core.tracer.ledger import ESCAPES, SUSPICIONS, TOLERANCE, Finding, Ledger, Standing, Symptom
+from audit_core.tracer.ledger import ESCAPES, TOLERANCE, Standing
 from audit_core.tracer.reading import Reading
-from audit_core.tracer.screening import Screening, screen
+from audit_core.tracer.screening import Screening, screen, searched_words
 from audit_core.tracer.traceable import Traceable
 
-_WORTH_WORKERS_SECONDS = 0.3  # a fit. Each worker must start a host of its own first
+# Each worker must start a host of its own first, so they pay only from so many seconds a fit, or of work in all.
+_SLOW_FIT_SECONDS, _LONG_WORK_SECONDS = 0.3, 15.0
+_PAIRS_TO_TIME = 5
 _CLIMB_WIDTH, _CLIMB_PATIENCE, _MOST_CLIMBS = 4, 2, 8
 _MOST_FURTHER_STEPS = 3
 _GROUPS_AT_ONCE = 4
+_TINY_SIZES = (1, 3)  # one more row then doubles their number, or the whole part of its half
 
 Steps = Generator["Trace", None, None]
 
@@ -56,7 +59,7 @@ class Shortfall(NamedTuple):
 
 
 @dataclass(eq=False, kw_only=True)
-class Trace:
+class Trace(TraceRecord):
     """A trace in progress. One thread advances it with `steps`; any thread may read it."""
 
     subject: Subject
@@ -69,15 +72,6 @@ class Trace:
     seconds_with_a_lead: float = math.inf  # then it cannot pass, and may leave the rest of its time to a hunt
     most_fits: int | None = None
     seed: int = 0
-
-    examinations: list[Examination] = field(default_factory=list, repr=False)
-    sweep: Sweep = field(default_factory=Sweep, repr=False)
-    findings: list[Finding] = field(default_factory=list)  # of every standing, the gravest first
-    warnings: list[str] = field(default_factory=list)
-    versions: dict[str, str] = field(default_factory=dict)
-    halt: str = ""
-    timed_out: bool = False  # or out of fits
-    complete: bool = False
 
     def __post_init__(self) -> None:
         if self.most_fits is not None:
@@ -97,67 +91,6 @@ class Trace:
             self.warnings.append(f"A {planned.kind} pair was left out. {error}")
             return False
         return True
-
-    @property
-    def fits(self) -> int:
-        """How many have been made."""
-        return sum(each.fits for each in self.examinations) + self.sweep.fits
-
-    @property
-    def ledgers(self) -> list[Ledger]:
-        """One for each Pair whose charges say something."""
-        return [each.ledger for each in self.examinations if each.ledger]
-
-    @property
-    def ledger(self) -> Ledger | None:
-        """The one that spends most, as `ranking.worst` chooses it."""
-        return ranking.worst(self.ledgers)
-
-    @property
-    def spent(self) -> float | None:
-        """The share of the budget in the worst Ledger; None if there is none."""
-        return self.ledger.spent if self.ledger else None
-
-    @property
-    def leads(self) -> list[Finding]:
-        """The findings whose Pairs a hunt should play."""
-        return [finding for finding in self.findings if finding.standing == Standing.LEAD]
-
-    @property
-    def failure(self) -> str:
-        """An exception that the code raised on both tables of a Pair that is not private."""
-        return next((each.failure for each in self.examinations if each.failure), "")
-
-    @property
-    def is_overspent(self) -> bool:
-        """Whether a Ledger is over the budget, and every check of its witness has ended."""
-        return any(finding.standing == Standing.FINDING for finding in self.findings)
-
-    @property
-    def tested(self) -> Tested:
-        """What it found, and all that stands in the way of a pass."""
-        judged = [each for each in self.examinations if each.is_judged]
-        in_domain = [each for each in judged if not each.pair.outside_domain] or judged
-        symptoms = {lead.symptom for lead in self.leads}
-        gaps = {
-            Gap.HALTED: self.halt,
-            Gap.SUSPICION: symptoms.intersection(SUSPICIONS),
-            Gap.UNFOLLOWED: symptoms.difference(SUSPICIONS, [Symptom.UNCONFIRMED]),
-            Gap.FAILING: 2 * sum(each.failure is not None for each in in_domain) > len(in_domain),
-            Gap.STOPPED: not (self.complete or self.halt),
-            Gap.UNFINISHED: self.timed_out or (self.complete and not judged),
-        }
-        return Tested(found_fault=self.is_overspent, gaps=gaps_that_hold(gaps), would_catch=self.would_catch)
-
-    @property
-    def would_catch(self) -> float:
-        """The least multiple of the budget that cannot pass. It is more where some noise had to be measured."""
-        return (1 + TOLERANCE) * max((ledger.tolerance for ledger in self.ledgers), default=1.0)
-
-    @property
-    def verdict(self) -> Verdict:
-        """Of the trace alone."""
-        return verdict_of(Evidence(trace=self.tested))
 
     @property
     def unreached(self) -> list[str]:
@@ -207,14 +140,15 @@ class Trace:
         self._workers, self._deadline = workers, Deadline.after(self.seconds)
         self._early_end = Deadline.after(min(self.seconds, self.seconds_with_a_lead))
         yield self
-        # The first goes alone: it tells whether workers are worth starting.
-        yield from self._examine(self._planned[:1])
-        yield from self._examine(self._planned[1:])
+        # The first few tell whether workers are worth starting.
+        for start, end in pairwise((0, 1, _PAIRS_TO_TIME, None)):
+            yield from self._examine(self._planned[start:end])
         yield from self._seek_below_unnamed_steps()
         if not self.pair_kind:
             yield from self._sweep()
             yield from self._climb()
             self._doubt_the_unmoved()
+            self._shrink_first_lead()
         self.complete = not self.halt
         yield self
 
@@ -248,15 +182,7 @@ class Trace:
         files = {place.rpartition(":")[0] for place in arms} | {self.code.path, *self.code.sources}
         tables = RandomPairs(self.battery, constants_in(map(self.code.source, sorted(files))), rng)
         for turn in range(0, self.sweep.planned, _GROUPS_AT_ONCE * TARGETS):
-            task = Screening(
-                code=self.code,
-                claim=self.claim,
-                reading=next(iter(self._learnt.readings), Reading()),
-                groups=[tables.group() for _ in range(_GROUPS_AT_ONCE)],
-                seed=[self.seed, 0, turn],
-                deadline=self._deadline,
-                most_fits=math.inf if self.most_fits is None else self.most_fits - self.fits,
-            )
+            task = self._screening([tables.group() for _ in range(_GROUPS_AT_ONCE)], [0, turn])
             (screened,) = self._workers.map(screen, [task], 1)
             self.sweep.add(screened)
             self.timed_out, self.halt = screened.is_cut_short, screened.halt
@@ -279,6 +205,28 @@ class Trace:
             idle += 1
             yield from self._examine([Planned(CLIMBED, pair) for pair in islice(proposals, _CLIMB_WIDTH)])
 
+    def _shrink_first_lead(self) -> None:
+        """What follows the number of rows, such as a divisor, changes most between the smallest tables."""
+        if not (self.code.is_users and self.leads) or self.is_overspent or self.halt or self.leads[0].pair.real_rows:
+            return
+        pair = self.leads[0].pair
+        sizes = [rows for rows in _TINY_SIZES if self.battery.least_rows <= rows < len(pair.rows)]
+        groups = [[pair.among(pair.rows[:rows], rows, searched_words(rows))] for rows in sizes]
+        (screened,) = self._workers.map(screen, [self._screening(groups, [3])], 1)
+        self.sweep.fits += screened.fits
+        self.tiny_pairs = list(dict.fromkeys(each.pair for each in screened.glances if each.parted_at is not None))
+
+    def _screening(self, groups: Sequence[Sequence[Pair]], purpose: Sequence[int]) -> Screening:
+        return Screening(
+            code=self.code,
+            claim=self.claim,
+            reading=next(iter(self._learnt.readings), Reading()),
+            groups=groups,
+            seed=[self.seed, *purpose],
+            deadline=self._deadline,
+            most_fits=math.inf if self.most_fits is None else self.most_fits - self.fits,
+        )
+
     def _doubt_the_unmoved(self) -> None:
         """Code that keeps its first table's counts for all later fits would else pass, at no cost."""
         unmoved = [each.unmoved for each in self.examinations if each.unmoved]
@@ -286,9 +234,9 @@ class Trace:
             self.findings = ranking.distinct([*self.findings, replace(unmoved[0], found_after=self.fits)])
 
     def _examine(self, planned: Sequence[Planned]) -> Steps:
-        is_slow = sum(each.seconds for each in self.examinations[1:] or self.examinations) > (
-            _WORTH_WORKERS_SECONDS * max(self.fits, 1)
-        )
+        timed = [each.seconds for each in self.examinations[1:]]  # the first has also started the host
+        is_slow = sum(timed or [each.seconds for each in self.examinations]) > _SLOW_FIT_SECONDS * max(self.fits, 1)
+        is_slow |= bool(timed) and float(np.median(timed)) * len(planned) > _LONG_WORK_SECONDS
         # A cap on the fits can be kept only if each Pair knows how many are left.
         batches = [planned] if self.most_fits is None else [[each] for each in planned]
         for batch in batches:

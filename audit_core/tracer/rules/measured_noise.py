@@ -1,26 +1,27 @@
 """Own noise whose law must be measured. Fits that end as soon as they have made it give the samples.
 
-It is charged as the Laplace or Gaussian law that the samples fit, at the greatest scale that they allow. So chance
-accuses nobody, and a pass says what it would have caught. Samples cannot show an event as rare as δ, so further fits
-whose draws all lie far out tell whether the noise is cut off.
+It is charged as the Laplace, Gaussian or staircase law that the samples fit, at the greatest scale that they allow.
+So chance accuses nobody, and a pass says what it would have caught. Samples cannot show an event as rare as δ, so
+further fits whose draws all lie far out tell whether the noise is cut off.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from audit_core.arrays import Floats
-from audit_core.tracer.accounts import OwnNoise
+from audit_core.tracer.accounts import Move, OwnNoise
 from audit_core.tracer.case import Case
 from audit_core.tracer.charges import charge as charges
-from audit_core.tracer.charges.bookings import Booking
+from audit_core.tracer.charges.bookings import Booking, Witness
 from audit_core.tracer.charges.charge import Charge
 from audit_core.tracer.in_host import terms
 from audit_core.tracer.ledger import RuleName
 from audit_core.tracer.reading import Call, Cutoff, Reading
+from audit_core.tracer.rules import staircase
 from audit_core.tracer.rules.noise_law import NoiseLaw, are_alike, are_independent, fitted_law, standard_law
 
 _FIRST_FITS = 200
@@ -29,12 +30,13 @@ _VALUES, _VALUES_ALONE, _TILTED_VALUES = 16_000, 40_000, 500  # of each law
 Key = tuple[int, int | None]  # a site, and one turn there or all
 
 
-def reading(case: Case) -> Reading | None:
+def reading(case: Case, moves: Sequence[Move]) -> Reading | None:
     """With the law of each step, if all have one. Pairs on which one seed gives the same noise share it."""
     steps = len(case.record.own_noise)
     probe = repr(case.fitter.sample(case.pair, case.reading, steps, fits=3, seed=[0], tilts=terms.SEEDED))
     if probe not in case.learnt.laws:
-        case.learnt.laws[probe] = _measured(case)
+        farthest = max(max(move.distances) for move in moves)
+        case.learnt.laws[probe] = _measured(case, widths={1.0, farthest, farthest / 2})
     if not (laws := case.learnt.laws[probe]):
         return None
     widest = max(law.scales[1] / law.scales[0] for law in laws.values())
@@ -46,6 +48,7 @@ def reading(case: Case) -> Reading | None:
             for key, law in laws.items()
             if law.reach
         },
+        stairs={key[0]: law.width for key, law in laws.items() if law.width},
         tolerance=widest if is_in_epsilon else widest**2,
     )
 
@@ -76,7 +79,7 @@ def _pooled(fits: Sequence[Sequence[OwnNoise]]) -> dict[Key, Floats] | None:
     return pooled if all(map(are_alike, pooled.values())) else None
 
 
-def _measured(case: Case) -> dict[Key, NoiseLaw] | None:
+def _measured(case: Case, widths: Collection[float]) -> dict[Key, NoiseLaw] | None:
     """A first look tells how many fits are needed, and whether they are worth it."""
     record = case.record
 
@@ -88,10 +91,11 @@ def _measured(case: Case) -> dict[Key, NoiseLaw] | None:
         laws = {}
         for (site, turn), values in (pooled or {}).items():
             rows = [row for call, own in tilted.items() if call[0] == site and turn in (None, call[1]) for row in own]
-            if not (law := fitted_law(values.ravel(), np.concatenate([[], *rows]))):
+            if not (law := fitted_law(values.ravel(), np.concatenate([[], *rows]), widths)):
                 return None
             laws[site, turn] = law
-        return laws or None
+        has_one_width = len({(site, law.width) for (site, _), law in laws.items()}) == len({site for site, _ in laws})
+        return laws if laws and has_one_width else None
 
     fits = sampled(_FIRST_FITS, 0)
     if not (first := _pooled(fits)):
@@ -116,6 +120,10 @@ def priced(case: Case, bookings: list[Booking]) -> list[Booking]:
         event = booking.event
         if event.family == terms.OWN or event.site not in {site for site, _ in case.reading.laws}:
             return booking
+        if width := case.reading.stairs.get(event.site):
+            charge = staircase.charge(booking.move.distances, booking.move.scales, width)
+            witness = Witness.NONE if case.claim.delta else booking.witness
+            return replace(booking, charge=charge, witness=witness, rule=RuleName.MEASURED)
         if not (cutoff := case.reading.cutoffs.get(event.site)):
             return replace(booking, rule=RuleName.MEASURED)
         law = standard_law(event.family)(scale=cutoff.least_scale)

@@ -1,7 +1,9 @@
-"""Which Laplace or Gaussian law some samples have, whole or not and cut off or not, and at which scales."""
+"""Which Laplace, Gaussian or staircase law some samples have, whole or not and cut off or not, and at which scales."""
 
 import math
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,7 @@ from scipy.special import chdtrc, xlogy
 from audit_core.arrays import Floats
 from audit_core.threads import loaded
 from audit_core.tracer.in_host import terms
+from audit_core.tracer.rules import staircase
 
 _LAWS = {terms.LAPLACE: "laplace", terms.GAUSSIAN: "norm"}
 _UNBOUNDED_FROM = {terms.LAPLACE: 25, terms.GAUSSIAN: 6.5}  # scales. A float's own draws end not far beyond
@@ -28,6 +31,7 @@ class NoiseLaw:
     is_whole: bool
     reach: float | None  # beyond which it never lies
     is_clipped: bool = False  # far draws pile up there
+    width: float | None = None  # of its stairs, if it has some
 
 
 def standard_law(family: str) -> Any:
@@ -63,14 +67,16 @@ def _below(family: str, edges: Floats, scales: Floats, *, is_lattice: bool) -> F
     return sums[:, np.searchsorted(points, edges)] / sums[:, -1:]
 
 
-def _fit(values: Floats, family: str, end: float, *, is_whole: bool, is_lattice: bool) -> tuple[float, Floats]:
+def _fit(
+    values: Floats, below: Callable[[Floats, Floats], Floats], end: float, *, is_whole: bool
+) -> tuple[float, Floats]:
     """The p-value of a G-test on bins, and the scales that the likelihood allows."""
     shares = np.r_[_TAILS[_TAILS * len(values) >= 8], np.linspace(0, 1, 41)[1:-1]]
     edges = np.quantile(values, np.r_[shares, 1 - shares])
     edges = np.unique(np.floor(edges) + 0.5 if is_whole else edges.round(12))
     edges = np.r_[-end, edges[abs(edges) < abs(values).max()], end]
     counts, scales = np.diff(np.searchsorted(np.sort(values), edges)), _SCALES * abs(values).mean()
-    chances = np.diff(_below(family, edges, scales, is_lattice=is_lattice), axis=1)
+    chances = np.diff(below(edges, scales), axis=1)
     with np.errstate(all="ignore"):
         expected = len(values) * chances / chances.sum(axis=1, keepdims=True)
         deviances = np.nan_to_num(2 * xlogy(counts, counts / expected).sum(axis=1), nan=math.inf)
@@ -95,8 +101,24 @@ def _piles_up(tilted: Floats) -> bool:
     return bool(len(counts) > 1 and counts[-1] >= _MANY + 3 * counts[-2])
 
 
-def fitted_law(values: Floats, tilted: Floats) -> NoiseLaw | None:
-    """The one that fits best, if any does. `tilted` are values for which every draw lay far out."""
+def _staircase(values: Floats, tilted: Floats, end: float, widths: Collection[float]) -> NoiseLaw | None:
+    """The one that fits best, unless it is cut off."""
+    fits = {}
+    for width in widths:
+        below = partial(staircase.below, width=width, first=staircase.first_step(values, width))
+        fits[width] = _fit(values, below, end, is_whole=False)
+    width = max(fits, key=lambda each: fits[each][0])
+    level, (least, most) = fits[width]
+    if level <= _FIT_LEVEL or _is_cut_off(terms.LAPLACE, least, end, len(values), tilted):
+        return None
+    return NoiseLaw(family=terms.LAPLACE, scales=(least, most), is_whole=False, reach=None, width=width)
+
+
+def fitted_law(values: Floats, tilted: Floats, widths: Collection[float] = (1.0,)) -> NoiseLaw | None:
+    """The one that fits best, if any does. `tilted` are values for which every draw lay far out.
+
+    A staircase is tried at these `widths` alone, since samples cannot tell one that is just too narrow for a move.
+    """
     tilted = tilted[np.isfinite(tilted)]
     if not np.isfinite(values).all() or not values.any():
         return None
@@ -107,12 +129,12 @@ def fitted_law(values: Floats, tilted: Floats) -> NoiseLaw | None:
     end, found = reach + (0.5 if is_whole else 1e-9 * reach), []
     for family in _LAWS:
         for is_lattice in {False, is_whole and (family == terms.LAPLACE or abs(values).mean() < _WIDEST_LATTICE)}:
-            level, (least, most) = _fit(values, family, end, is_whole=is_whole, is_lattice=is_lattice)
+            level, (least, most) = _fit(values, partial(_below, family, is_lattice=is_lattice), end, is_whole=is_whole)
             is_cut_off = _is_cut_off(family, least, end, len(values), tilted)
             law = NoiseLaw(family=family, scales=(least, most), is_whole=is_whole, reach=reach if is_cut_off else None)
             found += [(level, law)] if level > _FIT_LEVEL else []
     if not found:
-        return None
+        return None if is_whole else _staircase(values, tilted, end, widths)
     # Where a lattice and a rounded law both fit, the scales of either may be the true ones.
     best = max(found, key=lambda each: each[0])[1]
     scales = [scale for _, law in found if law.family == best.family for scale in law.scales]

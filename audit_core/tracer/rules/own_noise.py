@@ -31,8 +31,8 @@ def proposals(case: Case, neighbour: Account) -> Iterator[Reading]:
             case, is_shared=is_shared or case.learnt.has_exposed_noise, is_parted=not case.stays_together(neighbour)
         )
     elif NAME in reading.unfinished:
-        is_moved = any(case.record.events[move.index].family == terms.OWN for move in neighbour.moves)
-        law = mixed_noise.reading(case) or (measured_noise.reading(case) if is_moved else reading)
+        moves = [move for move in neighbour.moves if case.record.events[move.index].family == terms.OWN]
+        law = mixed_noise.reading(case) or (measured_noise.reading(case, moves) if moves else reading)
         if law:
             yield law.finished(NAME)
 
