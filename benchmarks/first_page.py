@@ -12,7 +12,7 @@ from benchmarks.browser import server
 from benchmarks.tables import header, row
 from benchmarks.visitor import Visitor
 
-_ROUNDS, _WHAT_IFS = 3, ("0.5", "3", "0.2", "5", "0.1", "10")
+_ROUNDS, _WHAT_IFS = 7, ("0.5", "3", "0.2", "5", "0.1", "10")
 _FIGURES = ("From the start to the first page", "The server's CPU time until then", "Its CPU time for a what-if")
 
 

@@ -1,5 +1,7 @@
 """The `tight-audit` command. Each subcommand imports what it needs only when it runs."""
 
+import atexit
+import gc
 import io
 import json
 import sys
@@ -112,6 +114,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors=SPELLED)
+    atexit.register(gc.freeze)  # or Python would end with a slow search for garbage among all that it has imported
     try:
         cli(prog_name="tight-audit")
     except InputError as error:

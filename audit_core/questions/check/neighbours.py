@@ -14,7 +14,7 @@ from audit_core.questions.check.pool import Pool
 _DIMENSIONS = 64
 _CELL_ROWS = 1500
 _MOST_DIRECTIONS = 1024  # words beyond this many share theirs
-_BLOCK_ROWS = 20_000
+_CACHED_ROWS = 1024  # their points fit into the processor's cache
 _WORD_LENGTH = 0.35  # two different words are then as far apart as numbers that have half of the rows between them
 
 
@@ -28,10 +28,20 @@ def points_of(pool: Pool, rng: np.random.Generator) -> Array:
         direction_of = np.append(np.zeros(len(column.numbers), int), 1 + np.arange(words) % _MOST_DIRECTIONS)
         length_of = np.append(column.places() - 0.5, np.full(words, _WORD_LENGTH)).astype(np.float32)
         codes = np.concatenate([column.real, column.synthetic])
-        for start in range(0, len(codes), _BLOCK_ROWS):
-            block = codes[start : start + _BLOCK_ROWS]
-            points[start : start + _BLOCK_ROWS] += directions[direction_of[block]] * length_of[block, np.newaxis]
+        for start in range(0, len(codes), _CACHED_ROWS):
+            block = codes[start : start + _CACHED_ROWS]
+            points[start : start + _CACHED_ROWS] += directions[direction_of[block]] * length_of[block, np.newaxis]
     return points
+
+
+def _halves(points: Array, rows: Ints, direction: Array) -> tuple[Ints, Ints]:
+    """In linear time. Both keep the order of the rows, so that memory is read from front to back."""
+    blocks = (rows[start : start + _CACHED_ROWS] for start in range(0, len(rows), _CACHED_ROWS))
+    heights, half = np.concatenate([points.take(block, axis=0) @ direction for block in blocks]), len(rows) // 2
+    middle = np.partition(heights, half)[half]
+    is_low = heights < middle
+    is_low[np.flatnonzero(heights == middle)[: half - np.count_nonzero(is_low)]] = True
+    return rows[is_low], rows[~is_low]
 
 
 def cells_of(points: Array, rows: Ints, most_rows: int, rng: np.random.Generator) -> Iterator[Ints]:
@@ -41,8 +51,7 @@ def cells_of(points: Array, rows: Ints, most_rows: int, rng: np.random.Generator
         one, other = points[rng.choice(rows, 2, replace=False)]
         # A little noise gives a direction even if the two points are equal.
         direction = one - other + 1e-3 * rng.standard_normal(points.shape[1], dtype=np.float32)
-        order = np.argsort(points[rows] @ direction, kind="stable")
-        for half in np.array_split(rows[order], 2):
+        for half in _halves(points, rows, direction):
             yield from cells_of(points, half, most_rows, rng)
 
 

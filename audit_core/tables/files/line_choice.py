@@ -31,7 +31,7 @@ def read_records(
     To keep the header's line is to say that it holds the column names. Without `ask`, no line is doubtful.
     """
     limits.check_size(len(content))
-    last_line = last_line_of(content)
+    last_line = 0 if keep_lines is None and drop_lines is None else last_line_of(content)  # slow on a large file
     keep, drop = read_lines("keep-lines", keep_lines, last_line), read_lines("drop-lines", drop_lines, last_line)
     if keep & drop:
         raise InputError(f"A line cannot be both kept and dropped: {write_lines(keep & drop)}.")
@@ -42,7 +42,7 @@ def read_records(
         raise UnclearHeader(
             f"{doubt} {advice if ask else 'Give it the names of the real columns.'}", doubt.line
         ) from None
-    if sheet.header_line in drop or min(keep, default=last_line) < sheet.header_line:
+    if sheet.header_line in drop or any(line < sheet.header_line for line in keep):
         raise InputError(f"Line {sheet.header_line} is the header. Only the lines below it can be kept or dropped.")
     if kept_overlong := sheet.overlong & keep if ask else sheet.overlong:
         raise InputError(sheet.ragged_problem(min(kept_overlong)))
