@@ -53,7 +53,7 @@ class Setup:
         """The made-up pairs: with the user's columns, if any were given."""
         subject, least_rows = self.subject, 0
         if isinstance(subject, PublicLibrary):
-            least_rows = subject.library.algorithms[subject.algorithm].least_rows
+            least_rows = subject.library.algorithms[subject.algorithm].rows_needed(dict(subject.options))
         schema = self.tables.schema if self.tables else usual_schema(coded=subject.takes_codes)
         # A library takes any columns, and fits a few far sooner than many. A user's code may need them all.
         may_narrow = isinstance(subject, PublicLibrary)

@@ -12,15 +12,17 @@ import pandas as pd
 from audit_core.errors import InputError, given, refuse
 from audit_core.limits import DEFAULT_BINS
 from audit_core.options.groups import FileOptions, Lines, TableOptions
+from audit_core.subjects.libraries.in_host.public_schema import FINE_BINS, fine_edges
 from audit_core.tables.bins import BinnedTable, bin_table, bin_values, measuring_bins
 from audit_core.tables.own_table import OwnTable, choose_columns, open_table, own_table
 from audit_core.tables.pair import Pair
-from audit_core.tables.schema import Person, Schema
+from audit_core.tables.schema import CATEGORY, Person, Schema
 from audit_core.tables.schema_source import read_schema
 from audit_core.tables.targets import Suggestion, own_pair, suggestions, with_extremes, with_largest_person
 
 Tables = TypeVar("Tables", bound=TableOptions)
 _SAMPLE_CELLS = 2_000_000
+_MOST_FINE_BINS = 480  # in all columns, since the cells of the two-way marginals grow with their square
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +53,22 @@ class ReadTable:
         return (
             self.binned if self.binned.from_table else measuring_bins(self.raw, self.origin.get("bins", DEFAULT_BINS))
         )
+
+    @cached_property
+    def finely_binned(self) -> "ReadTable":
+        """In the bins that a library gets for a release. Errors are measured in the same bins as before."""
+        schema = self.raw.schema
+        if schema.from_table:
+            return self
+        bins = min(FINE_BINS, _MOST_FINE_BINS // len(schema))
+        columns = tuple(
+            column
+            if column.kind == CATEGORY or column.edges
+            else replace(column, edges=tuple(fine_edges(column.described(), bins)))
+            for column in schema
+        )
+        binned = bin_values(replace(schema, columns=columns), self.raw.numbers, DEFAULT_BINS)
+        return replace(self, binned=binned, _pairs={})
 
     def pair(self, row: int, relation: str, *, coded: bool, is_whole: bool = True) -> Pair:
         """The table against itself without that row. The last few are remembered, since a page asks often.

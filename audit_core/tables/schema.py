@@ -87,11 +87,20 @@ class Column:
         else:
             values = pd.Series(numbers, dtype=float)
         plain = self.dtype if isinstance(self.dtype, np.dtype) else getattr(self.dtype, "numpy_dtype", None)
-        if isinstance(self.dtype, np.dtype) and self.dtype.kind in "iub" and (self.missing or values.isna().any()):
+        holds_no_gap = isinstance(self.dtype, np.dtype) and self.dtype.kind in "iub"
+        if holds_no_gap and self.missing:
             return values
+        # Before any gap is looked for, or one row's gap would change the others, and a Pair would differ in many.
         if plain is not None and plain.kind in "iuf" and self.kind == NUMBER:
-            values = values.clip(*_held_by(plain))
+            values = (values if plain.kind == "f" else self._whole(values)).clip(*_held_by(plain))
+        if holds_no_gap and values.isna().any():
+            return values
         return values.infer_objects() if self.dtype is None else values.astype(self.dtype)
+
+    def _whole(self, values: pd.Series) -> pd.Series:
+        """Without their fractions. Those within the declared range stay within it."""
+        whole = np.trunc(values)
+        return whole.mask(values.between(*self.span), whole.clip(math.ceil(self.low), math.floor(self.high)))
 
     def _dates(self, seconds: Floats) -> pd.Series:
         dates = pd.Series(pd.to_datetime(np.clip(seconds, -_LATEST_SECONDS, _LATEST_SECONDS).round(), unit="s"))

@@ -208,3 +208,16 @@ def test_dpmms_own_selection_and_noise_give_the_simulations_error_on_hmeq(shared
     ours, theirs = (plan(**settings, engine=engine) for engine in ("simulated", "dpmm"))
     assert len(ours.columns) == 13
     assert list(ours.curve["error"]) == pytest.approx(list(theirs.curve["error"]), rel=0.15)
+
+
+def test_a_wide_declared_range_does_not_hide_what_epsilon_buys():
+    table = pd.DataFrame({"pay": 250 * np.random.default_rng(0).random(4000) ** 2, "job": "a"})
+    schema = {"pay": {"min": 0, "max": 1000}, "job": {"labels": ["a", "b"]}}
+    result = plan(data=table, schema=schema, epsilons=[10], epsilon=10, jobs=1)
+    assert result.own_point.error < 0.15  # four bins of equal width would hold all rows in one
+
+
+def test_the_widest_table_with_a_schema_can_still_be_simulated():
+    table = pd.DataFrame(np.random.default_rng(0).random((20, 100))).rename(columns="c{}".format)
+    planning = plan_for(PlanRequest(data=table, schema={name: {"min": 0, "max": 1} for name in table}))
+    assert set(planning.curve.pair.schema.sizes) == {4}

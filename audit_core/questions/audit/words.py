@@ -137,8 +137,8 @@ def above_claim(audit: Audit) -> str:
         )
     what = "ε_emp is above the claimed ε" if claim.kind == "approx" else "μ_emp is above the implied μ"
     return (
-        f"{what}. A tight bound lands above the truth in up to {percent(1 - audit.analysis.confidence)} of honest "
-        "audits; only the verdict says whether it is more than luck."
+        f"{what}, which luck alone gives in up to {percent(1 - audit.analysis.confidence)} of honest audits. "
+        "The verdict is a much stricter test, and it found too little to rule luck out."
     )
 
 

@@ -56,12 +56,12 @@ def copy_lines(result: CheckResult) -> list[str]:
     """How many rows have a copy on each side, and which training rows they are."""
     lines, copies, holdout = [], result.copies, result.holdout
     for kind, rows, held_out in (
-        ("Exact", copies.exact, holdout and holdout.exact_copies),
-        ("Near", copies.near, holdout and holdout.near_copies),
+        ("an exact", copies.exact, holdout and holdout.exact_copies),
+        ("a near", copies.near, holdout and holdout.near_copies),
     ):
-        line = f"{kind} copies: of {len(rows):,} training rows"
+        line = f"{len(rows):,} training rows have {kind} copy"
         if holdout:
-            line += f", and of {held_out:,} held-out rows"
+            line += f", and {held_out:,} held-out rows do"
         if rows:
             line += f". Training rows {', '.join(map(str, rows[:_MOST_LISTED]))}"
         if len(rows) > _MOST_LISTED:

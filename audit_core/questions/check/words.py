@@ -112,14 +112,16 @@ def reason(check: Check) -> str:
 
 
 def summary(check: Check) -> str:
-    """The bound, or else the number of copies."""
+    """The bound, or else the number of copies. Where copies prove a violation, both."""
+    exact, near = (int((rows & check.is_member).sum()) for rows in (check.copies.is_exact, check.copies.is_near))
+    copies = f"Of {check.sizes.members:,} training rows, {exact:,} have an exact copy and {near:,} a near one."
     if check.epsilon_emp is None:
-        exact, near = (int((rows & check.is_member).sum()) for rows in (check.copies.is_exact, check.copies.is_near))
-        return f"Of {check.sizes.members:,} training rows, {exact:,} have an exact copy and {near:,} a near one."
+        return copies
     sure = f"at δ = {check.question.delta:.4g} ({percent(CONFIDENCE)} confidence)"
     if check.epsilon_emp == 0:
         return f"This release shows no ε above 0 {sure}."
-    return f"This release shows that ε is at least {check.epsilon_emp:.2f} {sure}."
+    bound = f"This release shows that ε is at least {check.epsilon_emp:.2f} {sure}."
+    return f"{copies} {bound}" if RowAttack.COPIES in check.evidence else bound
 
 
 def notes(check: Check, *, delta_assumed: bool, added_columns: int) -> list[str]:

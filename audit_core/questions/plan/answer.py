@@ -13,7 +13,7 @@ from audit_core.limits import EPSILON_RANGE, MOST_ROWS_PER_PERSON
 from audit_core.options.groups import BudgetOptions, FitRequest, SubjectOptions, TableOptions
 from audit_core.options.keywords import with_keywords_of
 from audit_core.options.setup import Setup, set_up
-from audit_core.options.tables import read_once
+from audit_core.options.tables import ReadTable, read_once
 from audit_core.present.progress import Status, follow, prepare
 from audit_core.privacy.claims import ADD_REMOVE
 from audit_core.privacy.risk import default_delta
@@ -116,8 +116,11 @@ def plan_for(request: PlanRequest) -> Planning:
         risks = Risks(delta=delta, stakes=stakes, relation=request.relation or ADD_REMOVE, kind=request.claim or "")
         return Planning(risks=risks, epsilon=own_epsilon(request.epsilon, risks))
 
+    read = read_once(_quick_by_default(request))
+    if isinstance(read.data, ReadTable) and not read.names_code:  # a few bins of equal width would hide what ε buys
+        read = replace(read, data=read.data.finely_binned)
     planning = planning_for(
-        set_up_release(read_once(_quick_by_default(request))),
+        set_up_release(read),
         stakes,
         claim=request.claim,
         epsilons=EPSILONS if request.epsilons is None else list(request.epsilons),

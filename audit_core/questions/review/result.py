@@ -55,7 +55,7 @@ class ReviewFinding(Part):
         else:
             standing, words = found.standing, found.sentence
             if found.spent is not None:
-                words += f" The fit spends {share_words(found.spent)} the budget."
+                words += f" Its ledger comes to {share_words(found.spent)} the budget."
         return cls(
             standing=standing,
             words=words,

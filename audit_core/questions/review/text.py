@@ -149,6 +149,8 @@ def risk_lines(result: ReviewResult) -> list[str]:
             f"About {percent(point.error)} of the synthetic rows would have to change to make a table of any two "
             f"columns right.{alone}"
         )
+        if alone and point.error > (plan.independent_error or 0):
+            lines[-1] += " So it is less accurate than those."
     elif plan.table_rows:
         lines.append("The accuracy is not known: no fit to the whole table gave a synthetic one in time.")
     return lines

@@ -16,13 +16,11 @@ from audit_core.tracer import ledger
 
 
 def leads_by_kind(trace: Trace) -> dict[str, list[Pair]]:
-    """Each pair that gave a lead, once, and the tiny ones that part the fits as the first does."""
-    pairs: dict[str, list[Pair]] = {}
+    """Each pair that gave a lead, once. Before them come the tiny ones that part the fits as the first does."""
+    pairs = {lead.pair_kind: list(trace.tiny_pairs) for lead in trace.leads[:1]}
     for lead in trace.leads:
         if lead.pair not in pairs.setdefault(lead.pair_kind, []):
             pairs[lead.pair_kind].append(lead.pair)
-    if pairs:
-        pairs[trace.leads[0].pair_kind] += trace.tiny_pairs
     return pairs
 
 

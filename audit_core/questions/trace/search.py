@@ -207,7 +207,7 @@ class Trace(TraceRecord):
 
     def _shrink_first_lead(self) -> None:
         """What follows the number of rows, such as a divisor, changes most between the smallest tables."""
-        if not (self.code.is_users and self.leads) or self.is_overspent or self.halt or self.leads[0].pair.real_rows:
+        if not (self.code.is_foreign and self.leads) or self.is_overspent or self.halt or self.leads[0].pair.real_rows:
             return
         pair = self.leads[0].pair
         sizes = [rows for rows in _TINY_SIZES if self.battery.least_rows <= rows < len(pair.rows)]

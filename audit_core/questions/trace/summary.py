@@ -114,7 +114,7 @@ def not_tested(trace: Trace) -> list[str]:
     """Where a leak could still hide."""
     lines = [*_BLIND_SPOTS, *trace.subject.scope(trace.claim.relation).not_tested]
     if unreached := trace.unreached:
-        lines.insert(0, f"All or some of these kinds of pair, which it did not get to: {', '.join(unreached)}.")
+        lines.insert(0, f"The pairs that it did not get to, of these kinds: {', '.join(unreached)}.")
     if isinstance(trace.subject, MarginalSubject):  # the scope of any other subject names them itself
         lines.append("Side channels such as timing and printed text.")
     return lines

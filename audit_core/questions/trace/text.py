@@ -55,6 +55,17 @@ def ledger_rows(result: TraceResult) -> list[dict[str, str]]:
     return rows
 
 
+def narrow_row(row: dict[str, str]) -> dict[str, str]:
+    """The same in three cells, which fit on a phone."""
+    moved = f", moved by {row['Moved by']}" if row["Moved by"] else ""
+    charged = f" Charged by {row['Charged by']}." if row["Charged by"] else ""
+    return {
+        "Share": row["Share"],
+        "Step": f"{row['Calls']} × {row['Noise']}{moved}.{charged}",
+        "Code": f"{row['Code']} ({row['Line']})",
+    }
+
+
 def _depth_that_tells(step: LedgerStep, steps: list[LedgerStep]) -> int:
     """How many of its calls must be named to tell it from every other step."""
     where = step.where

@@ -104,8 +104,8 @@ FINDING_WORDS = {
     ),
     Symptom.DOUBTFUL_STEP: Words(
         "the ledger is over the budget, but a cheaper analysis may apply",
-        "If each noisy value here is released, add more noise. If your proof rests on something else, no Rule could "
-        "read that, so check it by hand.",
+        "If each noisy value here is released, add more noise. If your proof rests on something else, the trace could "
+        "not follow that, so check it by hand.",
     ),
     Symptom.DEAR_PATH: Words(
         "the ledger is over the budget for some outcomes of the draws, and not for others",
@@ -115,7 +115,9 @@ FINDING_WORDS = {
         "a branch waits for a rare draw, and no fit took it",
         "Remove the branch, or decide it by `rng.random() < chance`, which a trace can force.",
     ),
-    Symptom.ROW_DRAWS: Words("randomness picks or changes single rows, in a way that no Rule could read", _PLAY_IT),
+    Symptom.ROW_DRAWS: Words(
+        "randomness picks or changes single rows, in a way that the trace cannot follow", _PLAY_IT
+    ),
     Symptom.UNFOLLOWED_NOISE: Words(
         "random numbers meet the data in a way that has no rule",
         "Add Gaussian, Laplace or geometric noise to the value, or choose by weights. Or else hunt.",

@@ -45,7 +45,8 @@ class Algorithm:
     has_shortcut: bool = False  # whether our inference stands in for its own, unless the option stock is true
     weight: float = 1.0  # a survey shares out its time by this
     is_slow: bool = False  # then a survey traces it briefly, and hunts only until its first proof
-    least_rows: int = 0
+    least_rows: int = 0  # that a fit needs
+    least_rows_without_schema: int = 0  # if it needs more to find a table's bounds for itself
     caveat: str = ""  # what is known of it that a survey's verdict does not say
     departures: tuple[str, ...] = ()  # from the first documented call, beyond those of the whole library
     invites_pickling: bool = False  # though the library as a whole does not
@@ -53,6 +54,10 @@ class Algorithm:
     class_name: str = ""  # stands for {} in the library's calls
     recipe: Recipe | None = None  # its adjusted call as code
     default_recipe: Recipe | None = None  # its first documented call, if that came out clean
+
+    def rows_needed(self, options: Mapping[str, Option]) -> int:
+        """No made-up table is smaller. Some leaks show only in tiny ones, so this is as few as can be."""
+        return max(self.least_rows, 0 if options.get("public_schema") else self.least_rows_without_schema)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -27,7 +27,7 @@ def offer(review: Review, result: ReviewResult, ticket: work.Ticket) -> None:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             rows = controls.control("release_rows")
             is_asked = st.button("Make the table to publish", type="primary", help=SPENDING[0])
-        st.caption(f"It is fitted with no shortcut, which can take minutes. {SPENDING[0]}")
+        st.caption(f"It will have {rows:,} rows. It is fitted with no shortcut, which can take minutes. {SPENDING[0]}")
         if is_asked:
             # A copy, since other visitors may share a review of the made-up table.
             own = replace(review, releasing=Releasing.planned(Path(_FILE), review.setup, rows))

@@ -14,6 +14,8 @@ _MOST_REASONS = 4
 
 def _show_verdict(result: CheckResult) -> None:
     words = " ".join([result.verdict_reason, *text.reasons(result)[:_MOST_REASONS], result.summary])
+    if result.evidence:  # the tests behind it stand among the notes
+        words = f"{result.summary} {result.verdict_reason}"
     if result.verdict:
         verdict_box(result.verdict, words)
     else:
@@ -58,7 +60,7 @@ def show_details(result: CheckResult) -> None:
     notes, gaps = st.columns(2)
     with notes:
         st.subheader("Notes", anchor=False)
-        bullets([*text.reasons(result)[_MOST_REASONS:], *result.notes])
+        bullets([*text.reasons(result)[0 if result.evidence else _MOST_REASONS :], *result.notes])
     with gaps:
         st.subheader("What was not tested", anchor=False)
         bullets(result.not_tested)

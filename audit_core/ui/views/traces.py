@@ -27,8 +27,8 @@ def show_ledger(result: TraceResult) -> None:
     """Each noisy line, with its share of the budget."""
     if result.steps:
         st.subheader(plain(ledgers.ledger_heading(result)), anchor=False)
-        table(ledgers.ledger_rows(result))
-        st.caption("*Moved by* is how far the target moved that step's input, at most, in one call.")
+        table(map(ledgers.narrow_row, ledgers.ledger_rows(result)))
+        st.caption("A step is *moved by* as much as the target changed its input, at most, in one call.")
 
 
 def show_trace(result: TraceResult, *, playing: bool = False, remark: str = "") -> None:

@@ -33,7 +33,7 @@ _CAUSES = (
         kinds=[LeakKind.FLOAT_BITS],
         line="dpmm/models/base/mechanisms/mechanism.py:163",
         code="x + gaussian_noise(",
-        what="draws its noise at 0.0, and then adds it to the counts in floating point.",
+        what="draws its noise by itself, and only then adds it to the counts, in floating point.",
         remedy=f"{_NO_SETTING} Do not release the generator's `measures`; neither generate() nor store() does "
         "(--probe none).",
     ),

@@ -34,9 +34,9 @@ def span(column: dict[str, Any]) -> tuple[float, float]:
     return float(low), float(high if high > low else low + 1)
 
 
-def fine_edges(column: dict[str, Any]) -> list[float]:
+def fine_edges(column: dict[str, Any], bins: int = FINE_BINS) -> list[float]:
     """As declared, or else of equal width. A whole number has a bin of its own if there are few enough."""
-    edges = np.array(column.get("edges") or np.linspace(*span(column), FINE_BINS + 1), dtype=float)
+    edges = np.array(column.get("edges") or np.linspace(*span(column), bins + 1), dtype=float)
     if column.get("whole"):  # the last edge lies beyond the greatest number, since a value is drawn below it
         edges = np.unique(np.ceil([*edges[:-1], column["max"] + 1]))
     return list(map(float, edges))

@@ -55,12 +55,14 @@ LIBRARY = Library(
         "mst": Algorithm(
             claim="approx",
             has_shortcut=True,
-            least_rows=_ROWS_FOR_BOUNDS,
+            least_rows_without_schema=_ROWS_FOR_BOUNDS,
             weight=4,
             caveat="mst/mst.py:113 gives its inference the exact number of rows, without noise. The fitted model holds "
             "that number, and the synthetic rows depend on it.",
         ),
-        "aim": Algorithm(claim="approx", has_shortcut=True, weight=2.5, least_rows=_ROWS_FOR_BOUNDS, recipe=_AIM),
+        "aim": Algorithm(
+            claim="approx", has_shortcut=True, weight=2.5, least_rows_without_schema=_ROWS_FOR_BOUNDS, recipe=_AIM
+        ),
         "mwem": Algorithm(
             claim="pure",
             weight=1.5,
@@ -73,7 +75,8 @@ LIBRARY = Library(
             claim="approx",
             least_rows=1000,
             caveat="It adds noise of scale 200 / ε to the number of rows, and fails if that comes out negative. "
-            "So its tables here have at least 1,000 rows. Its noise is drawn in Rust, where a trace cannot follow.",
+            "So its tables here have at least 1,000 rows. "
+            "aggregate_seeded/aggregate_seeded.py:216 hands the table to Rust, where a trace cannot follow its noise.",
         ),
         "dpctgan": _DPCTGAN,
         "patectgan": _PATECTGAN,
