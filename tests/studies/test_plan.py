@@ -17,9 +17,9 @@ from audit_core.game.play.play import finish
 from audit_core.game.play.workers import Workers
 from audit_core.options.groups import FitRequest
 from audit_core.options.setup import set_up
-from audit_core.questions.plan.answer import plan, planning_for
+from audit_core.questions.plan.answer import plan, plan_for, planning_for
 from audit_core.questions.plan.errors import Yardstick
-from audit_core.questions.plan.request import Stakes
+from audit_core.questions.plan.request import PlanRequest, Stakes
 from audit_core.tables.shown_bins import shown_cells
 
 CODE = """
