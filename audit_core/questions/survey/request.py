@@ -26,5 +26,5 @@ class SurveyRequest(GameOptions, BudgetOptions, Request):
     confirm_minutes: Annotated[float, CONFIRM_MINUTES] = 30.0
     fits: Annotated[int | None, FITS] = None
     runs: Annotated[int | None, Differs(
-        help="Of a row's hunt. One that the trace has cleared gets a sixteenth, and an undecided one up to 16 times.",
+        help="The most runs in a row's hunt. One that the trace has cleared gets a sixteenth of them.",
         usual=None, usual_words="", limits=(100, 10**6))] = None

@@ -11,7 +11,6 @@ from typing import Any
 from audit_core.errors import InputError
 from audit_core.game.play.deadline import Deadline
 from audit_core.game.play.workers import Workers
-from audit_core.limits import HUNT_RUNS_RANGE
 from audit_core.present.progress import follow, prepare
 from audit_core.privacy.claims import RELATIONS, Claim
 from audit_core.privacy.verdict import Verdict
@@ -52,7 +51,6 @@ _FITS_OF_A_SLOW_TRACE = 8  # enough for one pair
 _FITS_TO_CONFIRM = 16  # an escape shows before the costly checks of a ledger begin
 # A trace that found nothing has already tested more finely than a game can.
 _SHARE_OF_RUNS_WHEN_CLEARED, _SECONDS_OF_HUNT_WHEN_CLEARED = 1 / 16, 20
-_TIMES_THE_RUNS_WHEN_OPEN = 16  # until something is proved
 _ROWS_OF_CODE = 1000
 _KIND = "approx"  # every row is held to ε and δ alone, though some libraries account in ρ
 
@@ -87,11 +85,11 @@ class Entry:
         return next(relation for relation in RELATIONS if relation != self.library.relation)
 
 
-def _within(steps: Generator[Hunt, None, None], most_runs: float, once_proved: float) -> Generator[Hunt, None, None]:
-    """After so many runs in all, or fewer once it has a proof, the hunt ends as it would for lack of time."""
+def _within(steps: Generator[Hunt, None, None], most_runs: float, *, until_proved: bool) -> Generator[Hunt, None, None]:
+    """After so many runs in all, or its first proof, the hunt ends as it would for lack of time."""
     with closing(steps):
         for hunt in steps:
-            if hunt.runs >= (once_proved if hunt.tested.found_fault else most_runs):
+            if hunt.runs >= most_runs or (until_proved and hunt.tested.found_fault):
                 hunt.plays.deadline = Deadline.after(0)
             yield hunt
 
@@ -226,18 +224,15 @@ class Surveyor:
     def _hunted(self, traced: Inquiry, subject: Dpmm | Installed, seconds: float, *, until_proved: bool) -> RowHunt:
         """As in a review, the trace's leads are played first, and then every kind of pair."""
         plan, most_runs = replace(traced.template.plan, leads=leads_by_kind(traced.trace)), math.inf
-        once_proved: float = 0 if until_proved else self.request.runs or math.inf
         is_decided = traced.trace.verdict in (Verdict.NONE_FOUND, Verdict.OVERSPENT)
         if is_decided:
             seconds = min(seconds, _SECONDS_OF_HUNT_WHEN_CLEARED)
         if runs := self.request.runs:
-            most_runs = runs * (_SHARE_OF_RUNS_WHEN_CLEARED if is_decided else _TIMES_THE_RUNS_WHEN_OPEN)
-            plan = replace(plan, most_runs=min(max(runs, int(most_runs)), HUNT_RUNS_RANGE[1]))
-            once_proved = min(once_proved, most_runs)
+            plan, most_runs = replace(plan, most_runs=runs), runs * (_SHARE_OF_RUNS_WHEN_CLEARED if is_decided else 1)
         hunt = traced.hunt = replace(traced.template, plan=plan, seconds=seconds, origin={}, locates=False)
         try:
             steps = hunt.steps(self.workers, fresh=self.request.fresh)
-            follow(_within(steps, most_runs, once_proved), hunt_status, progress=False)
+            follow(_within(steps, most_runs, until_proved=until_proved), hunt_status, progress=False)
         except InputError as error:
             return RowHunt.unplayed(str(error))
         if not (hunt.complete or hunt.plays.halt):

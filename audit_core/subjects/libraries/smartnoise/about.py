@@ -58,7 +58,7 @@ LIBRARY = Library(
             least_rows_without_schema=_ROWS_FOR_BOUNDS,
             weight=4,
             caveat="mst/mst.py:113 gives its inference the exact number of rows, without noise. The fitted model holds "
-            "that number, and the synthetic rows depend on it.",
+            "that number, and the synthetic rows depend on it, most between tables of one row and of two.",
         ),
         "aim": Algorithm(
             claim="approx", has_shortcut=True, weight=2.5, least_rows_without_schema=_ROWS_FOR_BOUNDS, recipe=_AIM
