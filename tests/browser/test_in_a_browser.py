@@ -209,6 +209,8 @@ def test_crowded_charts_are_readable(visit, link):
 def test_the_main_charts_x_axis_lies_above_the_fold(visit, link):
     page = visit(link)
     expect(page.locator(DRAWN).first).to_be_attached()
+    settle(page)
+    page.wait_for_function(AT_REST)
     axes = page.locator("[aria-label^='X-axis']").all()
     assert min(box["y"] + box["height"] for each in axes if (box := each.bounding_box())) < 720
 

@@ -14,6 +14,8 @@ from .events import Addition
 from .fit import Fit
 from .parts import GRID, SCALE, SHIFT
 
+_MOST_KEY_COLUMNS = 4
+
 
 def _digest(key: Any) -> str:
     return hashlib.sha256(repr(key).encode()).hexdigest()[:16]
@@ -35,6 +37,13 @@ def _candidates(event: Addition) -> dict[str, list[Any]]:
         if (isinstance(value, (list, dict)) or getattr(value, "ndim", 0) > 0) and (len(value),) == shape:
             keys = value.index if hasattr(value, "iloc") else value
             found[name] = keys.tolist() if hasattr(keys, "tolist") else list(keys)
+            # A grouped table whose index was reset has its keys in its first columns, and then its counts.
+            for width in (
+                range(min(value.shape[1] - 1, _MOST_KEY_COLUMNS), 0, -1)
+                if hasattr(value, "columns") and hasattr(value, "iloc")
+                else ()
+            ):
+                found[f"{name}[:{width}]"] = list(value.iloc[:, :width].itertuples(index=False, name=None))
     return {name: keys for name, keys in found.items() if len(set(map(repr, keys))) == len(keys)}
 
 

@@ -22,6 +22,7 @@ _SIZES = {
     terms.SCATTERED: 1,
     terms.HIGH: 20,
     terms.LOW: -20,
+    terms.ALL_HIGH: 50,
 }
 
 

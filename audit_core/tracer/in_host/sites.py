@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dis
 import hashlib
 import sys
 from collections.abc import Iterator
@@ -11,6 +12,7 @@ from typing import Any
 audited_files: set[str] = set()
 stacks: dict[int, list[str]] = {}  # by site: FILE:LINE, innermost first
 _numbers: dict[tuple[object, ...], int] = {}
+_CACHE, _PRECALL = dis.opmap.get("CACHE"), dis.opmap.get("PRECALL")
 
 
 def _frames() -> list[FrameType]:
@@ -24,12 +26,29 @@ def _frames() -> list[FrameType]:
     return list(frames.values())
 
 
+def _instruction(frame: FrameType) -> int:
+    """The offset of the one that is running, however Python has specialised it.
+
+    Once code is warm, Python 3.11 and later may point into the cache behind an instruction, or make a call from the
+    PRECALL before it (PEP 659). The site would then change from one fit to the next.
+    """
+    code, at = frame.f_code.co_code, frame.f_lasti
+    while code[at] == _CACHE:
+        at -= 2
+    if code[at] == _PRECALL:
+        at += 2
+        while code[at] == _CACHE:
+            at += 2
+    return at
+
+
 def here() -> int:
     """The site of the running code, which has the same number in every process. Two calls on one line are two sites."""
     frames = _frames()
     key = tuple([(each.f_code.co_filename, each.f_code.co_firstlineno, each.f_lasti) for each in frames])
     if key not in _numbers:
-        _numbers[key] = int.from_bytes(hashlib.sha256(repr(key).encode()).digest()[:6], "little")
+        steady = tuple((each.f_code.co_filename, each.f_code.co_firstlineno, _instruction(each)) for each in frames)
+        _numbers[key] = int.from_bytes(hashlib.sha256(repr(steady).encode()).digest()[:6], "little")
         stacks[_numbers[key]] = [f"{each.f_code.co_filename}:{each.f_lineno}" for each in frames]
     return _numbers[key]
 
@@ -39,7 +58,7 @@ def innermost() -> tuple[object, ...]:
     frame: FrameType | None = sys._getframe(1)
     while frame and frame.f_code.co_filename not in audited_files:
         frame = frame.f_back
-    return (id(frame.f_code), frame.f_lasti) if frame else ()
+    return (id(frame.f_code), _instruction(frame)) if frame else ()
 
 
 def calls_given(number: int) -> int:

@@ -26,7 +26,7 @@ SHAPE, SCALE, PARAMETERS, BRANCH = "shape", "scale", "parameters", "branch"
 
 # Ways to alter the outcomes of a line's noisy steps, to learn what depends on them.
 TINY, LARGE, COMMON, TINY_COMMON, VEILED = "tiny", "large", "common", "tiny-common", "veiled"
-HIGH, LOW, SCATTERED = "high", "low", "scattered"
+HIGH, LOW, SCATTERED, ALL_HIGH = "high", "low", "scattered", "all-high"
 EFFECT_SIZE = 1024  # the numbers in which the effect of a nudge is told
 
 LEAST_SEEDS = 2**24  # fewer could all be tried in seconds

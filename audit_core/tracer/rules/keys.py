@@ -119,8 +119,18 @@ def _chance_of_at_least(noise: float, lone: LoneKey) -> float:
     return float(weights[points >= least].sum() / weights.sum())
 
 
+def _are_the_keys(case: Case) -> bool:
+    """Values that were matched by something else, such as their places, agree only while a threshold hides them."""
+    if not (sites := {event.site for event in case.at_sites(case.reading.key_names) if event.kind == terms.ADDITION}):
+        return True
+    all_shown = case.replayed_as(case.reading, nudge=terms.ALL_HIGH, nudged_sites=sites)
+    return all_shown.stays_together(all_shown.neighbour())
+
+
 def _bookings(case: Case) -> list[Booking] | None:
-    """None if a threshold follows other noise, or keys show only together."""
+    """None if the keys are not the true ones, if a threshold follows other noise, or if keys show only together."""
+    if not _are_the_keys(case):
+        return None
     tables = {member: _Lone(case, member) for member in (WITH, WITHOUT)}
     again = case.read_as(case.reading, seed=[*case.fitter.seed, 10])
     # A key that both tables have, but at different sites, is not one that only one of them can release.

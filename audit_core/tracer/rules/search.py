@@ -24,8 +24,8 @@ from audit_core.tracer.rules import (
 _RULES: list[Callable[[Case, Account], Iterator[Reading]]] = [
     rescaled_noise.proposals,
     keys.proposals,
+    intervals.proposals,  # before the rows, since Gumbel noise on intervals looks like a draw for each row
     row_draws.proposals,
-    intervals.proposals,
     comparisons.proposals,
     public_draws.proposals,
     own_noise.proposals,
