@@ -237,7 +237,7 @@ def test_the_whole_algorithm_explains_its_figures_in_the_dark_theme_which_a_link
 @pytest.mark.long
 def test_a_guess_is_answered_in_view_and_a_bound_above_the_limit_is_explained_once(visit):
     page = visit("how_it_works?epsilon=10")
-    expect(page.get_by_text("A tight bound lands above the truth")).to_have_count(1)
+    expect(page.get_by_text("which luck alone gives")).to_have_count(1)
     button(page, "The target is in").click()
     expect(page.get_by_text("the best strategy has")).to_be_in_viewport(ratio=1)
 

@@ -3,6 +3,7 @@
 from contextlib import closing
 from functools import cache
 
+import pandas as pd
 import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
@@ -170,3 +171,20 @@ def test_work_that_is_cut_short_gives_the_whole_verdict_or_none(name, fits, step
     if not is_whole:
         assert short.verdict != "none-found" and ReviewResult.of(short).publish["rows"] != "nothing-found"
     assert (whole.verdict == "none-found") == name.startswith("correct")
+
+
+@pytest.mark.parametrize(("scale", "pair", "wrong"), [(1, "paper", "none-found"), (2, "position", "overspent")])
+@pytest.mark.parametrize("seed", [0, 5, *map(long_case, range(1, 5))])
+def test_counts_that_are_drawn_again_while_negative(scale, pair, wrong, seed):
+    """The true loss is 1.49 at scale 1, and 0.83 at scale 2 (Holohan and others, 2018)."""
+
+    def redraws(table, rng):
+        counts = table["job"].value_counts().reindex(list("abcdef"), fill_value=0).to_numpy()
+        noisy = counts + rng.laplace(0, scale, 6)
+        while (negative := noisy < 0).any():
+            noisy[negative] = counts[negative] + rng.laplace(0, scale, negative.sum())
+        return pd.DataFrame({"job": rng.choice(6, 20, p=noisy / noisy.sum())}), noisy
+
+    schema = {"job": {"labels": list("abcdef")}}
+    result = audit_core.trace(synthesizer=redraws, schema=schema, pair=pair, delta=0, runs=0, jobs=1, seed=seed)
+    assert result.verdict != wrong and "tracer failed" not in result.summary

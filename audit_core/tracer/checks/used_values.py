@@ -159,12 +159,17 @@ class _Questions:
         felt: dict[float, Account] = {}
         for stride in _STRIDES:
             replay = self._nudged(event.index, place, stride)
-            if not is_felt(case, replay):
+            if not is_felt(case, replay) or self._loses_a_step(replay):
                 continue
             if any(_end_otherwise(case, replay, earlier) for earlier in felt.values()):
                 return next(iter(felt))
             felt[stride] = replay
         return None
+
+    def _loses_a_step(self, replay: Account) -> bool:
+        """A value that is kept only in place of a later one, as when it is drawn again, cannot count beside that."""
+        charged = {each.event.index for each in self._bookings}
+        return any(parting.position in charged for parting in self._case.partings(replay))
 
     def _change(self, index: int, place: int, size: float) -> Floats:
         echo = self._nudged(index, place, size).echo

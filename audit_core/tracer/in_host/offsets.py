@@ -52,9 +52,13 @@ def offsets(record: Fit, shifts: dict[int, Any], sites: list[int], how: str) -> 
 
 
 def offset_of_one(record: Fit, index: int, place: int, size: float) -> dict[int, Any]:
-    """What to add to one value of one outcome. `size` is in units of its noise."""
-    event = record.events[index]
-    assert isinstance(event, Addition)
+    """What to add to one value of one outcome, in units of its noise.
+
+    Nothing if this record's path lacks that value.
+    """
+    event = record.events[index] if index < len(record.events) else None
+    if not isinstance(event, Addition) or place >= event.outcome.size:
+        return {}
     amount = size * abs(event.parts.reshape(-1, 4)[place, SCALE])
     offset = np.zeros(event.outcome.shape, dtype=float if event.outcome.dtype.kind == "f" else int)
     offset.flat[place] = amount if event.outcome.dtype.kind == "f" else round(amount)
