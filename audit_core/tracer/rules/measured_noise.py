@@ -101,7 +101,7 @@ def _measured(case: Case, widths: Collection[float]) -> dict[Key, NoiseLaw] | No
     if not (first := _pooled(fits)):
         return None
     fewest = min(values.shape[1] for values in first.values())
-    tilted = _by_call(sampled(min(_FIRST_FITS, 20 + _TILTED_VALUES // fewest), 1, tilts=terms.FAR))
+    tilted = _by_call(sampled(20 + _TILTED_VALUES // fewest, 1, tilts=terms.FAR))
     if not laws_of(first):
         return None
     more = sampled(_VALUES_ALONE // fewest, 2, calls_alone=True) or sampled(_VALUES // fewest, 2)
