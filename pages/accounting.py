@@ -38,7 +38,8 @@ with st.sidebar:
     )
 values = controls.sidebar([known, "delta", "accuracy"])
 
-with st.container(horizontal=True):
+figures, curves = st.columns([5, 4], gap="medium")
+with figures.container(horizontal=True):
     st.metric(
         "ε, through ρ",
         f"{converted.epsilon_via_rho:.4g}",
@@ -57,27 +58,14 @@ with st.container(horizontal=True):
         help="How often the best attacker is right. A coin gets 50%.",
     )
 
-if converted.epsilon_is_allowed:
-    claim = Claim(kind="gdp", epsilon=converted.epsilon_via_rho, delta=delta)
-    extra = budgets.extra_noise(claim)
-    source = f"Exact, for ε = {claim.epsilon:.4g}, δ = {delta:.4g}"
-    curves, detour = st.columns(2, gap="medium")
-    with curves:
-        st.markdown("**What each notation allows.** Lower is leakier.")
-        chart(lesson_charts.theory_plot(claim), "The tradeoff curve of each notation", source)
-    with detour:
-        st.markdown(f"**The detour costs {extra:.0%} more noise.** The direct μ is {claim.mu_direct:.4g}.")
-        costs = audits.remembered(("detour", claim), lambda: budgets.detour_costs(epsilon=claim.epsilon, delta=delta))
-        chart(study_charts.detour_plot(costs, claim.epsilon, extra), "The extra noise by ε", source)
-else:
-    st.caption("The charts need an ε from 0.001 to 100.")
-
-st.subheader(f"The largest ε that keeps an attacker under {values['accuracy']:g}%, at δ = {delta:.4g}", anchor=False)
+figures.subheader(
+    f"The largest ε that keeps an attacker under {values['accuracy']:g}%, at δ = {delta:.4g}", anchor=False
+)
 accuracy = values["accuracy"] / 100
 largest = audits.remembered(
     ("largest", accuracy, delta), lambda: budgets.epsilons_for_accuracy(accuracy=accuracy, delta=delta)
 )
-with st.container(horizontal=True):
+with figures.container(horizontal=True):
     for label, epsilon, words in (
         ("MST or AIM, whole", largest.whole, "They also select their marginals, and so promise only ρ-zCDP."),
         ("MST or AIM, fixed graph", largest.fixed_graph, "Gaussian noise, calibrated through ρ."),
@@ -86,3 +74,16 @@ with st.container(horizontal=True):
     ):
         shown = "none" if epsilon is None else f"{budgets.rounded_down(epsilon):g}"
         st.metric(label, shown, help=f"{words} None means that at this δ even the least ε allows more.")
+
+if converted.epsilon_is_allowed:
+    claim = Claim(kind="gdp", epsilon=converted.epsilon_via_rho, delta=delta)
+    extra = budgets.extra_noise(claim)
+    source = f"Exact, for ε = {claim.epsilon:.4g}, δ = {delta:.4g}"
+    with curves:
+        st.markdown("**What each notation allows.** Lower is leakier.")
+        chart(lesson_charts.theory_plot(claim), "The tradeoff curve of each notation", source)
+        st.markdown(f"**The detour costs {extra:.0%} more noise.** The direct μ is {claim.mu_direct:.4g}.")
+        costs = audits.remembered(("detour", claim), lambda: budgets.detour_costs(epsilon=claim.epsilon, delta=delta))
+        chart(study_charts.detour_plot(costs, claim.epsilon, extra), "The extra noise by ε", source)
+else:
+    st.caption("The charts need an ε from 0.001 to 100.")

@@ -9,8 +9,9 @@ import pytest
 
 from audit_core import InputError, plan, review
 from audit_core.subjects.libraries.catalogue import LIBRARIES
+from audit_core.subjects.libraries.in_host.public_schema import decode, encode, with_fine_edges
 from benchmarks.browser import chromium, find_chromium
-from tests.helpers import cli_json, long_case
+from tests.helpers import cli_json
 
 GENERATOR = """import numpy as np
 import pandas as pd
@@ -72,7 +73,16 @@ def test_the_number_of_rows_never_comes_from_the_table(tmp_path, jobs_table):
         review(library="dpmm:mst", options={"public_schema": True}, **jobs_table, release=tmp_path / "synthetic.csv")
 
 
-@pytest.mark.parametrize("library", ["datasynthesizer:independent", long_case("dpmm:mst")])
+def test_a_value_comes_back_from_its_fine_bin_and_a_date_as_a_whole_day():
+    born = {"type": "date", "min": "1950-01-01", "max": "2014-01-01", "missing": False}
+    schema = with_fine_edges({"born": born, "pay": {"type": "number", "min": 0, "max": 1000, "missing": False}})
+    codes, _ = encode(pd.DataFrame({"born": pd.to_datetime(["1980-06-01"]), "pay": [300]}), schema)
+    seconds, pay = decode(codes, schema).iloc[0]
+    assert pd.Timestamp(seconds, unit="s") == pd.Timestamp("1980-12-31") and pay == pytest.approx(300, abs=16)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("library", ["datasynthesizer:independent", "dpmm:mst"])
 def test_a_library_releases_fine_bins_in_each_columns_own_type(tmp_path, library):
     days = pd.date_range("1980-01-01", periods=400, freq="D")
     table = pd.DataFrame({"born": days, "pay": [300, 320] * 200})

@@ -24,6 +24,7 @@ from audit_core.subjects.libraries.catalogue import LIBRARIES
 from audit_core.subjects.libraries.environments import python_for
 from audit_core.subjects.libraries.in_host import model_contents
 from audit_core.subjects.registry import library_subject
+from audit_core.tables.pair import worst_case
 from tests.helpers import long_case
 
 
@@ -37,7 +38,7 @@ def test_the_registry(here):
         for algorithm in each["algorithms"]:
             has_torch = any(pin.startswith("torch==") for pin in LIBRARIES[each["name"]].for_algorithm(algorithm).pins)
             assert has_torch == (algorithm in each["needs_consent"])
-        script = library_subject(each["name"]).script(None)
+        script = library_subject(each["name"]).script(worst_case())
         assert ast.parse(script) and "audit_core" not in script and "import " + "shortcuts" not in script
 
 

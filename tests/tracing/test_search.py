@@ -273,7 +273,7 @@ def test_a_ledger_does_not_count_up_to_somebodys_value():
 def test_workers_give_the_same_ledgers(on_cluster, monkeypatch):
     from distributed import Client
 
-    monkeypatch.setattr(search, "_SLOW_FIT_SECONDS", 0)
+    monkeypatch.setattr(search, "_WORTH_WORKERS_SECONDS", 0)
     code = {"mechanism": f"{FOLDER / 'generators_noise.py'}:laplace_on_a_clipped_sum", "delta": 0}
     if on_cluster:
         with Client(processes=False, n_workers=1, threads_per_worker=2, dashboard_address=None) as client:

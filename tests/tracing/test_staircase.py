@@ -44,7 +44,7 @@ def test_the_fitted_scales_hold_the_true_one_and_other_widths_do_not_fit(seed):
 
 @pytest.mark.parametrize(
     ("epsilon", "width", "verdict", "spent"),
-    [(1, 1, "none-found", 1), long_case(1.5, 1, "overspent", 1.5), (1, 0.5, "overspent", 2)],
+    [(1, 1, "none-found", 1), long_case(1.5, 1, "overspent", 1.5), long_case(1, 0.5, "overspent", 2)],
 )
 def test_a_move_costs_epsilon_for_each_width(epsilon, width, verdict, spent):
     def fit(table, rng):

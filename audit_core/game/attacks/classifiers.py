@@ -46,13 +46,10 @@ def boosted(inputs: Floats, labels: Array, seed: int, *, depth: int, rate: float
 
 def forest(inputs: Floats, labels: Array, seed: int) -> Trained:
     """A random forest. Each leaf holds at least 0.5% of the runs, so that it does not fit their noise."""
-    model = (
-        loaded("sklearn.ensemble")
-        .RandomForestClassifier(
-            n_estimators=60, min_samples_leaf=0.005, max_samples=min(len(labels), 20_000), random_state=seed
-        )
-        .fit(inputs, labels)
+    model = loaded("sklearn.ensemble").RandomForestClassifier(
+        n_estimators=60, min_samples_leaf=0.005, max_samples=min(len(labels), 20_000), random_state=seed
     )
+    model.fit(inputs, labels)
     return Trained("a random forest", lambda unseen: model.predict_proba(unseen)[:, 1])
 
 

@@ -59,9 +59,9 @@ def copy_lines(result: CheckResult) -> list[str]:
         ("an exact", copies.exact, holdout and holdout.exact_copies),
         ("a near", copies.near, holdout and holdout.near_copies),
     ):
-        line = f"{len(rows):,} training rows have {kind} copy"
+        line = f"Rows with {kind} copy: {len(rows):,} in the training table"
         if holdout:
-            line += f", and {held_out:,} held-out rows do"
+            line += f", and {held_out:,} in the holdout"
         if rows:
             line += f". Training rows {', '.join(map(str, rows[:_MOST_LISTED]))}"
         if len(rows) > _MOST_LISTED:

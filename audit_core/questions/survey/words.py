@@ -183,9 +183,8 @@ def undecided_line(row: SurveyRow) -> str:
     if lead.is_escape:
         way = "A change that makes that line independent of the rows would let a trace go on."
     return (
-        f"Undecided: {lead.words} ({place_words(lead.where)}). {way} A longer hunt could convict it, but never clear "
-        "it: "
-        f"{row.runs:,} runs proved nothing."
+        f"Undecided: {lead.words} ({place_words(lead.where)}). {way} "
+        f"A longer hunt could convict it, but never clear it: {row.runs:,} runs proved nothing."
     )
 
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import islice, pairwise
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -30,9 +30,7 @@ from audit_core.tracer.reading import Reading
 from audit_core.tracer.screening import Screening, screen, searched_words
 from audit_core.tracer.traceable import Traceable
 
-# Each worker must start a host of its own first, so they pay only from so many seconds a fit, or of work in all.
-_SLOW_FIT_SECONDS, _LONG_WORK_SECONDS = 0.3, 15.0
-_PAIRS_TO_TIME = 5
+_WORTH_WORKERS_SECONDS = 0.3  # a fit. Each worker must start a host of its own first
 _CLIMB_WIDTH, _CLIMB_PATIENCE, _MOST_CLIMBS = 4, 2, 8
 _MOST_FURTHER_STEPS = 3
 _GROUPS_AT_ONCE = 4
@@ -140,9 +138,9 @@ class Trace(TraceRecord):
         self._workers, self._deadline = workers, Deadline.after(self.seconds)
         self._early_end = Deadline.after(min(self.seconds, self.seconds_with_a_lead))
         yield self
-        # The first few tell whether workers are worth starting.
-        for start, end in pairwise((0, 1, _PAIRS_TO_TIME, None)):
-            yield from self._examine(self._planned[start:end])
+        # The first goes alone: it tells whether workers are worth starting.
+        yield from self._examine(self._planned[:1])
+        yield from self._examine(self._planned[1:])
         yield from self._seek_below_unnamed_steps()
         if not self.pair_kind:
             yield from self._sweep()
@@ -234,9 +232,8 @@ class Trace(TraceRecord):
             self.findings = ranking.distinct([*self.findings, replace(unmoved[0], found_after=self.fits)])
 
     def _examine(self, planned: Sequence[Planned]) -> Steps:
-        timed = [each.seconds for each in self.examinations[1:]]  # the first has also started the host
-        is_slow = sum(timed or [each.seconds for each in self.examinations]) > _SLOW_FIT_SECONDS * max(self.fits, 1)
-        is_slow |= bool(timed) and float(np.median(timed)) * len(planned) > _LONG_WORK_SECONDS
+        seconds = sum(each.seconds for each in self.examinations[1:] or self.examinations)
+        is_slow = seconds > _WORTH_WORKERS_SECONDS * max(self.fits, 1)
         # A cap on the fits can be kept only if each Pair knows how many are left.
         batches = [planned] if self.most_fits is None else [[each] for each in planned]
         for batch in batches:
