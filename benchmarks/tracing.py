@@ -63,6 +63,12 @@ def _bytes_of_children() -> int:
     return sum(child.memory_info().rss for child in psutil.Process().children(recursive=True))
 
 
+def _peak_of_children() -> int:
+    """On Linux."""
+    statuses = (Path(f"/proc/{child.pid}/status").read_text() for child in psutil.Process().children(recursive=True))
+    return sum(1024 * int(status.partition("VmHWM:")[2].split()[0]) for status in statuses)
+
+
 def _timed(work: Callable[[], object]) -> float:
     start = _cpu_seconds()
     work()
@@ -123,8 +129,8 @@ def search() -> None:
 
 
 def memory() -> None:
-    """Print how much the host grows by keeping a recorded fit and its replay."""
-    header("Noisy values", "Memory", "For each value")
+    """Print how much the host grows by keeping a recorded fit and its replay, and the most that it took meanwhile."""
+    header("Noisy values", "Kept, for each value", "At the peak")
     for values in (10**5, 10**6, 4 * 10**6):
         hosts.current = None
         code = FitRequest(synthesizer=_MANY_VALUES, delta=0, options={"values": values})
@@ -135,7 +141,7 @@ def memory() -> None:
         fitter.fit(pair, 1, keep=RECORD)
         fitter.fit(pair, 0, against=RECORD, keep="replay")
         grown = _bytes_of_children() - before
-        row(f"{values:,}", f"{grown / 2**20:,.0f} MB", f"{grown / values:.0f} bytes")
+        row(f"{values:,}", f"{grown / values:.0f} bytes", f"{(_peak_of_children() - before) / values:.0f} bytes")
 
 
 def overspend() -> None:

@@ -14,12 +14,13 @@ MOST_FILES, MOST_BYTES = 1000, 200 * 2**20
 def release_folder(within: Path, *, is_offered: bool) -> Iterator[Path]:
     """For a host's run. Unless the code `is_offered` it, it is made only if the run leaves a file elsewhere."""
     folder = within / "release"
-    if is_offered:
-        folder.mkdir(exist_ok=True)
+    if is_offered and not folder.is_dir():
+        folder.mkdir()
     try:
         yield folder
     finally:
-        shutil.rmtree(folder, ignore_errors=True)
+        if any(folder.glob("*")):  # an empty one stays, since removing it can take as long as a small fit
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def saved_files(folder: Path) -> dict[str, bytes]:

@@ -4,18 +4,20 @@ import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from string import ascii_uppercase
 
 import numpy as np
 
 from audit_core.arrays import Floats
 from audit_core.errors import InputError, check_choice
-from audit_core.privacy.claims import REPLACE
+from audit_core.privacy.claims import ADD_REMOVE, REPLACE
 from audit_core.tables.pair import Pair
 from audit_core.tables.schema import CATEGORY, NUMBER, Column, Schema
 
 SMALL, LARGE = 24, 10_000
+_MOST_FOR_TOTALS = {ADD_REMOVE: 70_000, REPLACE: 4000}  # rows. A count in two bytes wraps before the first
+_MOST_CELLS_FOR_TOTALS = 1_000_000
 _PAPER_ROWS = 10
 _OUTLIER_SPANS = 10
 _MOST_SINGLES_FIRST = 4
@@ -287,6 +289,18 @@ class Battery:
             thresholds.append(Family(self.of_variety, 2, 120, 20))
         sizes = [Family(self.of_size, fewest, LARGE, LARGE), Family(self.of_identical_rows, fewest, LARGE, None)]
         return {"threshold": thresholds, "boundary": sizes}
+
+    def growing_totals(self) -> list[Family]:
+        """Ever more rows at the top of every column, or at the bottom. Sums grow fastest there, and wrap first."""
+        most = min(_MOST_FOR_TOTALS[self.relation], _MOST_CELLS_FOR_TOTALS // len(self.schema))
+        ends = ((self._highs, self._lows), (self._lows, self._highs))
+        return [Family(partial(self._of_total, *each, most), self._small, most, None) for each in ends]
+
+    def _of_total(self, record: Floats, opposite: Floats, most: int, copies: int) -> Pair:
+        """Where a record is replaced the number of rows is public, so opposite rows keep it the same."""
+        others = np.tile(opposite, (max(most - copies + 1, 1) if self.relation == REPLACE else 0, 1))
+        words = f"{copies:,} rows are at an end of every column, and the target is one more"
+        return self._pair(np.vstack([others, np.tile(record, (copies, 1))]), record, words)
 
     def of_identical_rows(self, rows: int) -> Pair:
         """One more of the same. Where all rows agree, scores and weights are at their most extreme."""

@@ -203,6 +203,8 @@ class Account:
     standard: Sequence[tuple[str, Sequence[float]]] = ()  # the family and the numbers of each draw behind that noise
     keys: Sequence[Keys] = ()
     lone_keys: Sequence[LoneKey] = ()
+    filled: Sequence[int] = ()  # the sites whose arrays of noise were changed in place
+    is_loop_untested: bool = False  # chance could give it a longer run of old picks than it was given
     digests: tuple[int, ...] = ()  # of the release, and of all that the steps were given
     # Only of a replay.
     moves: Sequence[Move] = ()
@@ -224,6 +226,8 @@ class Account:
             standard=reply.get("standard", ()),
             keys=[Keys(**facts) for facts in reply.get("keys", ())],
             lone_keys=[LoneKey(**facts) for facts in reply.get("lone_keys", ())],
+            filled=reply["filled"],
+            is_loop_untested=reply["is_loop_untested"],
             digests=tuple(reply.get("digests", ())),
             events=[Logged(index=index, **facts) for index, facts in enumerate(reply["events"])],
             foreign=[(kind, site) for kind, site in reply["foreign"]],

@@ -20,7 +20,7 @@ _PROGRAM = Path(__file__).with_name("in_host") / "program.py"
 RECORD = "record"
 _PLAIN = Reading()
 _SECONDS_OF_SAMPLES = 1.0  # in one request, so that the deadline is looked at in between
-_MEMORY = "A trace keeps about 250 bytes for each random number. Give it fewer columns or jobs, or hunt instead."
+_MEMORY = "A trace takes about 200 bytes for each random number. Give it fewer columns or jobs, or hunt instead."
 _SHORTAGES = {
     terms.VALUES: f"One fit draws more than the {terms.MOST_VALUES:,} random numbers that a trace can keep. {_MEMORY}",
     terms.MEMORY: f"The tracer ran out of memory. {_MEMORY}",
@@ -103,6 +103,8 @@ class Fitter:
         is_neighbour: bool = False,
         redrawn: Iterable[int] = (),
         steered: Mapping[int, float] | None = None,
+        reordered: Mapping[int, Sequence[int]] | None = None,
+        repeats_picks: bool = False,
         left_out: Iterable[int] = (),
         held_until: int | None = None,
         nudge: str = "",
@@ -137,6 +139,7 @@ class Fitter:
             "tables": {} if name in self._sent else {name: hosting.table(pair, member)},
             **{"table": name, "against": against, "keep": keep, "is_neighbour": is_neighbour},
             **{"redrawn": list(redrawn), "steered": list((steered or {}).items()), "held_until": held_until},
+            **{"reordered": list((reordered or {}).items()), "repeats_picks": repeats_picks},
             **{"nudge": nudge, "nudged_sites": list(nudged_sites), "nudged_value": nudged_value},
             **{"holds_noise": holds_noise, "loads_anew": loads_anew, "forced": list((forced or {}).items())},
             **{"watches_sums": watches_sums, "draws_far": draws_far, "samples": None, "measures": 0, "tilts": ""},

@@ -43,6 +43,8 @@ class RuleName(StrEnum):
     MEASURED = "measured"
     UNSEEN = "unseen"
     RESCALED = "rescaled"
+    NEW_PICKS = "new-picks"
+    FIRST_ACCEPTED = "first-accepted"
     MAP = "map"
 
 

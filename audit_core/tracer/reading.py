@@ -22,6 +22,8 @@ _FOR_THE_HOST = (
     "sampler_calls",
     "laws",
     "units",
+    "filled",
+    "new_picks",
 )
 
 
@@ -62,7 +64,7 @@ class Reading:
     own: tuple[Sequence[float], Sequence[float]] = ((), ())  # by table: where in their laws its own numbers lie
     fixed: Mapping[int, float] = field(default_factory=dict)  # the same for all at a site, which `own` then omits
     bounds: Mapping[int, str] = field(default_factory=dict)  # by site of a choice: the variables with its intervals
-    sides: Mapping[Call, bool] = field(default_factory=dict)  # that comparisons are given
+    sides: Mapping[Call, bool] = field(default_factory=dict)  # given to comparisons, and to coins: True for below
     key_names: Mapping[int, str] = field(default_factory=dict)  # by site of a step: the variable with its keys
     lone_keys: Mapping[tuple[int, str], float] = field(default_factory=dict)  # the noise, in scales, that each gets
     noise_sides: Mapping[int, int] = field(default_factory=dict)  # by site of a sum: the operand that is own noise
@@ -71,6 +73,8 @@ class Reading:
     laws: Mapping[tuple[int, int | None], tuple[str, float, float]] = field(default_factory=dict)  # family, scale, grid
     unseen: Mapping[Call, Sequence[float]] = field(default_factory=dict)  # added to outcomes without the target
     units: Mapping[int, float] = field(default_factory=dict)  # by site: outcomes are held in units of the noise, × this
+    filled: Mapping[int, bool] = field(default_factory=dict)  # sites whose arrays get their data later, in place
+    new_picks: Mapping[int, bool] = field(default_factory=dict)  # sites that choose again until the pick is new
 
     unfinished: frozenset[str] = frozenset()  # the Rules that have lined something up, and have yet to price it
     ignored: frozenset[int] = frozenset()  # sites whose draws differ, which is no matter as their steps are held
@@ -79,6 +83,7 @@ class Reading:
     mixture: Mixture | None = None
     cutoffs: Mapping[int, Cutoff] = field(default_factory=dict)  # by site
     stairs: Mapping[int, float] = field(default_factory=dict)  # by site: their width, in staircase noise
+    norms: Mapping[int, float] = field(default_factory=dict)  # by site: the p of the norm, in K-norm noise
     tolerance: float = 1.0  # a measured step may cost so many times its charge
     is_upper_only: bool = False  # something that it holds may be secret, so its moves accuse nobody
     is_local: bool = False  # rows reach the release without a step, as in randomised response

@@ -9,12 +9,14 @@ import numpy as np
 from audit_core.game.play.deadline import Deadline, OutOfTime
 from audit_core.privacy.claims import Claim
 from audit_core.subjects.releases import Halt
+from audit_core.tables.battery import Family
 from audit_core.tables.pair import Pair
 from audit_core.tracer.accounts import Account, Move
 from audit_core.tracer.case import WITH, WITHOUT
 from audit_core.tracer.charges.bookings import booking_of
 from audit_core.tracer.fitter import RECORD, Fitter, NoMoreFits
 from audit_core.tracer.in_host import terms
+from audit_core.tracer.jumps import place_of_jump
 from audit_core.tracer.ledger import Where
 from audit_core.tracer.reading import Reading
 from audit_core.tracer.traceable import Traceable
@@ -30,7 +32,7 @@ class Screening:
     code: Traceable
     claim: Claim
     reading: Reading
-    groups: Sequence[Sequence[Pair]] = field(repr=False)
+    groups: Sequence[Sequence[Pair] | Family] = field(repr=False)  # of a Family, only the Pair at which an input jumps
     seed: Sequence[int]
     deadline: Deadline
     most_fits: float = math.inf
@@ -64,7 +66,10 @@ def screen(task: Screening) -> Screened:
         fitter = Fitter(task.code, [*task.seed, turn], task.deadline, task.most_fits - result.fits)
         try:
             with task.deadline.enforced():
-                for glance in _glances(task, fitter, group):
+                if isinstance(group, Family):
+                    point = place_of_jump(fitter, group, task.reading)
+                    group = [] if point is None else [group.pair_at(point)]
+                for glance in _glances(task, fitter, group) if group else ():
                     if glance.parted_at is not None and glance.parted_at not in shrunk:
                         shrunk.add(glance.parted_at)
                         glance = _shrunk(task, fitter, glance)
@@ -72,7 +77,8 @@ def screen(task: Screening) -> Screened:
         except (NoMoreFits, OutOfTime):
             result.is_cut_short = True
         except Halt as halt:
-            result.halt = f"{halt} The tables: {group[0].description}."
+            words = "ever more rows at an end of every column" if isinstance(group, Family) else group[0].description
+            result.halt = f"{halt} The tables: {words}."
         fitter.finish(with_versions=False)
         result.fits, result.seconds = result.fits + fitter.fits, result.seconds + fitter.seconds
         if result.is_cut_short or result.halt:

@@ -37,6 +37,19 @@ def noisy_max():
     return lambda bit: pick([bit, 1 - bit])
 
 
+def noisy_max_under_pure_dp():
+    dp, integers = _opendp()
+    pick = dp.m.make_noisy_max(integers, dp.linf_distance(T=int), dp.max_divergence(), 2.0)
+    return lambda bit: pick([bit, 1 - bit])
+
+
+def top_one_declared_monotonic():
+    """But one score rises as the other falls."""
+    dp, integers = _opendp()
+    pick = dp.m.make_noisy_top_k(integers, dp.linf_distance(T=int, monotonic=True), dp.max_divergence(), 1, 2.0)
+    return lambda bit: pick([bit, 1 - bit])[0]
+
+
 def single_precision():
     """The two inputs are 0.02 apart, and 1 apart once they are rounded."""
     dp, _ = _opendp()

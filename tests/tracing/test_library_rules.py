@@ -13,6 +13,7 @@ from types import SimpleNamespace
 import pytest
 from uv import find_uv_bin
 
+from audit_core import trace
 from audit_core.options.groups import SubjectOptions
 from audit_core.privacy.claims import Claim
 from audit_core.subjects.registry import build_subject
@@ -73,7 +74,10 @@ def examined(python, name):
     [
         *(long_case("opendp==0.12.1", name) for name in ("gumbel", "single_precision")),
         long_case("opendp==0.14.2", "noisy_max"),
-        *(long_case("opendp==0.16.0", name) for name in ("gumbel", "gumbel_least", "noisy_max")),
+        *(
+            long_case("opendp==0.16.0", name)
+            for name in ("gumbel", "gumbel_least", "noisy_max", "noisy_max_under_pure_dp", "top_one_declared_monotonic")
+        ),
         *(
             long_case("diffprivlib==0.6.6", name)
             for name in ("exponential", "permute_and_flip", "binary", "truncated_geometric")
@@ -104,6 +108,45 @@ def test_a_move_is_measured_after_rounding_to_single_precision(python):
 )
 def test_what_has_no_rule_is_a_lead(python, name, lead):
     assert lead in examined(python, name)[1]
+
+
+@pytest.mark.skipif(not importlib.util.find_spec("opendp"), reason="it comes with dpmm")
+@pytest.mark.parametrize(
+    ("monotonic", "second", "distance"), [(True, [1, 0], 2), (True, [1, 2], 1), (False, [1, 0], 1)]
+)
+def test_scores_that_move_both_ways_are_twice_as_far_apart_for_a_monotonic_metric(monotonic, second, distance):
+    metric = importlib.import_module("opendp.metrics").linf_distance(T=int, monotonic=monotonic)
+    assert opendp._distance(str(metric), [0, 1], second) == distance
+
+
+_KEPT_KEYS = """
+import opendp.prelude as dp, pandas as pd
+dp.enable_features("contrib")
+counts = dp.map_domain(dp.atom_domain(T=str), dp.atom_domain(T=int))
+keep = dp.m.make_{}_threshold(counts, dp.{}_distance(dp.absolute_distance(T=int)), {}, {})
+
+def fit(table):
+    kept = keep({{key: int(count) for key, count in table["job"].dropna().astype(str).value_counts().items() if count}})
+    return pd.DataFrame({{"job": sorted(kept)}})
+
+if __name__ == "__main__":
+    print(keep.map((1, 1, 1))[1], len(keep({{str(key): 1 for key in range(50_000)}})) / 50_000)
+"""
+
+
+@pytest.mark.long
+@pytest.mark.xdist_group("library rules")
+@pytest.mark.parametrize("release", ["opendp==0.16.0"])
+@pytest.mark.parametrize("made", [("laplace", "l01inf", 1.0, 4), ("gaussian", "l02inf", 1.5, 4)])
+def test_a_threshold_on_whole_counts_is_charged_the_delta_that_samples_show(python, made, tmp_path):
+    (file := tmp_path / "keys.py").write_text(_KEPT_KEYS.format(*made))
+    mapped, seen = map(float, subprocess.check_output([python, file]).split())
+    settings = {"schema": {"job": {"labels": ["a", "b", "c"]}}, "pair": "unseen", "runs": 0, "jobs": 1, "epsilon": 3}
+    verdicts = [
+        trace(synthesizer=f"{file}:fit", python=python, claim="approx", delta=delta, **settings).verdict
+        for delta in (0.85 * seen, 1.15 * seen)
+    ]
+    assert mapped < 0.8 * seen and verdicts == ["inconclusive", "none-found"]
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 from contextlib import closing
 from functools import cache
 
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import Phase, given, settings
@@ -42,9 +43,7 @@ def test_noisy_values_that_nothing_feels_cost_nothing(name):
     assert traced(mechanism(name), pair_kind="paper").verdict == "none-found"
 
 
-@pytest.mark.parametrize(
-    "name", ["correct_redrawn_until_new", "correct_redrawn_on_another_line", "correct_stops_after_its_dear_outcome"]
-)
+@pytest.mark.parametrize("name", ["correct_redrawn_on_another_line", "correct_stops_after_its_dear_outcome"])
 def test_a_ledger_that_overstates_accuses_nobody(name):
     trace = traced(mechanism(name), pair_kind="unseen" if "redrawn" in name else "paper")
     assert trace.verdict == "inconclusive" and symptoms(trace) <= {"doubtful-step", "dear-path"}
@@ -188,3 +187,13 @@ def test_counts_that_are_drawn_again_while_negative(scale, pair, wrong, seed):
     schema = {"job": {"labels": list("abcdef")}}
     result = audit_core.trace(synthesizer=redraws, schema=schema, pair=pair, delta=0, runs=0, jobs=1, seed=seed)
     assert result.verdict != wrong and "tracer failed" not in result.summary
+
+
+def test_a_noisy_value_less_its_true_value_by_chance_is_no_use_of_the_noise():
+    def fit(table, rng):
+        sums = len(table) + rng.laplace(0, 1e4, 3)  # so wide that taking the count off again is mostly exact
+        above = np.concatenate([np.clip(sums - count, 0, 9) for count in (24, 25)])
+        return pd.DataFrame({"above": above}), len(table) + rng.laplace(0, 6, 3)
+
+    result = audit_core.trace(synthesizer=fit, schema=SCHEMA, pair="ordinary", delta=0, runs=0, jobs=1)
+    assert result.verdict == "none-found" and result.fits < 20  # so no Rule had to read it otherwise

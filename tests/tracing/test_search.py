@@ -312,3 +312,24 @@ def test_diffprivlib(mechanism, python_with_diffprivlib):
 
     assert verdict_and_spent(1.0) == ("none-found", pytest.approx(1, abs=1e-3))
     assert verdict_and_spent(1.01) == ("overspent", pytest.approx(1.01, abs=1e-3))
+
+
+@pytest.mark.parametrize(
+    ("kind", "low", "high", "relation", "verdict"),
+    [
+        ("int16", 18, 90, "add-remove", "overspent"),
+        long_case("int16", -70, 0, "add-remove", "overspent"),
+        long_case("uint16", 0, 1, "add-remove", "overspent"),
+        long_case("int32", 0, 900_000, "replace", "overspent"),
+        long_case("int64", 18, 90, "add-remove", "none-found"),
+    ],
+)
+def test_the_table_on_which_a_total_wraps_is_found(kind, low, high, relation, verdict):
+    def fit(table, rng):
+        total = table["amount"].fillna(low).clip(low, high).to_numpy().astype(kind).sum(dtype=kind)
+        return pd.DataFrame({"total": [float(total) + rng.laplace(0, max(-low, high))]})
+
+    schema = {"amount": {"min": low, "max": high, "whole": True}}
+    assert (
+        audit_core.trace(synthesizer=fit, schema=schema, relation=relation, delta=0, runs=0, jobs=1).verdict == verdict
+    )

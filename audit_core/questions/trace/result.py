@@ -1,5 +1,6 @@
 """A trace's result: its fields, and how each is made. What was measured on real rows passes through `disclosure`."""
 
+import math
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -20,7 +21,7 @@ from audit_core.questions.trace import summary, text
 from audit_core.questions.trace.inquiry import Inquiry
 from audit_core.questions.trace.request import TraceRequest
 from audit_core.questions.trace.search import KindSummary, Trace
-from audit_core.questions.trace.words import FINDING_WORDS, UNBOUNDED
+from audit_core.questions.trace.words import FINDING_WORDS, UNBOUNDED, UNBOUNDED_REMEDY
 from audit_core.subjects.base import Subject
 from audit_core.subjects.libraries import library
 from audit_core.tables import disclosure
@@ -161,10 +162,9 @@ class TraceFinding(Part):
     def of(cls, finding: Finding, subject: Subject, proof: Proof | None) -> Self:
         """`proof` is what the hunt made of it, if anything."""
         words, cause = FINDING_WORDS[finding.symptom], known_cause(finding, subject)
-        remedy = cause.remedy if cause else words.remedy
-        if proof and not traced_leaks.kinds_of_leak(
-            finding
-        ):  # the trace only lost its way there, so the hunt knows better
+        is_unbounded = finding.symptom == Symptom.OVERSPENT and finding.spent == math.inf
+        remedy = cause.remedy if cause else UNBOUNDED_REMEDY if is_unbounded else words.remedy
+        if proof and not traced_leaks.kinds_of_leak(finding):  # the trace only lost its way, so the hunt knows better
             remedy = leak_words.remedy(proof, None)
         return cls(
             standing=Standing.VIOLATION if proof else finding.standing,

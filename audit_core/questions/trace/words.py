@@ -30,6 +30,8 @@ RULE_WORDS = {
     RuleName.MEASURED: "the measured law of its noise",
     RuleName.UNSEEN: "the part of its move that the code goes on to use",
     RuleName.RESCALED: "its move in units of its noise, since only proportions are used",
+    RuleName.NEW_PICKS: "the odds among the candidates that were not yet picked",
+    RuleName.FIRST_ACCEPTED: "the odds that each candidate is the first to be accepted",
     RuleName.MAP: "the library's own privacy map",
 }
 
@@ -43,6 +45,11 @@ class Words(NamedTuple):
 
 _PLAY_IT = "A trace cannot judge that. Only a hunt can test this code."
 _PUBLIC = "Take it from the public schema, or from a value that already has its noise."
+
+UNBOUNDED_REMEDY = (
+    "More of this noise would not help, since some outcomes give the record away. Draw new noise for every value that "
+    "a record can move, and leave no outcome impossible. Under pure ε, take Laplace noise and do not cut it off."
+)
 
 FINDING_WORDS = {
     Symptom.OVERSPENT: Words(

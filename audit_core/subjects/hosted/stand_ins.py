@@ -82,8 +82,8 @@ class StandIns:
         assert self._held
         if not self._is_written:
             self._file.parent.mkdir(exist_ok=True)
+            self._is_written = True  # even if only in part, so that it is removed
             write_table(self._held[0], self._file, self._held[1], self._dialect)
-            self._is_written = True
         return self._file
 
     def hold(self, table: Any, schema: dict[str, Any]) -> None:
@@ -92,5 +92,6 @@ class StandIns:
 
     def let_go(self) -> None:
         """After it."""
+        if self._is_written:
+            self._file.unlink(missing_ok=True)
         self._held, self._copies, self._is_written = None, {}, False
-        self._file.unlink(missing_ok=True)

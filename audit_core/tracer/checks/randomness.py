@@ -71,6 +71,11 @@ def _replay_in_control(case: Case, redrawn: Sequence[Logged]) -> Account:
     replay = case.replay(redrawn=[draw.index for draw in redrawn])
     # The first fit in a process may draw for things that it makes once and keeps.
     once = [each for each in replay.partings if each.is_recorded and each.is_loose and not each.is_used]
+    # A noisy value less a constant that happens to be its true value is taken for the noise, until that is drawn anew.
+    sites = {draw.site for draw in redrawn}
+    once += [
+        each for each in replay.partings if each.is_recorded and each.kind == terms.MIXING and {*each.sources} <= sites
+    ]
     if len(once) == len(replay.partings) and not replay.moves and not replay.escapes:
         case.harmless_sites |= {each.site for each in once}
     return replay

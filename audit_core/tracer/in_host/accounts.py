@@ -10,7 +10,7 @@ from . import releases, sites, terms
 from .events import Addition, Choice, Coin, Comparison, Draw, Event, Maximum, Mixing, Point
 from .fit import Fit
 from .moves import Moves
-from .parts import GRID, SCALE
+from .parts import CELLS_OF_AN_EVENT, GRID, SCALE
 from .shared_noise import cells_of
 from .sources import system
 from .tensors import BatchDraw
@@ -36,7 +36,7 @@ def _described(fit: Fit, event: Event) -> dict[str, Any]:
     if stream := getattr(event, "stream", None):
         facts |= {"stream": stream.state, "stream_id": id(stream), "is_fresh": stream.is_fresh}
         facts["seeded_at"] = stream.seeded_at
-        facts |= {"is_older": stream.begun_in is not fit, "is_guessable": stream.is_guessable}
+        facts |= {"is_older": stream.begun_in is not fit.token, "is_guessable": stream.is_guessable}
     if isinstance(event, Draw):
         facts |= {"shape": event.shape, "population": event.population}
         facts |= {"is_pick": bool(event.is_pick), "is_shuffle": event.is_shuffle, "is_order": event.is_order}
@@ -83,6 +83,8 @@ def of_fit(fit: Fit, *, with_events: bool) -> dict[str, Any]:
         "stacks": list(sites.stacks.items()),
         **{name: getattr(fit, name) for name in ("own_cells", "sums", "own_noise", "keys", "lone_keys")},
         "standard": standard_numbers(fit),
+        "filled": sorted({site for (site, _), addend in fit.plan.addends.items() if addend.any()}),
+        "is_loop_untested": fit.is_loop_untested,
         "foreign": foreign,
         "arms": fit.arms,
         "error": release.error,
@@ -149,7 +151,14 @@ def _rearranged(replay: Fit) -> list[int]:
     """The sites of the steps whose random numbers are not the recorded ones, place by place."""
     steps = [event for event in replay.events if replay.held_to(event) and cells_of(event) is not None]
     steps = [event for event in steps if getattr(event, "own_noise", None) is None]
-    return [event.site for event in steps if not np.array_equal(cells_of(event), cells_of(event.twin))]
+    twins = np.array([event.twin.index if event.twin else -1 for event in replay.events] + [-1])
+
+    def as_recorded(cells: Any) -> Any:
+        """A cell is named by its event's place, which shifts where only one fit has an earlier event."""
+        indices, places = np.divmod(cells, CELLS_OF_AN_EVENT)
+        return twins[indices.astype(int)] * CELLS_OF_AN_EVENT + places
+
+    return [event.site for event in steps if not np.array_equal(as_recorded(cells_of(event)), cells_of(event.twin))]
 
 
 def of_replay(record: Fit, replay: Fit, moves: Moves) -> dict[str, Any]:

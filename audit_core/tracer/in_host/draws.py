@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from . import intervals, laws, margins, rare_outcomes, row_draws, sites, steps, terms
+from . import filled_noise, intervals, laws, margins, new_picks, rare_outcomes, row_draws, sites, steps, terms
 from .containers import labels_of, numbers_in, refilled
 from .events import Addition, Choice, Draw, Mixing, summarised
 from .fit import Fit
@@ -20,6 +20,7 @@ from .parts import new_parts
 # Redrawn noise lies this many scales away, so that code which clips or rejects large noise shows itself.
 _FAR = 30
 _TRIES_OF_AN_ORDER = 50
+_GAMMAS = ("gamma", "standard_gamma", "gammavariate")
 _EXACT_IN_A_FLOAT = 2**53
 
 
@@ -29,7 +30,7 @@ class DrawStream:
 
     state: str  # a digest of where it began
     is_fresh: bool  # its seed is known to come from the system's entropy
-    begun_in: Fit | None
+    begun_in: object  # the token of a fit
     is_guessable: bool = False
     seeded_at: int | None = None  # the site
 
@@ -65,7 +66,9 @@ def noise(
         return _one_sided(fit, family, drawn, parts, centre, scale, grid, stream)
 
     event = Addition(family=family, parts=parts, stream=stream, is_hardened=is_hardened)
-    if steps.is_keyed(fit):
+    if filled_noise.is_filled(fit, drawn):
+        return steps.to_be_filled(fit, event, drawn)
+    if fit.is_at(fit.plan.key_names):
         event.labels = labels
         return steps.by_key(fit, event, drawn)
     fit.log(event)
@@ -82,7 +85,9 @@ def noise(
         drawn = refilled(drawn, event.outcome + (np.ceil(abs(away) / grid) * np.sign(away) * grid if grid else away))
     if sites.stacks[event.site]:
         fit.tracker.unspent[event.index] = values.size
-    return fit.tracker.track(drawn, family, new_parts(event.index, values.shape, scale, 0.0, grid))
+    if np.count_nonzero(centre):
+        parts = new_parts(event.index, values.shape, scale, 0.0, grid)
+    return fit.tracker.track(drawn, family, parts)
 
 
 def _not_followed(
@@ -179,6 +184,8 @@ def other(
         share = intervals.share_of_interval(fit, (float(np.sum(drawn)) - least + 0.5) / population)
         return refilled(drawn, least + int(share * population))
     if fit.plan.tilts:
+        if sampler in _GAMMAS and fit.plan.tilts == terms.FAR:  # NumPy has no quantiles for these
+            return refilled(drawn, drawn * 10 ** fit.rng.uniform(0, 2, np.shape(drawn)))
         return _tilted(fit, drawn, law) if law and population <= _EXACT_IN_A_FLOAT else drawn
     fit.log(event)
     if role == terms.SAMPLER:
@@ -192,6 +199,8 @@ def other(
             drawn = refilled(drawn, drawn + far)
     elif twin := fit.held_to(event):
         drawn = refilled(drawn, twin.outcome) if isinstance(drawn, np.ndarray) else copy.copy(twin.outcome)
+        if order := fit.plan.reordered.get(twin.index):
+            drawn = refilled(drawn, np.asarray(drawn)[order])
     elif least is not None and not event.is_shuffle and np.asarray(drawn).dtype.kind in "iu":
         drawn = rare_outcomes.whole_numbers(fit, event, drawn, least)
     elif law and role == terms.PUBLIC and (chance := rare_outcomes.uniform(fit, event)) is not None:
@@ -289,7 +298,13 @@ def choice(
     with fit:
         drawn = sample()
     least = 1e-30 if array.dtype == np.float32 else 1e-250
-    if steps.is_among_intervals(fit) and np.size(drawn) == 1:
+    if fit.is_at(fit.plan.new_picks) and np.size(drawn) == 1 and array.ndim == 1 and times is None:
+        if (old := new_picks.old_pick(fit, array)) is not None:
+            return refilled(drawn, old)
+        array = new_picks.of_the_rest(fit, array)
+        if not array[int(np.sum(drawn))]:
+            drawn = refilled(drawn, fit.rng.choice(len(array), p=array))
+    if fit.is_at(fit.plan.bounds) and np.size(drawn) == 1:
         return refilled(drawn, intervals.chosen(fit, array.astype(float), int(np.sum(drawn)), least, set(), stream))
     event = Choice(
         weights=np.array(array, dtype=float).reshape(-1, array.shape[-1]),

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
 from . import terms
 from .containers import reordering
-from .parts import CELL, GRID, SCALE, SHIFT
+from .parts import CELL, GRID, SCALE, SHIFT, PackedParts
 
 LEAST_MOVE = 1e-9  # in units of the noise. Anything less is the rounding of floats
+_MOST_UNPACKED = 1000  # values of a step that is kept
 
 
 def same_numbers(first: Any, second: Any, tolerance: float = 1e-9) -> bool:
@@ -41,6 +42,10 @@ class Event:
     def differs_from(self, twin: Any) -> str:
         """Why it cannot take its twin's outcome; empty if it can."""
         raise NotImplementedError
+
+    def put_away(self) -> None:
+        """Its fit has ended, and is kept for replays."""
+        self.twin = None
 
 
 @dataclass(eq=False, kw_only=True)
@@ -114,6 +119,20 @@ class Addition(Event):
                 abs(moved / grid - np.round(moved / grid)) > 1e-6
             )
         return terms.PARAMETERS if is_off_grid.any() or not np.isfinite(moved).all() else ""
+
+    def put_away(self) -> None:
+        super().put_away()
+        if self.parts.size > 4 * _MOST_UNPACKED:
+            self._packed = PackedParts(self.parts)
+            del self.parts
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            """Python asks only for what is missing, so the parts of a running fit cost no call."""
+            if name != "parts":
+                raise AttributeError(name)
+            return self._packed.unpacked()
 
     def aligned(self, twins: Any) -> Any:
         """An array of the twin's, in this event's order."""

@@ -5,9 +5,10 @@ from __future__ import annotations
 import mmap
 import threading
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -48,7 +49,11 @@ class Plan:
     laws: dict[tuple[int, int | None], tuple[str, float, float]] = field(default_factory=dict)
     unseen: dict[tuple[int, int], list[float]] = field(default_factory=dict)
     units: dict[int, float] = field(default_factory=dict)
+    filled: dict[int, bool] = field(default_factory=dict)
+    new_picks: dict[int, bool] = field(default_factory=dict)
 
+    addends: dict[tuple[int, int], Any] = field(default_factory=dict)  # that a first run saw added to `filled` arrays
+    repeats_picks: bool = False  # each of the `new_picks` comes only after many old ones
     watches_sums: bool = False
     draws_far: float | None = None  # noise that is drawn anew is also moved far, and this share of it upwards
     measures: int = 0  # only so many steps of own noise are made and noted, and nothing else is traced
@@ -57,6 +62,7 @@ class Plan:
     redrawn: frozenset[int] = frozenset()  # draws that come out anew
     offsets: dict[int, Any] = field(default_factory=dict)  # added to the outcomes of noisy steps
     steered: dict[int, Any] = field(default_factory=dict)  # the outcomes that choices are given
+    reordered: dict[int, list[int]] = field(default_factory=dict)  # the recorded places, as each shuffle gives them
     left_out: frozenset[int] = frozenset()  # batches that the target is kept out of
     held_until: float = float("inf")  # later events are left to chance
     holds_maxima: bool = False  # the greatest of some noisy values stays the same one, whatever they are
@@ -67,6 +73,7 @@ class Plan:
 class Fit:
     def __init__(self, seed: list[int], record: Fit | None = None, plan: Plan | None = None) -> None:
         self.record, self.plan = record, plan or Plan()
+        self.token = object()  # stands for it where a reference would keep all its events alive
         self.events: list[Event] = []
         self.tracker = Tracker()
         self.rng = _OwnGenerator(np.random.PCG64([*seed, 1]))  # the tracer's own, so that it disturbs no stream
@@ -96,7 +103,10 @@ class Fit:
         self.sum_calls: dict[int, int] = {}  # the turn of the latest sum with that noise at each site
         self.sum_sites: dict[tuple[object, ...], int] = {}  # of that noise, by their innermost instruction
         self.is_called_again = False  # one function of it, so that its sites have other stacks
-        self.leans: dict[int, float] = defaultdict(lambda: self.rng.choice(_LEANS))  # of each site's tilted draws
+        self.leans: dict[int, float] = defaultdict(partial(self.rng.choice, _LEANS))  # of each site's tilted draws
+        self.filled: list[tuple[Addition, Any, Any]] = []  # each such step, its array, and how that began
+        self.old_picks = 0  # that the code has been given since its last new one
+        self.is_loop_untested = False  # chance could give it more of them than it has had
         self.keys: list[dict[str, Any]] = []
         self.lone_keys: list[dict[str, Any]] = []
         self.sees_all = bool(self.plan.watches_sums or self.plan.noise_sides) or COMPARED in self.plan.roles.values()
@@ -128,9 +138,17 @@ class Fit:
             self.shortage = VALUES
             raise TooManyValues
 
+    def events_at(self, kind: str, site: int) -> list[Event]:
+        """So far."""
+        return self._by_site[kind, site, ""]
+
     def calls_at(self, kind: str, site: int) -> int:
         """How many such events there have been."""
-        return len(self._by_site[kind, site, ""])
+        return len(self.events_at(kind, site))
+
+    def is_at(self, planned: Collection[int]) -> bool:
+        """Whether the running line is one of these sites."""
+        return bool(planned) and sites.here() in planned
 
     def role(self) -> str:
         """What the draws of the running line are taken for. Empty if they are followed as noise."""

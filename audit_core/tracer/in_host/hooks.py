@@ -56,14 +56,14 @@ def _ordering(switch: str) -> Callable[[Any, Any], Any]:
     plain = PLAIN[switch]
 
     def hook(left: Any, right: Any) -> Any:
-        active = _awake()
-        if active and active.forms:
-            held = margins.compared(active, switch in ("gt", "ge"), left, right, plain(left, right))
-            if held is not None:
-                return held
-        if not active or not (active.tracker.find(left, held=True) or active.tracker.find(right, held=True)):
-            return plain(left, right)
-        return arithmetic.ordering(active, left, right, lambda: plain(left, right))
+        active, result = _awake(), plain(left, right)
+        if not active:
+            return result
+        if active.forms and (held := margins.compared(active, switch in ("gt", "ge"), left, right, result)) is not None:
+            return held
+        if active.tracker.find(left, held=True) or active.tracker.find(right, held=True):
+            return arithmetic.ordering(active, left, right, lambda: result)
+        return result
 
     return hook
 

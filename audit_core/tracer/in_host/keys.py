@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from . import sites
-from .containers import numbers_in, refilled
+from .containers import is_pandas, numbers_in, refilled
 from .events import Addition
 from .fit import Fit
 from .parts import GRID, SCALE, SHIFT
@@ -27,6 +27,12 @@ def _is_key(value: Any) -> bool:
     return isinstance(value, (str, int, np.generic)) or (type(value) is tuple and all(map(np.isscalar, value)))
 
 
+def _first_columns(name: str, table: Any) -> dict[str, list[Any]]:
+    """A grouped table whose index was reset has its keys in its first columns, and then its counts."""
+    widths = range(min(table.shape[1] - 1, _MOST_KEY_COLUMNS), 0, -1)
+    return {f"{name}[:{width}]": list(table.iloc[:, :width].itertuples(index=False, name=None)) for width in widths}
+
+
 def _candidates(event: Addition) -> dict[str, list[Any]]:
     """Each variable of the running code that could hold the keys of these values. A Series brings its own."""
     shape = event.parts.shape[:-1]
@@ -35,15 +41,10 @@ def _candidates(event: Addition) -> dict[str, list[Any]]:
     found = {"index": event.labels} if event.labels else {}
     for name, value in sites.variables():
         if (isinstance(value, (list, dict)) or getattr(value, "ndim", 0) > 0) and (len(value),) == shape:
-            keys = value.index if hasattr(value, "iloc") else value
+            keys = value.index if is_pandas(value) else value
             found[name] = keys.tolist() if hasattr(keys, "tolist") else list(keys)
-            # A grouped table whose index was reset has its keys in its first columns, and then its counts.
-            for width in (
-                range(min(value.shape[1] - 1, _MOST_KEY_COLUMNS), 0, -1)
-                if hasattr(value, "columns") and hasattr(value, "iloc")
-                else ()
-            ):
-                found[f"{name}[:{width}]"] = list(value.iloc[:, :width].itertuples(index=False, name=None))
+            if is_pandas(value) and value.ndim == 2:
+                found |= _first_columns(name, value)
     return {name: keys for name, keys in found.items() if len(set(map(repr, keys))) == len(keys)}
 
 

@@ -32,10 +32,14 @@ def begin(fit: Fit, drawn: Any, centre: Any, scale: Any) -> Any:
 
 def _forms(fit: Fit, left: Any, right: Any) -> list[tuple[Form, Form]] | None:
     """Those of the operands' numbers, as they meet. None unless some have such noise."""
+    if isinstance(left, (int, float)) and isinstance(right, (int, float)):  # the commonest, which must be quick
+        if left not in fit.forms and right not in fit.forms:
+            return None
+        return [(fit.forms.get(left, (float(left), {})), fit.forms.get(right, (float(right), {})))]
     arrays = numbers_in(left), numbers_in(right)
     if arrays[0] is None or arrays[1] is None or max(arrays[0].size, arrays[1].size) > _MOST_AT_ONCE:
         return None
-    if not any(value in fit.forms for array in arrays for value in array.ravel().tolist()):
+    if all(fit.forms.keys().isdisjoint(array.ravel().tolist()) for array in arrays):
         return None
     try:
         pairs = zip(*(array.ravel().tolist() for array in np.broadcast_arrays(*arrays)), strict=True)

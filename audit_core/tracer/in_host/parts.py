@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -39,3 +40,23 @@ def new_parts(event: int, shape: tuple[int, ...], scale: Any = 1.0, shift: Any =
     parts[..., CELL] = event * CELLS_OF_AN_EVENT + np.arange(parts.size // 4).reshape(shape)
     parts[..., SCALE], parts[..., SHIFT], parts[..., GRID] = scale, shift, grid
     return parts
+
+
+class PackedParts:
+    """The parts of many numbers in far less memory. Their cells mostly count up, and they share a scale and a grid."""
+
+    def __init__(self, parts: Any) -> None:
+        self._shape = parts.shape
+        columns = [parts[..., CELL] - self._places(), *(parts[..., at] for at in (SCALE, SHIFT, GRID))]
+        self._columns = [each.flat[0] if (each == each.flat[0]).all() else each.copy() for each in columns]
+
+    def _places(self) -> Any:
+        return np.arange(math.prod(self._shape[:-1])).reshape(self._shape[:-1])
+
+    def unpacked(self) -> Any:
+        """A new array."""
+        parts = np.empty(self._shape)
+        for at, column in enumerate(self._columns):
+            parts[..., at] = column
+        parts[..., CELL] += self._places()
+        return parts

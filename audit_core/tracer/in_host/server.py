@@ -17,12 +17,28 @@ from typing import Any
 
 import numpy as np
 
-from . import accounts, effects, hooks, import_hook, offsets, releases, sampler_calls, sites, switches, terms
+from . import (
+    accounts,
+    effects,
+    filled_noise,
+    hooks,
+    import_hook,
+    offsets,
+    releases,
+    sampler_calls,
+    sites,
+    switches,
+    terms,
+)
 from .fit import Fit, Plan, tracing
 from .moves import Moves
 from .rewriter import compile_traced
 from .sources import PREPARATIONS, streams, system
 from .sources import numpy as numpy_source
+
+
+class _WrongReturn(Exception):
+    """The code returned something that is no release. The text says what."""
 
 
 def _was_raised_by_the_tracer(error: BaseException) -> bool:
@@ -64,11 +80,9 @@ class Tracer:
         if request["samples"]:
             return self._sampled(request)
         record = self._kept.get(request["against"])
-        fit = Fit(request["seed"], record, self._plan(record, request))
-        fit.table_rows, fit.target = request["table_rows"], request["target"]
         try:
-            self._run(fit, request)
-        except self._host.WrongReturn as wrong:
+            fit = self._fitted(record, request)
+        except _WrongReturn as wrong:
             return {"wrong": str(wrong)}
         if "offered" in request:
             columns, has_failed = list(request["offered"]["schema"]), fit.release.error is not None
@@ -89,8 +103,23 @@ class Tracer:
         if request["keep"]:
             self._kept[request["keep"]], fit.record = fit, None
             for event in fit.events:
-                event.twin = None
+                event.put_away()
         return account
+
+    def _fitted(self, record: Fit | None, request: dict[str, Any]) -> Fit:
+        plan = self._plan(record, request)
+
+        def run() -> Fit:
+            fit = Fit(request["seed"], record, plan)
+            fit.table_rows, fit.target = request["table_rows"], request["target"]
+            self._run(fit, request)
+            return fit
+
+        if plan.filled:
+            plan.addends = filled_noise.addends(run())
+        fit = run()
+        filled_noise.check_outcomes(fit)
+        return fit
 
     def _sampled(self, request: dict[str, Any]) -> dict[str, Any]:
         """The code's own noise in many fits, each of which ends once it has made that."""
@@ -118,8 +147,8 @@ class Tracer:
     def _plan(self, record: Fit | None, request: dict[str, Any]) -> Plan:
         plan = Plan(redrawn=frozenset(request["redrawn"]), steered=dict(request["steered"]))
         plan.left_out, plan.holds_noise = frozenset(request["left_out"]), request["holds_noise"]
-        plan.forced = dict(request["forced"])
-        for name in ("watches_sums", "draws_far", "measures", "tilts", "own"):
+        plan.forced, plan.reordered = dict(request["forced"]), dict(request["reordered"])
+        for name in ("watches_sums", "draws_far", "measures", "tilts", "own", "repeats_picks"):
             setattr(plan, name, request[name])
         for name, entries in request["reading"].items():
             setattr(plan, name, {tuple(key) if isinstance(key, list) else key: value for key, value in entries})
@@ -134,7 +163,8 @@ class Tracer:
 
     def _run(self, fit: Fit, request: dict[str, Any]) -> None:
         folder, table = Path(request["folder"]), self._tables[request["table"]]
-        folder.mkdir()
+        if not folder.is_dir():  # an empty one stays, since removing it can take as long as a small fit
+            folder.mkdir()
         system.forget_ended_workers()
         numpy_source.fresh_entropy.add(repr(request["rng_seed"]))
         rng, shared = np.random.default_rng(request["rng_seed"]), np.random.mtrand._rand
@@ -154,7 +184,8 @@ class Tracer:
                 content = path.read_bytes() if path.is_file() else b""
                 fit.release.files[path.relative_to(folder).as_posix()] = releases.digest(content)
         finally:
-            shutil.rmtree(folder, ignore_errors=True)
+            if any(folder.glob("*")):
+                shutil.rmtree(folder, ignore_errors=True)
 
     def _released(self, fit: Fit, play: Any, watched: Any) -> releases.TracedRelease:
         try:
@@ -170,14 +201,9 @@ class Tracer:
         if self._setup["is_built_in"]:
             files = {name: releases.digest(content) for name, content in returned.pop("files").items()}
             return releases.TracedRelease(returned, files, where=where)
-        try:
-            encoded = self._host.encode_release(returned, self._wire)
-        except self._host.WrongReturn:
-            raise
-        except Exception as error:
-            raise self._host.WrongReturn(f"a table that cannot be read ({self._host.written_name(error)})") from None
-        if "oversize" in encoded:
-            raise self._host.WrongReturn(encoded["oversize"])
+        encoded = self._host.encode_release(returned, self._wire)
+        if wrong := encoded.get("wrong") or encoded.get("oversize"):
+            raise _WrongReturn(wrong)
         content = {**releases.decoded(encoded | {"measured": []}), "measured": np.array(encoded["measured"])}
         content["row_count"] = max((len(column["data"]) for _, column in content["rows"]), default=0)
         return releases.TracedRelease(content, where=where)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from . import intervals, keys, rare_outcomes, sites, terms
+from . import filled_noise, intervals, keys, rare_outcomes, sites, terms
 from .containers import labels_of, numbers_in, refilled
 from .events import Addition, Choice, Coin, Maximum, Mixing, summarised
 from .fit import Fit
@@ -33,7 +33,7 @@ def settle(fit: Fit, event: Addition, result: Any) -> Any:
         if not event.parts[..., SCALE].all():  # a value that gets no noise cannot be held
             values = np.where(event.parts[..., SCALE] != 0, values, natural)
         result = refilled(result, values)
-    event.outcome = np.array(values)
+    event.outcome = values if twin and values is twin.outcome else np.array(values)
     return result
 
 
@@ -41,16 +41,13 @@ def addition(fit: Fit, noisy: Tracked, result: Any) -> Any:
     """`result` is a finished sum of data and noise."""
     event = Addition(family=noisy.family, parts=noisy.parts, labels=labels_of(result), draws=noisy.events)
     fit.tracker.spend(noisy)
-    if is_keyed(fit):
+    if fit.is_at(fit.plan.key_names):
         return by_key(fit, event, result)
+    if filled_noise.is_filled(fit, result):
+        return to_be_filled(fit, event, result)
     result = settle(fit, fit.log(event), result)
     is_whole = np.asarray(result).dtype.kind != "f"
     return fit.tracker.track(result, terms.HELD, new_parts(event.index, noisy.parts.shape[:-1], grid=float(is_whole)))
-
-
-def is_keyed(fit: Fit) -> bool:
-    """Whether the running line adds noise for each key that its table has."""
-    return bool(fit.plan.key_names) and sites.here() in fit.plan.key_names
 
 
 def by_key(fit: Fit, event: Addition, result: Any) -> Any:
@@ -66,9 +63,17 @@ def by_key(fit: Fit, event: Addition, result: Any) -> Any:
     return result
 
 
-def is_among_intervals(fit: Fit) -> bool:
-    """Whether the running line chooses an interval."""
-    return bool(fit.plan.bounds) and sites.here() in fit.plan.bounds
+def to_be_filled(fit: Fit, event: Addition, array: Any) -> Any:
+    """Log and settle a step whose data will only be added later, in place."""
+    addend = filled_noise.announce(fit, event, sites.here())
+    fit.log(event)
+    event.draws = event.draws or {event.index}
+    outcome = settle(fit, event, array + addend)
+    array[...] = outcome - addend
+    fit.filled.append((event, array, array.copy()))
+    for each in (outcome, array):  # where nothing is added, either has the bare noise's value
+        fit.tracker.track(each, terms.HELD, new_parts(event.index, array.shape))
+    return array
 
 
 def mixing(fit: Fit, random: Tracked, others: list[Any], family: str = terms.OPAQUE) -> None:
@@ -110,7 +115,9 @@ def coin(fit: Fit, random: Tracked, thresholds: Any, result: Any) -> Any:
     event = fit.log(Coin(family=random.family, cells=cells, below=below, draws=random.events))
     fit.tracker.spend(random)
     # Its random numbers are redrawn for one of two reasons: to test that only the outcome matters, or to change it.
-    if (twin := fit.held_to(event)) and not fit.is_redrawn(event):
+    if (is_below := fit.plan.sides.get((event.site, event.turn))) is not None:
+        result = refilled(result, np.asarray(result) ^ (is_below != (random.values < thresholds)))
+    elif (twin := fit.held_to(event)) and not fit.is_redrawn(event):
         result = refilled(result, twin.outcome)
     else:
         result = rare_outcomes.comparison(fit, event, result, (below > 0) & (below < 1))
@@ -124,7 +131,7 @@ def search(fit: Fit, uniform: Tracked, running_sums: Any, result: Any) -> Any:
     weights = np.diff(np.clip((running_sums - shift) / scale, 0, 1), prepend=0, append=1)
     # Each weight is a difference of sums, so a small one has few good digits.
     least = 1e-2 if running_sums.dtype == np.float32 else 1e-9
-    if is_among_intervals(fit) and uniform.values.size == 1:
+    if fit.is_at(fit.plan.bounds) and uniform.values.size == 1:
         return refilled(result, intervals.chosen(fit, weights[:-1], int(np.sum(result)), least, uniform.events))
     event = Choice(weights=weights[np.newaxis], times=uniform.values.size, least=least, draws=uniform.events)
     fit.log(event).cells = uniform.parts[..., CELL]
@@ -141,7 +148,7 @@ def search(fit: Fit, uniform: Tracked, running_sums: Any, result: Any) -> Any:
 def maximum(fit: Fit, family: str, parts: Any, places: Any) -> Any:
     """`places` has the position of the greatest in each row of the scores, whose `parts` are by row and candidate."""
     scores = Tracked(family, parts, None)
-    if is_among_intervals(fit) and family == terms.GUMBEL and len(places) == 1:
+    if fit.is_at(fit.plan.bounds) and family == terms.GUMBEL and len(places) == 1:
         logits = parts[0, :, SHIFT] / parts[0, :, SCALE]
         return np.array([intervals.chosen(fit, np.exp(logits - logits.max()), places[0], 1e-250, scores.events)])
     event = fit.log(Maximum(family=family, parts=parts, draws=scores.events))

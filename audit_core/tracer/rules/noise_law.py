@@ -32,6 +32,7 @@ class NoiseLaw:
     reach: float | None  # beyond which it never lies
     is_clipped: bool = False  # far draws pile up there
     width: float | None = None  # of its stairs, if it has some
+    norm: float | None = None  # whose length its density follows, where its values are not independent
 
 
 def standard_law(family: str) -> Any:

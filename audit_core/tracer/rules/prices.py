@@ -8,7 +8,7 @@ from audit_core.tracer.case import Case
 from audit_core.tracer.charges.bookings import Booking, Witness, moved_steps
 from audit_core.tracer.in_host import terms
 from audit_core.tracer.ledger import RuleName
-from audit_core.tracer.rules import measured_noise, mixed_noise, noisy_max, row_draws, tensor_batches
+from audit_core.tracer.rules import first_accepted, measured_noise, mixed_noise, noisy_max, row_draws, tensor_batches
 
 _PRICES = (tensor_batches.priced, mixed_noise.priced, measured_noise.priced, row_draws.priced)
 
@@ -24,13 +24,15 @@ def bookings_of(case: Case, neighbour: Account) -> list[Booking]:
     bookings = plain_bookings(case, neighbour)
     if case.is_settled:
         bookings = noisy_max.priced(case, neighbour, bookings)
+        bookings = first_accepted.priced(case, neighbour, bookings)
     for priced in _PRICES:
         bookings = priced(case, bookings)
     if case.reading.unseen:
         bookings = [replace(each, rule=RuleName.UNSEEN) if each.move.places else each for each in bookings]
-    bookings = [
-        replace(each, rule=RuleName.RESCALED) if each.event.site in case.reading.units else each for each in bookings
-    ]
+    rules = dict.fromkeys(case.reading.units, RuleName.RESCALED) | dict.fromkeys(
+        case.reading.new_picks, RuleName.NEW_PICKS
+    )
+    bookings = [replace(each, rule=rules[each.event.site]) if each.event.site in rules else each for each in bookings]
     own = case.reading.bookings
     if terms.ROWS in case.reading.roles.values():  # the target's own draws may keep it from them, which they leave out
         own = [each if each.rule == RuleName.LOCAL else replace(each, witness=Witness.NONE) for each in own]

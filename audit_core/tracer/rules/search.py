@@ -12,8 +12,10 @@ from audit_core.tracer.in_host import terms
 from audit_core.tracer.reading import Reading
 from audit_core.tracer.rules import (
     comparisons,
+    filled_noise,
     intervals,
     keys,
+    new_picks,
     own_noise,
     public_draws,
     rescaled_noise,
@@ -24,11 +26,13 @@ from audit_core.tracer.rules import (
 _RULES: list[Callable[[Case, Account], Iterator[Reading]]] = [
     rescaled_noise.proposals,
     keys.proposals,
+    filled_noise.proposals,
     intervals.proposals,  # before the rows, since Gumbel noise on intervals looks like a draw for each row
     row_draws.proposals,
     comparisons.proposals,
     public_draws.proposals,
     own_noise.proposals,
+    new_picks.proposals,
     unseen_shift.proposals,
 ]
 _MOST_TRIES = 40
@@ -63,12 +67,15 @@ def general(reading: Reading) -> Reading:
     unfinished = {comparisons.NAME} if comparisons.ROLE in roles.values() else set()
     unfinished |= {own_noise.NAME} if reading.noise_sides else set()
     unfinished |= {rescaled_noise.NAME} if reading.units else set()
+    unfinished |= {new_picks.NAME} if reading.new_picks else set()
     ignored = reading.ignored if reading.bounds else frozenset()
     return Reading(
         roles=roles,
         units=reading.units,
         is_upper_only=bool(reading.units),
         bounds=reading.bounds,
+        filled=reading.filled,
+        new_picks=reading.new_picks,
         noise_sides=reading.noise_sides,
         continued=reading.continued,
         sampler_calls=reading.sampler_calls,

@@ -27,7 +27,8 @@ def below(edges: Floats, scales: Floats, *, width: float, first: float) -> Float
     """Its distribution function, by scale and edge."""
     epsilons, sizes = width / scales[:, np.newaxis], abs(edges) / width
     stairs, parts = np.divmod(np.maximum(sizes - first, 0), 1)
-    fall, of_all_stairs = np.exp(-epsilons), 1 / np.expm1(epsilons)
+    fall = np.exp(-epsilons)
+    of_all_stairs = fall / -np.expm1(-epsilons)
     within = np.minimum(sizes, first) + of_all_stairs * (1 - fall**stairs) + fall ** (stairs + 1) * parts
     return (1 + np.sign(edges) * within / (first + of_all_stairs)) / 2
 

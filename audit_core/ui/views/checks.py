@@ -12,10 +12,16 @@ from audit_core.ui.widgets.text import bullets, chart, command, plain
 _MOST_REASONS = 4
 
 
+def _words_and_notes(result: CheckResult) -> tuple[str, list[str]]:
+    """The sentences beside the verdict, and the reasons that are left for the notes. A leak is told first."""
+    reasons = text.reasons(result)
+    if result.evidence:
+        return f"{result.summary} {result.verdict_reason}", reasons
+    return " ".join([result.verdict_reason, *reasons[:_MOST_REASONS], result.summary]), reasons[_MOST_REASONS:]
+
+
 def _show_verdict(result: CheckResult) -> None:
-    words = " ".join([result.verdict_reason, *text.reasons(result)[:_MOST_REASONS], result.summary])
-    if result.evidence:  # the tests behind it stand among the notes
-        words = f"{result.summary} {result.verdict_reason}"
+    words, _ = _words_and_notes(result)
     if result.verdict:
         verdict_box(result.verdict, words)
     else:
@@ -60,7 +66,7 @@ def show_details(result: CheckResult) -> None:
     notes, gaps = st.columns(2)
     with notes:
         st.subheader("Notes", anchor=False)
-        bullets([*text.reasons(result)[0 if result.evidence else _MOST_REASONS :], *result.notes])
+        bullets([*_words_and_notes(result)[1], *result.notes])
     with gaps:
         st.subheader("What was not tested", anchor=False)
         bullets(result.not_tested)

@@ -30,6 +30,7 @@ from .versions import Version, version_of
 
 # Given a fit, the real measurement, the constructor's arguments and the input, a rule gives the outcome.
 Rule = Callable[[Fit, Callable[[Any], Any], dict[str, Any], Any], Any]
+Cost = tuple[str, float, float]  # a measure, its ε or ρ, and δ
 _RECASTINGS = ("make_zCDP_to_approxDP", "make_fix_delta", "make_pureDP_to_zCDP", "make_approximate")
 _OLDEST, _NEWEST = (0, 9, 2), (0, 16, 0)
 _FINE_BITS = 40  # a lattice that is so many bits finer than the noise changes no charge
@@ -60,12 +61,12 @@ def _distance(metric: str, first: Any, second: Any) -> float | None:
     norms = {"L1": abs(moves).sum(), "L2": math.hypot(*moves), "LInf": abs(moves).max(), "Absolute": abs(moves).sum()}
     if metric.startswith(("L01InfDistance", "L02InfDistance")):
         return np.count_nonzero(moves), norms[f"L{metric[2]}"], norms["LInf"]  # type: ignore[return-value]
-    if "monotonic=true" in metric.lower() and moves.min() < 0 < moves.max():
+    if "monotonic" in metric and moves.min() < 0 < moves.max():
         return np.ptp(moves).item()
     return norms.get(metric.partition("Distance")[0])
 
 
-def _mapped(measurement: Any, first: Any, second: Any) -> tuple[str, float, float] | None:
+def _mapped(measurement: Any, first: Any, second: Any) -> Cost | None:
     """What its privacy map says of these two inputs."""
     distance = _distance(str(measurement.input_metric), first, second)
     measure = str(measurement.output_measure)
@@ -85,9 +86,32 @@ def _mapped(measurement: Any, first: Any, second: Any) -> tuple[str, float, floa
     return (kind, *cost) if isinstance(cost, tuple) else (kind, cost, 0.0)
 
 
+def _reaches(steps: int, scale: float, *, is_gaussian: bool) -> float:
+    """The chance that noise on whole numbers is at least so many steps."""
+    points = np.arange(-math.ceil(40 * scale), max(steps, 0) + math.ceil(40 * scale) + 1)
+    weights = np.exp(-((points / scale) ** 2) / 2 if is_gaussian else -abs(points) / scale)
+    return float(weights[points >= steps].sum() / weights.sum())
+
+
+def _with_true_delta(measurement: Any, made_with: dict[str, Any], first: Any, second: Any) -> Cost | None:
+    """A threshold keeps a whole count that just reaches it, which its map leaves out of δ (OpenDP's issue 2922)."""
+    cost, bar, scale = _mapped(measurement, first, second), made_with["threshold"], made_with["scale"]
+    if not cost or not isinstance(bar, int) or not scale:
+        return cost
+    is_gaussian, sign = cost[0] == terms.ZCDP, -1 if bar < 0 else 1
+    chances = [
+        sum(_reaches(sign * (bar - own[key]), scale, is_gaussian=is_gaussian) for key in own.keys() - other.keys())
+        for own, other in ((first, second), (second, first))
+    ]
+    return cost[0], cost[1], max(cost[2], *chances)
+
+
 def _by_its_map(fit: Fit, real: Any, made_with: dict[str, Any], value: Any) -> Any:
-    settings = repr(made_with)
-    event = Promise(settings=settings, given=copy.deepcopy(value), cost=partial(_mapped, real.args[0]))
+    measurement = real.args[0]
+    cost = (
+        partial(_with_true_delta, measurement, made_with) if "threshold" in made_with else partial(_mapped, measurement)
+    )
+    event = Promise(settings=repr(made_with), given=copy.deepcopy(value), cost=cost)
     fit.log(event)
     event.draws = {event.index}
     with fit:
@@ -162,12 +186,18 @@ def _exponential_mechanism(fit: Fit, sample: Callable[[], Any], scores: Any) -> 
     return draws.choice(fit, sample, np.exp(scores - scores.max()))
 
 
+def _noisy_max(under_pure_dp: Rule) -> Rule:
+    def rule(fit: Fit, real: Callable[[Any], Any], made_with: dict[str, Any], value: Any) -> Any:
+        is_zcdp = "ZeroConcentrated" in str(made_with["output_measure"])
+        return (_selection(_exponential_mechanism) if is_zcdp else under_pure_dp)(fit, real, made_with, value)
+
+    return rule
+
+
 def _selection(select: Callable[[Fit, Callable[[], Any], Any], Any]) -> Rule:
     def rule(fit: Fit, real: Callable[[Any], Any], made_with: dict[str, Any], value: Any) -> Any:
         numbers = _as_received(value, made_with)
-        # `make_noisy_max` is the exponential mechanism under zCDP alone.
-        is_other = "output_measure" in made_with and "ZeroConcentrated" not in str(made_with["output_measure"])
-        if numbers is None or is_other or not made_with["scale"]:
+        if numbers is None or not made_with["scale"]:
             return _by_its_map(fit, real, made_with, value)
         is_least = made_with.get("negate") or str(made_with.get("optimize")).lower() == "min"
         return select(fit, partial(real, value), numbers / made_with["scale"] * (-1 if is_least else 1))
@@ -194,7 +224,8 @@ _MEASUREMENTS: list[tuple[str, Version, Version, Rule]] = [
     *((name, _OLDEST, _NEWEST, _randomised_response) for name in _RANDOMISED_RESPONSES),
     *((name, _OLDEST, _NEWEST, _by_its_map) for name in _WITH_A_MAP.split()),
     ("make_private_lazyframe", (0, 16, 0), _NEWEST, _frame_by_its_map),
-    ("make_noisy_max", (0, 14, 0), _NEWEST, _selection(_exponential_mechanism)),
+    ("make_noisy_max", (0, 14, 0), (0, 15, 99), _noisy_max(_by_its_map)),
+    ("make_noisy_max", (0, 16, 0), _NEWEST, _noisy_max(_selection(permute_and_flip))),
     ("make_report_noisy_max_gumbel", _OLDEST, (0, 13, 0), _selection(_exponential_mechanism)),
     # In 0.14 and 0.15 it favours the least score when it is asked for the greatest, and has no rule.
     ("make_report_noisy_max_gumbel", (0, 16, 0), _NEWEST, _selection(permute_and_flip)),

@@ -35,6 +35,6 @@ def stream_of(generator: Any, fit: Fit, state: Callable[[], object]) -> DrawStre
         return stream
     digest = hashlib.sha256(repr(state()).encode()).hexdigest()[:24]
     is_fresh, is_guessable = (getattr(generator, name, False) for name in ("_is_fresh", "_is_guessable"))
-    stream = generator._traced_stream = DrawStream(digest, is_fresh, fit, is_guessable)
+    stream = generator._traced_stream = DrawStream(digest, is_fresh, fit.token, is_guessable)
     stream.seeded_at = getattr(generator, "_seeded_at", None)
     return stream

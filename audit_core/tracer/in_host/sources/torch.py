@@ -52,7 +52,7 @@ class _Sampler:
     def _stream(self, fit: Fit, generator: Any) -> DrawStream:
         state = _digest(generator)
         is_fresh = generator.initial_seed() in self._fresh_seeds
-        return self._streams.pop(state, None) or DrawStream(state.hex(), is_fresh, fit)
+        return self._streams.pop(state, None) or DrawStream(state.hex(), is_fresh, fit.token)
 
     def drawn(self, fit: Fit, event: Draw, generator: Any, sample: Callable[[], Any], *, is_public: bool) -> Any:
         """Call the sampler from the state that its twin began in. A public draw is never made anew."""
