@@ -183,7 +183,7 @@ def gumbel_top_two(data, domain, epsilon, delta, rng):
     return release(np.argsort(true + rng.gumbel(0, 2 / epsilon, len(true)))[-2:])
 
 
-@correct(doubt="doubtful-step")
+@correct()
 def permute_and_flip(data, domain, epsilon, delta, rng):
     true = all_counts(data, domain)
     for at in rng.permutation(len(true)):

@@ -162,7 +162,7 @@ def frame_columns_summed(data, domain, epsilon, delta, rng):
     return release(t.sum(axis=1))
 
 
-@correct(doubt="release")
+@correct()
 def noise_first_then_counted(data, domain, epsilon, delta, rng):
     c, k = next(iter(domain.items()))
     h = rng.laplace(0, 1 / epsilon, k)
