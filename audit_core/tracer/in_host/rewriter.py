@@ -54,6 +54,13 @@ def _is_no_number(node: ast.AST) -> bool:
     return isinstance(node, _NEVER_NUMBERS) or (isinstance(node, ast.Constant) and isinstance(node.value, (str, bytes)))
 
 
+def _draws_nothing(node: ast.AST) -> bool:
+    """Whether it is made of bare names, constants, operators and the functions of `math`."""
+    if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and not node.keywords:
+        return getattr(node.func.value, "id", "") == "math" and all(map(_draws_nothing, node.args))
+    return isinstance(node, _BARE) and all(map(_draws_nothing, ast.iter_child_nodes(node)))
+
+
 def _switch(name: str, at: ast.AST, *arguments: ast.expr) -> ast.Call:
     function = ast.copy_location(ast.Name(builtin_name(name), ast.Load()), at)
     return ast.copy_location(ast.Call(function, list(arguments), []), at)
@@ -95,8 +102,8 @@ class _Rewriter(ast.NodeTransformer):
         return node
 
     def _gated(self, node: Any, rewrite: Callable[[Any], Any]) -> Any:
-        """Arithmetic on bare names can draw nothing. So it is kept as it is, for the times when no noise is about."""
-        if self._is_in_gate or not all(isinstance(each, _BARE) for each in ast.walk(node)):
+        """Arithmetic that can draw nothing is also kept as it is, for the times when no noise is about."""
+        if self._is_in_gate or not _draws_nothing(node):
             return rewrite(node)
         plain, self._is_in_gate = copy.deepcopy(node), True
         traced, self._is_in_gate = rewrite(node), False
