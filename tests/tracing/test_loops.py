@@ -1,4 +1,4 @@
-"""Loops around a draw: choosing until the pick is new, permute-and-flip, and counting into an array of noise."""
+"""Loops around a draw: permute-and-flip, choosing until the pick is new, counting into noise, and batches."""
 
 import math
 from itertools import permutations
@@ -8,6 +8,10 @@ import pandas as pd
 import pytest
 
 from audit_core import trace
+from audit_core.options.groups import FitRequest
+from audit_core.options.setup import set_up
+from audit_core.tables.pair import Pair
+from audit_core.tracer.examination import trace_pair
 from audit_core.tracer.rules.first_accepted import log_odds
 from tests.helpers import long_case
 
@@ -112,3 +116,18 @@ def test_counts_that_are_added_into_noise_cost_their_move(scale, verdict):
 )
 def test_they_do_not_pass_if_the_noise_is_released_taken_off_or_scaled_by_the_data(then):
     assert traced(counted_in(then=then)).verdict != "none-found"
+
+
+@pytest.mark.parametrize("relation", ["add-remove", long_case("replace")])
+def test_batches_are_no_loop_over_the_rows_even_if_their_number_is_a_multiple_of_those(relation):
+    def fit(table, rng):
+        is_first = (table["job"] == "a").to_numpy()
+        sums = [is_first[rng.random(len(table)) < 0.25].sum() + rng.laplace(0, 3) for _ in range(4)]
+        return pd.DataFrame({"sum": sums})
+
+    code = FitRequest(synthesizer=fit, schema={"job": {"labels": LABELS}}, delta=0, relation=relation)
+    setup = set_up(code, searching=True)
+    substitute = np.array([1.0]) if relation == "replace" else None
+    pair = Pair.around(setup.battery.schema, np.zeros((1, 1)), np.zeros(1), "two rows", substitute=substitute)
+    ledger = trace_pair(setup.subject, setup.subject.claim(relation), pair).ledger
+    assert ledger.is_settled and ledger.spent == pytest.approx(4 * math.log1p(0.25 * math.expm1(1 / 3)), rel=1e-3)

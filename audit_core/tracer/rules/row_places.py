@@ -46,7 +46,9 @@ def _ways(case: Case, draws: Sequence[Logged], others: Sequence[Logged]) -> list
     is_pick_of_rows = all(draw.population == rows and draw.is_pick and not draw.is_order for draw in draws)
     if is_replaced and is_pick_of_rows and sum(draw.size for draw in draws) <= _MOST_PICKS:  # any may be the target
         return [{(site, draw.turn): [] for draw in draws}]
-    if (own := own_of(len(draws), len(others))) > 0:
+    # On a small table the number of batches can be a multiple of the rows, as the turns of a loop over them are.
+    is_batched = len(draws) == len(others) and rows > 1 and all(_length(draw) == rows for draw in draws)
+    if not is_batched and (own := own_of(len(draws), len(others))) > 0:
         return [{(site, turn): [] for turn in turns} for turns in _guesses(len(draws), own, case)]
     guesses = {
         draw.turn: _guesses(_length(draw), own, case)
@@ -86,7 +88,7 @@ def placings(case: Case, neighbour: Account) -> Iterator[Reading]:
         return
     plain = [site for site in ways if rows in (len(draws[site]), _length(draws[site][0])) and site != first]
     roles = dict.fromkeys([first, *plain], terms.ROWS)
-    for loop in [site for site in roles if len(draws[site]) % rows == 0]:
+    for loop in [site for site in roles if len(draws[site]) % rows == 0 and [] in ways[site][0].values()]:
         begin, end = draws[loop][0].index, draws[loop][-1].index
         within = [site for site, own in draws.items() if begin < own[0].index < end and site not in roles]
         roles |= dict.fromkeys(within, terms.WITHIN_ROW)
