@@ -8,6 +8,7 @@ from hypothesis import settings
 
 from audit_core.cli import main
 from audit_core.questions.trace import sweep
+from audit_core.tables import battery
 
 NO_SHARED = "it needs the outside data in ../shared/, which is absent"
 
@@ -22,9 +23,11 @@ def cache(tmp_path, monkeypatch):
 
 
 @pytest.fixture(autouse=True)
-def short_sweep(monkeypatch):
+def short_sweep(monkeypatch, request):
     """A trace's random search is short, and as long on a slow machine as on a quick one."""
     monkeypatch.setattr(sweep, "PAIRS_BY_SECONDS", ((math.inf, 20),))
+    if not request.node.get_closest_marker("long"):
+        monkeypatch.setattr(battery, "_MOST_FOR_TOTALS", dict.fromkeys(battery._MOST_FOR_TOTALS, 384))
 
 
 @pytest.fixture

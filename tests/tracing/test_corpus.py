@@ -21,11 +21,12 @@ NEED_A_SEARCH = {
     *("less_noise_for_large_tables", "sometimes_shows_a_gap", "selection_not_paid_for"),
     *("resampled_until_nonnegative", "structure_from_true_data", "one_coin_for_everyone"),
 }
-# Their noise must be measured, which `test_rules.py` covers.
+# Their noise must be measured, or many paths listed, which `test_rules.py` covers.
 SLOW = {
     *("laplace_as_signed_exponential", "laplace_by_its_inverse_and_then_a_choice", "whole_noise_in_a_column"),
     *("large_noise_rejected", "noise_capped_by_mask", "noise_clipped", "noise_redrawn_until_small"),
     *("whole_noise_on_halves", "noise_cut_towards_zero", "seed_in_the_release"),
+    *("sparse_vector_that_never_stops", "svt_margin_named_threshold", "uniform_noise_and_an_argmax"),
 }
 name_of = attrgetter("name")
 

@@ -25,7 +25,7 @@ def unit(vectors):
 
 
 @pytest.mark.parametrize("norm", [2, math.inf])
-@pytest.mark.parametrize("size", [2, 3])
+@pytest.mark.parametrize("size", [2, long_case(3)])
 def test_the_fitted_norm_and_scale_are_those_of_the_density(norm, size):
     samples = 7 * by_rejection(np.random.default_rng(size), norm, size)
     law = fitted_law(samples, 100 * samples)
